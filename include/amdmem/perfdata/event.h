@@ -1,0 +1,31 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "amdmem/perfdata/extensions.h"
+
+namespace amdmem::perfdata {
+
+struct Event {
+  perf_event_attr attr{};
+  std::vector<uint64_t> ids;
+  std::string name;
+  uint64_t sample_count = 0;  // filled by the reader
+
+  [[nodiscard]] bool has(uint64_t sample_fields) const {
+    return (attr.sample_type & sample_fields) != 0;
+  }
+  [[nodiscard]] EventRole role() const {
+    return attr.sig_data >> 32 == kEventTagMagic ? static_cast<EventRole>(attr.sig_data & 0xffff)
+                                                 : EventRole::kForeign;
+  }
+  [[nodiscard]] bool is_timer_tick() const {
+    return role() == EventRole::kSoftware || role() == EventRole::kNearby;
+  }
+};
+
+}  // namespace amdmem::perfdata

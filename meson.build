@@ -1,0 +1,26 @@
+project('amdmem', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=plain', 'optimization=2', 'warning_level=2'],
+)
+
+cxx = meson.get_compiler('cpp')
+is_x86 = host_machine.cpu_family() == 'x86_64'
+
+add_project_arguments(
+  # Designated initialisers leave out the members whose default is right.
+  cxx.get_supported_arguments('-Wno-missing-field-initializers', '-fno-semantic-interposition'),
+  '-DAMDMEM_HAS_X86=@0@'.format(is_x86.to_int()),
+  language: 'cpp',
+)
+
+public_includes = include_directories('include')
+
+subdir('src')
+
+amdmem = executable('amdmem', 'src/cli/main.cpp', dependencies: cli_dep, install: true)
+
+if get_option('tests')
+  subdir('tests')
+endif

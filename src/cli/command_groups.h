@@ -1,0 +1,13 @@
+#pragma once
+
+#include "amdmem/cli/command.h"
+
+// Each folder beside this file offers one group of commands.
+namespace amdmem::cli {
+
+std::vector<Command> recording_commands();
+std::vector<Command> report_commands();
+std::vector<Command> sharing_commands();
+std::vector<Command> tool_commands();
+
+}  // namespace amdmem::cli

@@ -1,0 +1,3 @@
+#include "amdmem/cli/command.h"
+
+int main(int argc, char** argv) { return amdmem::cli::run({argv, argv + argc}); }

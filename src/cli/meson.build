@@ -1,0 +1,13 @@
+layer_sources = files('arguments.cpp', 'commands.cpp', 'help.cpp', 'parse.cpp', 'run.cpp', 'spellings.cpp')
+version_header = configure_file(output: 'version.h',
+  configuration: {'AMDMEM_VERSION': '"@0@"'.format(meson.project_version())})
+layer_deps = [
+  record_dep,
+  render_dep,
+  dependency('CLI11', include_type: 'system'),
+  declare_dependency(include_directories: include_directories('.')),
+]
+subdir('recording')
+subdir('reports')
+subdir('sharing')
+subdir('tools')

@@ -1,0 +1,3 @@
+subdir('read')
+subdir('write')
+layer_deps = [base_dep, dependency('libzstd')]

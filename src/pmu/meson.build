@@ -1,0 +1,2 @@
+layer_sources = files()
+layer_deps = [perfdata_dep]

@@ -1,0 +1,45 @@
+"""Where the programs under test are, and how to run them."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("AMDMEM_BUILD", ROOT / "build")).resolve()
+AMDMEM = BUILD / "amdmem"
+# Real recordings kept beside the checkout; the tests that use them skip without it.
+CORPUS = Path(os.environ.get("AMDMEM_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+Result = subprocess.CompletedProcess[str]
+
+
+def run(
+    *command: object,
+    status: int | None = 0,
+    env: dict[str, str] | None = None,
+    cwd: Path | None = None,
+    timeout: float = 120,
+) -> Result:
+    """Runs a command, with `env` added, and checks its exit status unless `status` is None."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="backslashreplace",
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=timeout,
+    )
+    assert status in (None, result.returncode), f"{command}: {result.returncode}\n{result.stderr}"
+    return result
+
+
+def amdmem(*arguments: object, **options: Any) -> Result:  # noqa: ANN401
+    return run(AMDMEM, *arguments, **options)
+
+
+def amdmem_json(*arguments: object, **options: Any) -> dict[str, Any]:  # noqa: ANN401
+    return json.loads(amdmem(*arguments, "--json", **options).stdout)

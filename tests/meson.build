@@ -1,0 +1,32 @@
+# Nothing here is built by default: scripts/test asks for the `test-programs` target.
+test_programs = []
+
+catch2_dep = dependency('catch2-with-main', version: '>=3', required: false, allow_fallback: false,
+  include_type: 'system')
+support_sources = []
+if not catch2_dep.found()
+  catch2_dep = dependency('catch2', include_type: 'system')
+  support_sources += files('support/catch_main.cpp')
+endif
+test_support_dep = declare_dependency(
+  link_with: static_library('test_support', support_sources,
+    dependencies: catch2_dep, override_options: ['optimization=0'], build_by_default: false),
+  include_directories: include_directories('.'),
+  dependencies: catch2_dep,
+)
+
+foreach layer : ['base', 'perfdata', 'pmu', 'x86', 'symbols', 'record', 'analysis', 'render']
+  unit_sources = []
+  unit_deps = []
+  subdir('unit' / layer)
+  if unit_sources.length() > 0
+    # Unoptimised, because Catch2's macros are slow to compile; the code under test is optimised.
+    unit_tests = executable('test_' + layer, unit_sources,
+      dependencies: [test_support_dep, get_variable(layer + '_dep'), unit_deps],
+      override_options: ['optimization=0'], build_by_default: false)
+    test(layer, unit_tests, timeout: 300)
+    test_programs += unit_tests
+  endif
+endforeach
+
+alias_target('test-programs', amdmem, test_programs)

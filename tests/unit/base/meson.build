@@ -1,0 +1,1 @@
+unit_sources = files('parallel_test.cpp', 'text_test.cpp')
