@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "amdmem/base/diagnostics.h"
+#include "amdmem/symbols/address_spaces.h"
+#include "amdmem/symbols/data_layout.h"
+
+namespace amdmem::perfdata {
+class Recording;
+}
+
+namespace amdmem::symbols {
+
+class ObjectFiles;
+
+// Where to look for binaries; each is a path, or empty for the usual places.
+struct SymbolOptions {
+  std::string symfs, vmlinux, kallsyms;
+  std::string build_id_dir;  // else $PERF_BUILDID_DIR, else ~/.debug
+};
+
+// A symbol's identity: cheap to get, to copy and to compare.
+struct Symbol {
+  ObjectId object = 0;
+  uint32_t index = 0;            // within the object, rising with the address
+  uint64_t start = 0, size = 0;  // in the process that was asked about
+
+  // The same in every process that maps the object, and in every run.
+  [[nodiscard]] uint64_t id() const { return uint64_t{object} << 32 | index; }
+};
+
+struct SourceFrame {
+  std::string function;  // without parameters; empty if unknown
+  SourceLine source;
+  bool inlined = false;
+};
+
+// Names addresses. It opens each file, and reads each part of it, only when first needed, and
+// warns of files that are missing, stripped or not the recorded ones. Use it from one thread.
+class Symbolizer {
+ public:
+  // Throws Error if a path in `options` cannot be used.
+  Symbolizer(const perfdata::Recording& recording, const AddressSpaces& spaces,
+             const SymbolOptions& options, Diagnostics& diagnostics);
+  Symbolizer(const Symbolizer&) = delete;
+  Symbolizer& operator=(const Symbolizer&) = delete;
+  ~Symbolizer();
+
+  // Code or data, by perf's rules. A binary search, with no demangling and no DWARF.
+  std::optional<Symbol> symbol_at(Place place);
+  std::string full_name(const Symbol& symbol);  // "count_miss()"
+  std::string perf_name(const Symbol& symbol);  // "count_miss"
+
+  // Innermost first: the inlined functions, then the real one. Empty without line information.
+  std::vector<SourceFrame> source_frames(Place code);
+  // The innermost of those outside the standard library and system headers, else the outermost.
+  std::optional<SourceFrame> user_frame(Place code);
+  // The innermost user's frame of a whole stack, such as an allocation's. Without debug
+  // information it has only a function.
+  std::optional<SourceFrame> user_frame(std::span<const Place> stack);
+
+  // Nothing for padding between variables, and for memory that no file describes.
+  std::optional<Variable> variable_at(Place data);
+  // The fields that overlap the given bytes of a type, by offset; at most 1024. Past the type's
+  // end, bytes belong to a flexible array member if it has one.
+  std::vector<Field> fields(const Type& type, uint64_t offset, uint64_t size);
+  // The type of `count` such elements in a row, for a heap block that holds several.
+  Type array_of(const Type& element, uint64_t count);
+
+  // What the instruction at `code` reads or writes, judging by the code alone; nothing if in doubt.
+  // `callers`, the rest of its call stack if known, help when `code` is in a function such as
+  // std::atomic's operator++, which sees only the field.
+  std::optional<InferredObject> infer_object(Place code, std::span<const Place> callers = {});
+  // What a heap block of `size` bytes holds, judging by the code that allocated it: one object of
+  // the type, which is an array if there are several. It starts where the block does.
+  std::optional<Type> allocated_type(std::span<const Place> stack, uint64_t size);
+
+  // The binaries behind the mappings, for a StackWalker.
+  ObjectFiles& files();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace amdmem::symbols
