@@ -1,1 +1,1 @@
-layer_sources += files()
+layer_sources += files('encode.cpp', 'feature_sections.cpp', 'writer.cpp')
