@@ -1,1 +1,7 @@
-layer_sources += files()
+layer_sources += files(
+  'call_tree.cpp',
+  'data_source_text.cpp',
+  'filter.cpp',
+  'session.cpp',
+  'time_ranges.cpp',
+)

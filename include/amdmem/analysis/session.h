@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "amdmem/analysis/filter.h"
+#include "amdmem/perfdata/recording.h"
+#include "amdmem/symbols/symbolizer.h"
+
+namespace amdmem::symbols {
+class HeapIndex;
+}
+
+namespace amdmem::analysis {
+
+enum class SourceKind { kIbs, kSoftware, kPebs, kSpe, kOther };
+
+// "ibs", "software", "pebs", "spe" or "other".
+std::string_view source_name(SourceKind source);
+
+// False for the events that are evidence for c2c or a log, rather than part of a profile.
+inline bool is_reported(const perfdata::Event& event) {
+  return event.role() != perfdata::EventRole::kNearby &&
+         event.role() != perfdata::EventRole::kHeapLog;
+}
+
+struct SessionOptions {
+  perfdata::ReadOptions read;
+  symbols::SymbolOptions symbols;
+  FilterOptions filter;
+  unsigned jobs = 1;
+};
+
+// One open recording, with all that gives its numbers a meaning.
+class Session {
+ public:
+  // Throws Error.
+  Session(const std::string& path, const SessionOptions& options, Diagnostics& diagnostics);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  [[nodiscard]] const perfdata::Recording& recording() const { return recording_; }
+  [[nodiscard]] const symbols::AddressSpaces& spaces() const { return spaces_; }
+  [[nodiscard]] const SampleFilter& filter() const { return filter_; }
+  [[nodiscard]] unsigned jobs() const { return jobs_; }
+  [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
+  // Built on first use. Safe to call from any thread.
+  const symbols::HeapIndex& heap();
+
+  // For when no workers are running.
+  symbols::Symbolizer& symbolizer() { return symbolizer_; }
+  // For workers, which take turns.
+  template <class Use>
+  auto with_symbolizer(Use use) {
+    const std::scoped_lock lock(symbolizer_mutex_);
+    return use(symbolizer_);
+  }
+
+  // Where the sampled instruction is. A guest's or a hypervisor's code has no mapping.
+  [[nodiscard]] symbols::Place code_place(const perfdata::Sample& sample) const {
+    return code_place(sample, spaces_.image_of(sample.pid, sample.time));
+  }
+  [[nodiscard]] symbols::Place code_place(const perfdata::Sample& sample,
+                                          symbols::ImageId image) const {
+    const bool kernel = sample.cpumode() == PERF_RECORD_MISC_KERNEL;
+    if (!kernel && sample.cpumode() != PERF_RECORD_MISC_USER) return {nullptr, sample.ip};
+    return spaces_.code_place(image, sample.time, sample.ip, kernel);
+  }
+
+  [[nodiscard]] SourceKind source() const;
+  // Whether an event records data sources. It may still have taken no sample.
+  [[nodiscard]] bool has_memory_samples() const;
+  // What the recording lacks, and how to get it: for when has_memory_samples() is false.
+  [[nodiscard]] Error no_memory_samples() const;
+
+ private:
+  Diagnostics& diagnostics_;
+  unsigned jobs_;
+  perfdata::Recording recording_;
+  symbols::AddressSpaces spaces_;
+  symbols::Symbolizer symbolizer_;
+  std::mutex symbolizer_mutex_;
+  SampleFilter filter_;
+  std::mutex heap_mutex_;
+  std::shared_ptr<const symbols::HeapIndex> heap_;
+};
+
+using Sessions = std::vector<std::unique_ptr<Session>>;
+
+}  // namespace amdmem::analysis

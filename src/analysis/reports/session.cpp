@@ -1,0 +1,102 @@
+#include "amdmem/analysis/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "amdmem/base/text.h"
+#include "amdmem/symbols/heap_index.h"
+
+namespace amdmem::analysis {
+namespace {
+
+using perfdata::AuxTrace;
+using perfdata::Event;
+
+bool is_memory_event(const perfdata::Recording& recording, const Event& event) {
+  // An AUX trace's event promises data sources, but has samples only once it is decoded.
+  return event.has(PERF_SAMPLE_DATA_SRC) && event.role() != perfdata::EventRole::kHeapLog &&
+         (event.sample_count > 0 || recording.aux_trace() == AuxTrace::kNone);
+}
+
+SourceKind source_of(const Event& event, const perfdata::Features& features) {
+  if (event.is_timer_tick()) return SourceKind::kSoftware;
+  const auto pmu = features.pmu_names.find(event.attr.type);
+  const std::string& name = pmu == features.pmu_names.end() ? event.name : pmu->second;
+  if (event.role() == perfdata::EventRole::kIbs || name.starts_with("ibs_op")) {
+    return SourceKind::kIbs;
+  }
+  if (event.attr.type == PERF_TYPE_SOFTWARE) return SourceKind::kOther;
+  if (event.attr.precise_ip > 0) {
+    if (features.cpuid.starts_with("AuthenticAMD")) return SourceKind::kIbs;
+    if (features.cpuid.starts_with("GenuineIntel")) return SourceKind::kPebs;
+  }
+  const bool has_spe = std::any_of(features.pmu_names.begin(), features.pmu_names.end(),
+                                   [](const auto& p) { return p.second.starts_with("arm_spe"); });
+  return has_spe ? SourceKind::kSpe : SourceKind::kOther;
+}
+
+}  // namespace
+
+std::string_view source_name(SourceKind source) {
+  static constexpr std::array kNames{"ibs", "software", "pebs", "spe", "other"};
+  return kNames[static_cast<size_t>(source)];
+}
+
+Session::Session(const std::string& path, const SessionOptions& options, Diagnostics& diagnostics)
+    : diagnostics_(diagnostics),
+      jobs_(options.jobs),
+      recording_(path, options.read, diagnostics),
+      spaces_(recording_.side_band(), recording_.features().build_ids),
+      symbolizer_(recording_, spaces_, options.symbols, diagnostics),
+      filter_(*this, options.filter) {}
+
+Session::~Session() = default;
+
+const symbols::HeapIndex& Session::heap() {
+  const std::scoped_lock lock(heap_mutex_);
+  if (!heap_) heap_ = std::make_shared<symbols::HeapIndex>(recording_, spaces_, jobs_);
+  return *heap_;
+}
+
+SourceKind Session::source() const {
+  for (const Event& event : recording_.events()) {
+    if (!is_memory_event(recording_, event)) continue;
+    const SourceKind source = source_of(event, recording_.features());
+    if (source != SourceKind::kOther) return source;
+  }
+  return recording_.aux_trace() == AuxTrace::kArmSpe ? SourceKind::kSpe : SourceKind::kOther;
+}
+
+bool Session::has_memory_samples() const {
+  return std::any_of(recording_.events().begin(), recording_.events().end(),
+                     [&](const Event& event) { return is_memory_event(recording_, event); });
+}
+
+Error Session::no_memory_samples() const {
+  const std::string& path = recording_.path();
+  const auto undecoded = [&](std::string_view trace, std::string_view itrace) {
+    return Error(fmt::format("{} holds {}, which amdmem does not decode", path, trace),
+                 fmt::format("turn it into samples with `perf inject --itrace{} --strip -i {} -o "
+                             "samples.data`, then read samples.data",
+                             itrace, path));
+  };
+  switch (recording_.aux_trace()) {
+    case AuxTrace::kArmSpe:
+      return undecoded("an Arm SPE trace", "=M");
+    case AuxTrace::kIntelPt:
+      return undecoded("an Intel PT trace", "=i100us");
+    case AuxTrace::kOther:
+      return undecoded("an AUX trace", "");
+    case AuxTrace::kNone:
+      break;
+  }
+  std::vector<std::string> names;
+  for (const Event& event : recording_.events()) names.push_back(event.name);
+  return {fmt::format("{} has no memory samples: it holds {} without data addresses or sources",
+                      path, join_as_prose(names, 3)),
+          "record with amdmem record, or with perf mem record"};
+}
+
+}  // namespace amdmem::analysis
