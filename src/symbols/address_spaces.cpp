@@ -107,6 +107,7 @@ class Replay {
                     .inode = record.inode,
                     .inode_generation = record.inode_generation};
     mapping.kind = tables_.objects[mapping.object].kind;
+    if ((record.prot & PROT_EXEC) != 0) tables_.objects[mapping.object].has_code = true;
     if (mapping.kind == MappingKind::kVdso) mapping.file_offset = 0;
     if (mapping.kind == MappingKind::kKernel) return add_kernel(mapping);
     if (kernel) return add(mapping, kernel_ranges_);
@@ -217,7 +218,9 @@ AddressSpaces::AddressSpaces(const std::vector<perfdata::SideBand>& side_band,
     Mapping& mapping = tables_->mappings[index];
     const Mapping* below = find(image, mapping.time, mapping.start - 1, false);
     if (below == nullptr || below->shared) continue;
-    mapping.continues = below->kind == MappingKind::kFile ? below : below->continues;
+    const bool is_data =
+        below->kind == MappingKind::kFile && (below->prot & (PROT_WRITE | PROT_EXEC)) != PROT_EXEC;
+    mapping.continues = is_data ? below : below->continues;
   }
 }
 

@@ -99,8 +99,8 @@ bool ElfFile::read_headers() {
 
   GElf_Phdr segment;
   for (int i = 0; gelf_getphdr(elf_, i, &segment) != nullptr; ++i) {
-    segments_.push_back(
-        {segment.p_type, segment.p_offset, segment.p_vaddr, segment.p_filesz, segment.p_memsz});
+    segments_.push_back({segment.p_type, segment.p_offset, segment.p_vaddr, segment.p_filesz,
+                         segment.p_memsz, (segment.p_flags & PF_X) != 0});
   }
   size_t names = 0;
   elf_getshdrstrndx(elf_, &names);

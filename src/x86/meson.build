@@ -1,2 +1,5 @@
-layer_sources = files()
+layer_sources = files('flow.cpp')
 layer_deps = [base_dep]
+if is_x86
+  layer_deps += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
+endif

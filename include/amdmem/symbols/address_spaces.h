@@ -37,6 +37,7 @@ struct Object {
   std::string build_id;  // raw bytes, perhaps padded with zeros; empty if not recorded
   uint64_t inode = 0, inode_generation = 0;
   uint32_t pid = 0;  // the first process to map it
+  bool has_code = false;
   // kKernel: the symbol, such as "_text", that was at `anchor_address` (0 if hidden).
   std::string anchor_symbol;
   uint64_t anchor_address = 0;

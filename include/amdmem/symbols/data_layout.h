@@ -35,6 +35,7 @@ struct Field {
   std::string path;  // within the object: "workers[3].stats.hits", "[3]"; empty for a lone scalar
   std::string name;  // from the last member on: "hits", "counts[3]"; empty if there is no member
   std::string type;
+  uint32_t type_id = 0;
   uint64_t offset = 0, size = 0;  // within the object; a bit field has the bytes that it touches
   bool is_bit_field = false;
   // The innermost struct that has the field, or the array it is in, as a member; else empty.

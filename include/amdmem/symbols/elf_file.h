@@ -27,6 +27,7 @@ struct ElfSection {
 struct ElfSegment {
   uint32_t type = 0;
   uint64_t offset = 0, address = 0, file_size = 0, memory_size = 0;
+  bool executable = false;
 };
 
 struct ElfSymbol {

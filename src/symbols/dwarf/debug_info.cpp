@@ -1,0 +1,226 @@
+#include "symbols/dwarf/debug_info.h"
+
+#include <fmt/core.h>
+#include <gelf.h>
+
+#include <set>
+
+namespace amdmem::symbols {
+namespace {
+
+constexpr size_t kMaxUnitsPerSearch = 8;
+
+// With -gsplit-dwarf, a unit's entries are in a .dwo file.
+Die entries_of(Die unit) {
+  uint8_t type = 0;
+  Dwarf_Die split{};
+  dwarf_cu_info(unit.raw()->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+  return type == DW_UT_skeleton && split.addr != nullptr ? Die(split) : unit;
+}
+
+// As libdw has it, so inflated.
+Bytes section_data(const ElfFile& file, std::string_view name) {
+  const ElfSection* section = file.section(fmt::format(".{}", name));
+  if (section == nullptr) section = file.section(fmt::format(".z{}", name));
+  if (section == nullptr) return {};
+  const Elf_Data* data =
+      elf_getdata(elf_getscn(file.handle(), section - file.sections().data()), nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const std::byte*>(data->d_buf), data->d_size};
+}
+
+AddressRange data_range(const ElfFile& file) {
+  AddressRange range{UINT64_MAX, 0};
+  for (const ElfSection& section : file.sections()) {
+    if ((section.flags & SHF_ALLOC) == 0 || section.address == 0) continue;
+    range = {std::min(range.start, section.address),
+             std::max(range.end, section.address + section.size)};
+  }
+  return range;
+}
+
+Die inner_scope_at(Die scope, uint64_t address, int depth) {
+  for (Die child = scope.first_child(); child && depth < kMaxDieDepth;
+       child = child.next_sibling()) {
+    const int tag = child.tag();
+    if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) continue;
+    if (child.has_code_at(address)) return child;
+    // A block need not say which code it has.
+    if (child.has_own(DW_AT_low_pc) || child.has_own(DW_AT_ranges)) continue;
+    if (const Die inner = inner_scope_at(child, address, depth + 1)) return inner;
+  }
+  return {};
+}
+
+bool is_transparent_namespace(Die scope) {
+  const std::string_view name = scope.name();
+  return scope.tag() == DW_TAG_namespace && (name.empty() || name == "__cxx11" || name == "_V2" ||
+                                             scope.has_own(DW_AT_export_symbols));
+}
+
+}  // namespace
+
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const ElfFile* supplement,
+                                           const SymbolTable& symbols) {
+  std::unique_ptr<DebugInfo> info(new DebugInfo(file, symbols));
+  info->dwarf_.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
+  if (!info->dwarf_) return nullptr;
+  if (file.section(".gnu_debugaltlink") != nullptr) {
+    if (supplement == nullptr) return nullptr;
+    info->supplement_.reset(dwarf_begin_elf(supplement->handle(), DWARF_C_READ, nullptr));
+    if (!info->supplement_) return nullptr;
+    dwarf_setalt(info->dwarf_.get(), info->supplement_.get());
+  }
+  info->read_units();
+  return info;
+}
+
+// Not from .debug_aranges, which clang leaves out.
+void DebugInfo::read_units() {
+  Dwarf_Die unit;
+  uint8_t type = 0;
+  for (Dwarf_CU* next = nullptr;
+       dwarf_get_units(dwarf_.get(), next, &next, nullptr, &type, &unit, nullptr) == 0;) {
+    if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    units_.emplace_back(unit);
+    for (const AddressRange range : units_.back().code())
+      unit_code_.push_back({range, units_.back()});
+  }
+  const auto start_of = [](const UnitCode& code) { return code.range.start; };
+  std::stable_sort(unit_code_.begin(), unit_code_.end(),
+                   [&](const UnitCode& a, const UnitCode& b) { return start_of(a) < start_of(b); });
+  // Every unit that has a copy of an inline function may claim the one that the linker kept,
+  // which is the first.
+  const auto repeats =
+      std::unique(unit_code_.begin(), unit_code_.end(),
+                  [&](const UnitCode& a, const UnitCode& b) { return start_of(a) == start_of(b); });
+  unit_code_.erase(repeats, unit_code_.end());
+}
+
+// DWARF has no index from data addresses to units. But a variable's address stands in its unit,
+// after DW_OP_addr, or in the unit's part of .debug_addr, and scanning bytes is far quicker than
+// walking entries.
+void DebugInfo::read_data_mentions() {
+  auto& mentions = data_mentions_.emplace();
+  if (units_.empty()) return;
+  const AddressRange data = data_range(file_);
+  const size_t width = gelf_getclass(file_.handle()) == ELFCLASS64 ? 8 : 4;
+  const bool swapped = file_.swapped();
+  const auto note = [&](const std::byte* at, uint32_t unit) {
+    const auto ordered = [&](auto value) { return swapped ? byte_swapped(value) : value; };
+    const uint64_t address = width == 8 ? ordered(load<uint64_t>(at)) : ordered(load<uint32_t>(at));
+    if (data.contains(address)) mentions.emplace_back(address, unit);
+  };
+  const Bytes info = section_data(file_, "debug_info"), table = section_data(file_, "debug_addr");
+  std::map<uint64_t, uint32_t> table_parts;
+  for (uint32_t unit = 0; unit < units_.size(); ++unit) {
+    for (const unsigned attribute : {DW_AT_addr_base, DW_AT_GNU_addr_base})
+      if (const auto base = units_[unit].number(attribute)) table_parts.emplace(*base, unit);
+    const size_t end =
+        unit + 1 < units_.size() ? dwarf_dieoffset(units_[unit + 1].raw()) : info.size();
+    const std::string_view text = as_text(info).substr(0, end);
+    for (size_t at = dwarf_dieoffset(units_[unit].raw());
+         (at = text.find(char{DW_OP_addr}, at)) != text.npos && ++at + width <= text.size();)
+      note(&info[at], unit);
+  }
+  for (auto part = table_parts.begin(); part != table_parts.end(); ++part) {
+    const auto next = std::next(part);
+    const uint64_t end =
+        std::min(table.size(), next != table_parts.end() ? next->first : UINT64_MAX);
+    for (uint64_t at = part->first; at < end && end - at >= width; at += width)
+      note(&table[at], part->second);
+  }
+  std::sort(mentions.begin(), mentions.end());
+  mentions.erase(std::unique(mentions.begin(), mentions.end()), mentions.end());
+}
+
+Die DebugInfo::unit_at(uint64_t address) const {
+  const auto after =
+      std::partition_point(unit_code_.begin(), unit_code_.end(),
+                           [&](const UnitCode& c) { return c.range.start <= address; });
+  return after != unit_code_.begin() && after[-1].range.contains(address) ? after[-1].unit : Die();
+}
+
+const UnitIndex& DebugInfo::index_of(Die unit) {
+  const Die entries = entries_of(unit);
+  return indexes_.try_emplace(entries.position(), entries).first->second;
+}
+
+bool DebugInfo::has_walked(uint64_t code_address) const {
+  const Die unit = unit_at(code_address);
+  return unit && indexes_.contains(entries_of(unit).position());
+}
+
+Die DebugInfo::function_at(uint64_t address) {
+  const Die unit = unit_at(address);
+  return unit ? index_of(unit).function_at(address) : Die();
+}
+
+std::vector<Die> DebugInfo::functions_at(uint64_t address) {
+  std::vector<Die> functions;
+  for (Die scope = function_at(address); scope; scope = inner_scope_at(scope, address, 0))
+    if (scope.tag() != DW_TAG_lexical_block) functions.push_back(scope);
+  std::reverse(functions.begin(), functions.end());
+  return functions;
+}
+
+SourceLine DebugInfo::line_at(uint64_t address) {
+  const Die unit = unit_at(address);
+  return unit ? unit.line_at(address) : SourceLine();
+}
+
+const StaticVariable* DebugInfo::variable_starting_at(uint64_t address) {
+  if (!data_mentions_) read_data_mentions();
+  auto mention =
+      std::lower_bound(data_mentions_->begin(), data_mentions_->end(), std::pair(address, 0U));
+  for (; mention != data_mentions_->end() && mention->first == address; ++mention)
+    if (const auto* found = index_of(units_[mention->second]).variable_starting_at(address))
+      return found;
+  return nullptr;
+}
+
+Die DebugInfo::scope_of(Die die) {
+  const Die declared = die.declaration(), unit = declared.unit();
+  return unit ? index_of(unit).scope_of(declared) : Die();
+}
+
+std::string DebugInfo::qualified_name(Die die) {
+  std::string name(die.name());
+  Die scope = scope_of(die);
+  for (int depth = 0; scope && depth < kMaxDieDepth; ++depth, scope = scope_of(scope)) {
+    const bool is_function = scope.tag() == DW_TAG_subprogram;
+    // A lambda's operator() is in a nameless class, and goes by the function around that.
+    if (is_function && die.tag() != DW_TAG_variable && die.name() != "operator()") break;
+    if (is_transparent_namespace(scope) || scope.name().empty()) continue;
+    name = fmt::format("{}{}::{}", scope.name(), is_function ? "()" : "", name);
+  }
+  return name;
+}
+
+// Compilers describe a class in full only beside its constructors or its virtual functions.
+Die DebugInfo::definition_of(Die declaration) {
+  const std::string name = qualified_name(declaration);
+  std::set<const void*> searched;
+  const auto search = [&](Die unit) {
+    if (!unit || !searched.insert(unit.position()).second) return Die();
+    for (const Die& candidate : index_of(unit).definitions(declaration.name()))
+      if (qualified_name(candidate) == name) return candidate;
+    return Die();
+  };
+  if (const Die found = search(declaration.unit())) return found;
+  const std::string_view stem = declaration.name().substr(0, declaration.name().find('<'));
+  const std::string mangled = fmt::format("{}{}", stem.size(), stem);
+  for (const SymbolTable::Entry& symbol : symbols_.entries()) {
+    if (searched.size() > kMaxUnitsPerSearch) break;
+    if (!symbol.name.starts_with("_ZN")) continue;
+    const size_t at = symbol.name.find(mangled);
+    // Not where the class is only a parameter's type.
+    if (at == std::string_view::npos || symbol.name.substr(at + mangled.size()).starts_with('E') ||
+        !demangle(symbol.name, Parameters::kLeftOut).starts_with(name.substr(0, name.find('<'))))
+      continue;
+    if (const Die found = search(unit_at(symbol.start))) return found;
+  }
+  return {};
+}
+
+}  // namespace amdmem::symbols

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "symbols/dwarf/unit_index.h"
+#include "symbols/symbol_table.h"
+
+namespace amdmem::symbols {
+
+// One file's DWARF. Only the units that a question leads to are ever walked.
+class DebugInfo {
+ public:
+  // Null if the DWARF cannot be read. `supplement` may be null.
+  static std::unique_ptr<DebugInfo> open(const ElfFile& file, const ElfFile* supplement,
+                                         const SymbolTable& symbols);
+
+  Die function_at(uint64_t address);
+  // The function at `address` and the calls inlined there, innermost first.
+  std::vector<Die> functions_at(uint64_t address);
+  SourceLine line_at(uint64_t address);
+  const StaticVariable* variable_starting_at(uint64_t address);
+
+  // "net::Pool::instance", without inline and anonymous namespaces. Only a variable's name
+  // includes the function around it.
+  std::string qualified_name(Die die);
+  Die scope_of(Die die);
+  // For a class that the unit of `declaration` only declares; none if not found.
+  Die definition_of(Die declaration);
+
+  // The cost of the questions so far.
+  [[nodiscard]] size_t walked_units() const { return indexes_.size(); }
+  [[nodiscard]] bool has_walked(uint64_t code_address) const;
+
+ private:
+  using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+  struct UnitCode {
+    AddressRange range;
+    Die unit;
+  };
+
+  DebugInfo(const ElfFile& file, const SymbolTable& symbols) : file_(file), symbols_(symbols) {}
+  void read_units();
+  void read_data_mentions();
+  [[nodiscard]] Die unit_at(uint64_t address) const;
+  const UnitIndex& index_of(Die unit);
+
+  const ElfFile& file_;
+  const SymbolTable& symbols_;
+  Handle supplement_{nullptr, dwarf_end}, dwarf_{nullptr, dwarf_end};
+  std::vector<Die> units_;
+  std::vector<UnitCode> unit_code_;  // by start
+  // Sorted pairs of a data address and a unit, by number, that may define what is there.
+  std::optional<std::vector<std::pair<uint64_t, uint32_t>>> data_mentions_;
+  std::map<const void*, UnitIndex> indexes_;
+};
+
+}  // namespace amdmem::symbols

@@ -1,0 +1,291 @@
+#include "symbols/dwarf/type_table.h"
+
+#include <fmt/core.h>
+
+namespace amdmem::symbols {
+namespace {
+
+using Kind = TypeNode::Kind;
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+bool is_wrapper_name(std::string_view name) {
+  if (is_library_name(name)) return !name.starts_with("std::pair<");
+  if (name.starts_with("pthread_") && name.ends_with("_t")) return true;
+  for (const char* known :
+       {"sem_t", "mtx_t", "cnd_t", "atomic_flag", "atomic_t", "atomic64_t", "atomic_long_t",
+        "refcount_t", "spinlock_t", "raw_spinlock_t", "rwlock_t"})
+    if (name == known) return true;
+  return starts_with_any(name, {"boost::atomics::", "boost::mutex", "boost::shared_mutex",
+                                "absl::Mutex", "core::sync::atomic::", "core::cell::"});
+}
+
+bool is_qualifier(int tag) {
+  return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type;
+}
+
+bool is_closure(Die die) {
+  for (Die child = die.first_child(); child; child = child.next_sibling())
+    if (child.tag() == DW_TAG_subprogram &&
+        starts_with_any(child.name(), {"operator()", "<lambda", "~<lambda"}))
+      return true;
+  return false;
+}
+
+// Without reading the target, which may lead through the whole program.
+std::string pointer_name(DebugInfo& debug, Die pointer) {
+  std::string stars;
+  Die die = pointer;
+  for (int depth = 0; die && depth < kMaxDieDepth; ++depth, die = die.type()) {
+    const int tag = die.tag();
+    if (tag == DW_TAG_pointer_type) stars.insert(0, 1, '*');
+    if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type)
+      stars.insert(0, 1, '&');
+    if (tag == DW_TAG_subroutine_type) return "function" + stars;
+    if (!die.name().empty()) return debug.qualified_name(die) + stars;
+  }
+  return "void" + stars;
+}
+
+uint64_t element_count(Die subrange) {
+  if (const auto count = subrange.number(DW_AT_count)) return *count;
+  const auto last = subrange.number(DW_AT_upper_bound);
+  return last ? *last + 1 : 0;
+}
+
+// Nothing for a virtual base, whose place is known only at run time.
+std::optional<uint64_t> member_offset(Die member) {
+  if (!member.has_own(DW_AT_data_member_location)) return 0;
+  if (const auto offset = member.number(DW_AT_data_member_location)) return offset;
+  for (const Location& location : member.locations(DW_AT_data_member_location)) {
+    if (location.operations.size() == 1 && location.operations[0].atom == DW_OP_plus_uconst)
+      return location.operations[0].number;
+  }
+  return std::nullopt;
+}
+
+void place_bit_field(Member& member, uint64_t bits) {
+  uint64_t first_bit = member.offset * 8 + member.die.number(DW_AT_data_bit_offset).value_or(0);
+  // DWARF 4 counts from the most significant bit of the storage unit.
+  if (const auto from_top = member.die.number(DW_AT_bit_offset))
+    first_bit += member.die.number(DW_AT_byte_size).value_or(member.size) * 8 - *from_top - bits;
+  member.is_bit_field = true;
+  member.offset = first_bit / 8;
+  member.size = (first_bit % 8 + bits + 7) / 8;
+}
+
+}  // namespace
+
+bool is_library_name(std::string_view name) {
+  return starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::"});
+}
+
+const TypeNode* TypeNode::target() const {
+  if (!target_) target_ = kind == Kind::kPointer ? table_->read(*debug_, die_.type()) : nullptr;
+  return *target_;
+}
+
+const TypeNode* TypeNode::first_template_argument() const {
+  for (Die child = die_.first_child(); child; child = child.next_sibling())
+    if (child.tag() == DW_TAG_template_type_parameter) return table_->read(*debug_, child.type());
+  return nullptr;
+}
+
+const std::vector<Member>& TypeNode::members() const {
+  if (members_) return *members_;
+  std::vector<Member> members;
+  for (Die die = has_members() ? die_.first_child() : Die(); die; die = die.next_sibling()) {
+    const bool is_base = die.tag() == DW_TAG_inheritance;
+    if ((!is_base && die.tag() != DW_TAG_member) || die.has_own(DW_AT_declaration)) continue;
+    const TypeNode* type = table_->read(*debug_, die.type());
+    const auto offset = member_offset(die);
+    if (type == nullptr || !offset) continue;
+    Member member{std::string(die.name()), type, *offset, type->size, is_base, false, die};
+    if (is_closure && member.name.starts_with("__")) member.name.erase(0, 2);  // g++'s captures
+    if (member.name.starts_with("_vptr")) member.name = "_vptr";
+    if (const auto bits = die.number(DW_AT_bit_size)) place_bit_field(member, *bits);
+    members.push_back(std::move(member));
+  }
+  std::stable_sort(members.begin(), members.end(),
+                   [](const Member& a, const Member& b) { return a.offset < b.offset; });
+  for (size_t i = 0; i < members.size(); ++i) {
+    Member& member = members[i];
+    const bool last = i + 1 == members.size();
+    if (member.size != 0) continue;
+    if (member.type->kind == Kind::kArray) {
+      if (last) member.size = UINT64_MAX - member.offset;  // a flexible array member
+    } else if (member.type->is_wrapper) {
+      // Only declared, as std::string is by clang.
+      member.size = std::max(last ? size : members[i + 1].offset, member.offset) - member.offset;
+    }
+  }
+  return members_.emplace(std::move(members));
+}
+
+uint64_t TypeNode::alignment(int depth) const {
+  if (alignment_ != 0 || depth > kMaxDieDepth) return std::max<uint64_t>(alignment_, 1);
+  alignment_ = 1;
+  uint64_t strictest = has_members() ? 1 : std::bit_floor(std::clamp<uint64_t>(size, 1, 64));
+  if (kind == Kind::kArray) strictest = target()->alignment(depth + 1);
+  for (const Member& member : members()) {
+    strictest = std::max({strictest, member.type->alignment(depth + 1),
+                          member.die.number(DW_AT_alignment).value_or(1)});
+  }
+  while (strictest > 1 && size % strictest != 0) strictest /= 2;  // packed
+  return alignment_ = std::max<uint64_t>(die_.number(DW_AT_alignment).value_or(strictest), 1);
+}
+
+TypeNode& TypeTable::add(TypeNode node) {
+  node.id = nodes_.size() + 1;
+  node.table_ = this;
+  return nodes_.emplace_back(std::move(node));
+}
+
+const TypeNode* TypeTable::array_of(const TypeNode& element, uint64_t count) {
+  const TypeNode*& known = arrays_[{element.id, count}];
+  if (known != nullptr) return known;
+  TypeNode array;
+  array.kind = Kind::kArray;
+  array.name = element.name;
+  const size_t last_part = array.name.find_last_not_of("[]0123456789") + 1;
+  array.name.insert(std::min(array.name.find('[', last_part), array.name.size()),
+                    count == 0 ? "[]" : fmt::format("[{}]", count));
+  if (__builtin_mul_overflow(element.size, count, &array.size)) array.size = 0;
+  array.count = count;
+  array.target_ = &element;
+  return known = &add(std::move(array));
+}
+
+const TypeNode* TypeTable::compose(const std::string& name, uint64_t size,
+                                   std::vector<Member> members) {
+  TypeNode node;
+  node.kind = Kind::kStruct;
+  node.name = name;
+  node.size = size;
+  node.members_ = std::move(members);
+  return &add(std::move(node));
+}
+
+// A typedef or _Atomic names the type only where users would not know the underlying name.
+const TypeNode* TypeTable::read_alias(DebugInfo& debug, Die alias, int depth) {
+  const TypeNode* underlying = read(debug, alias.type(), depth + 1);
+  if (underlying == nullptr) return nullptr;
+  TypeNode node = *underlying;
+  if (alias.tag() == DW_TAG_atomic_type) {
+    node.name = "_Atomic " + node.name;
+    node.is_wrapper = true;
+    return &add(std::move(node));
+  }
+  const Die scope = debug.scope_of(alias);
+  const bool is_member =
+      scope && scope.tag() != DW_TAG_namespace && scope.tag() != DW_TAG_subprogram;
+  const bool is_nameless = node.has_members() && node.name.starts_with("(anonymous");
+  const bool is_wrapper = !is_member && is_wrapper_name(alias.name());
+  const bool is_plain_scalar =
+      node.kind == Kind::kScalar && !is_member && !alias.name().starts_with("__");
+  const auto alignment = alias.number(DW_AT_alignment);
+  if (!is_nameless && !is_wrapper && !is_plain_scalar && !alignment) return underlying;
+  node.name = is_nameless ? debug.qualified_name(alias) : std::string(alias.name());
+  node.is_wrapper |= is_wrapper;
+  if (alignment) node.alignment_ = *alignment;
+  return &add(std::move(node));
+}
+
+const TypeNode* TypeTable::read_array(DebugInfo& debug, Die array, int depth) {
+  const TypeNode* type = read(debug, array.type(), depth + 1);
+  std::vector<uint64_t> counts;
+  for (Die child = array.first_child(); child && counts.size() < kMaxDieDepth;
+       child = child.next_sibling())
+    if (child.tag() == DW_TAG_subrange_type) counts.push_back(element_count(child));
+  for (size_t i = counts.size(); type != nullptr && i-- > 0;) type = array_of(*type, counts[i]);
+  if (type == nullptr || !array.has_own(DW_AT_GNU_vector)) return type;
+  TypeNode vector = *type;
+  vector.is_wrapper = true;
+  return &add(std::move(vector));
+}
+
+const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
+  if (die.has_own(DW_AT_signature)) return read(debug, die.follow(DW_AT_signature), depth + 1);
+  TypeNode node;
+  node.kind = die.tag() == DW_TAG_union_type ? Kind::kUnion : Kind::kStruct;
+  node.name = debug.qualified_name(die);
+  if (die.name().empty() || die.name().starts_with("<lambda") || die.name().starts_with("._anon")) {
+    node.is_closure = is_closure(die);
+    node.name = node.is_closure             ? "(lambda)"
+                : node.kind == Kind::kUnion ? "(anonymous union)"
+                                            : "(anonymous struct)";
+  }
+  node.is_wrapper = is_wrapper_name(node.name);
+  if (die.has_own(DW_AT_declaration) && !node.is_wrapper) {
+    if (const Die definition = debug.definition_of(die)) return read(debug, definition, depth + 1);
+  }
+  constexpr std::string_view kAtomicBase = "std::__atomic_base<";
+  if (node.name.starts_with(kAtomicBase)) node.name.replace(0, kAtomicBase.size(), "std::atomic<");
+  node.size = die.number(DW_AT_byte_size).value_or(0);
+  node.debug_ = &debug;
+  node.die_ = die;
+  if (node.name.starts_with("std::array<")) {
+    for (Die member = die.first_child(); member; member = member.next_sibling()) {
+      const TypeNode* inner =
+          member.tag() == DW_TAG_member ? read(debug, member.type(), depth + 1) : nullptr;
+      if (inner == nullptr || inner->kind != Kind::kArray) continue;
+      TypeNode array = *inner;
+      array.name = node.name;
+      return &add(std::move(array));
+    }
+  }
+  return &add(std::move(node));
+}
+
+const TypeNode* TypeTable::read_pointer(DebugInfo& debug, Die pointer) {
+  uint8_t address_size = 0;
+  Dwarf_Die unit;
+  dwarf_diecu(pointer.raw(), &unit, &address_size, nullptr);
+  TypeNode node;
+  node.kind = Kind::kPointer;
+  node.name = pointer_name(debug, pointer);
+  node.size = address_size;
+  node.is_reference = pointer.tag() != DW_TAG_pointer_type;
+  node.debug_ = &debug;
+  node.die_ = pointer;
+  return &add(std::move(node));
+}
+
+const TypeNode* TypeTable::read(DebugInfo& debug, Die type, int depth) {
+  if (!type || depth > kMaxDieDepth) return nullptr;
+  const int tag = type.tag();
+  if (is_qualifier(tag)) return read(debug, type.type(), depth + 1);
+  // The entry stays null while it is read, which ends any cycle.
+  const auto [known, added] = by_position_.try_emplace(type.position());
+  if (!added) return known->second;
+  switch (tag) {
+    case DW_TAG_typedef:
+    case DW_TAG_atomic_type:
+      return known->second = read_alias(debug, type, depth);
+    case DW_TAG_array_type:
+      return known->second = read_array(debug, type, depth);
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+      return known->second = read_class(debug, type, depth);
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
+      return known->second = read_pointer(debug, type);
+    case DW_TAG_base_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_ptr_to_member_type: {
+      TypeNode node;
+      node.name = tag == DW_TAG_base_type ? std::string(type.name()) : debug.qualified_name(type);
+      node.size = type.number(DW_AT_byte_size).value_or(sizeof(void*));
+      return known->second = &add(std::move(node));
+    }
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace amdmem::symbols

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "symbols/inference/function_flow.h"
+
+namespace amdmem::symbols {
+
+// An address in an object; `object` is null if it is in none.
+struct Located {
+  NamedObject* object = nullptr;
+  uint64_t address = 0;
+};
+
+// Tells types from code. Stacks are innermost first, and a caller's address is in its call.
+class Inference {
+ public:
+  std::optional<InferredObject> accessed_object(Located code, std::span<const Located> callers);
+  const TypeNode* allocated_type(std::span<const Located> stack, uint64_t size);
+
+ private:
+  const FunctionFlow* flow_at(Located code);
+  Value resolve(Located code, const Value& address);
+
+  Names names_;
+  std::map<std::pair<const NamedObject*, uint64_t>, FunctionFlow> flows_;
+};
+
+}  // namespace amdmem::symbols

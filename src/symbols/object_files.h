@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "amdmem/symbols/elf_file.h"
+#include "amdmem/symbols/symbolizer.h"
+#include "debuginfod.h"
+
+namespace amdmem::symbols {
+
+// The directory, beside the recording, in which an archive has its binaries.
+inline constexpr const char* kArchiveCache = "amdmem-binaries";
+
+// ".build-id/ab/cdef...", for raw bytes.
+std::string build_id_path(const std::string& build_id);
+
+// Finds the files behind a recording's objects, and only the very ones that were recorded.
+// Safe to call from any thread. Results are null where nothing is found.
+class ObjectFiles {
+ public:
+  ObjectFiles(const perfdata::Recording& recording, const AddressSpaces& spaces,
+              SymbolOptions options, Diagnostics& diagnostics);
+
+  // The program, library, vdso, vmlinux or module.
+  const ElfFile* binary(ObjectId object);
+  // The file with the object's DWARF, which may be the binary itself.
+  const ElfFile* debug_file(ObjectId object);
+  // The file into which dwz moved what several debug files have in common.
+  const ElfFile* supplement(ObjectId object);
+  [[nodiscard]] std::optional<std::string> kallsyms(const Object& kernel) const;
+  [[nodiscard]] std::optional<std::string> jit_map(const Object& jit) const;
+
+  // After the first few, these warnings are summed up in one.
+  void warn(const std::string& message);
+
+ private:
+  struct Found {
+    std::unique_ptr<ElfFile> file;
+    std::string path;
+  };
+
+  Found find_binary(ObjectId id);
+  Found find_on_disk(ObjectId id, std::string& complaint);
+  Found find_kernel(const Object& kernel);
+  Found find_debug_file(const Object& object, const Found& binary);
+  [[nodiscard]] Found find_by_build_id(const std::string& build_id, std::vector<std::string> paths,
+                                       std::string_view cached_name) const;
+  [[nodiscard]] Found download(const std::string& build_id, DebuginfodPart part) const;
+  [[nodiscard]] std::vector<std::string> roots(const Object& object) const;
+  [[nodiscard]] bool is_recording_host() const;
+  const Found& found_binary(ObjectId object);
+
+  const perfdata::Features& features_;
+  const AddressSpaces& spaces_;
+  SymbolOptions options_;
+  Diagnostics& diagnostics_;
+  std::optional<uint64_t> recording_time_;
+  std::vector<std::string> caches_;  // laid out as perf's ~/.debug
+  std::recursive_mutex mutex_;
+  std::map<ObjectId, Found> binaries_, debug_files_, supplements_;
+  std::set<std::string> warnings_;
+};
+
+}  // namespace amdmem::symbols

@@ -1,0 +1,164 @@
+#include "amdmem/symbols/symbolizer.h"
+
+#include "dwarf/field_walk.h"
+#include "inference/inference.h"
+
+namespace amdmem::symbols {
+namespace {
+
+bool is_system_header(const std::string& path) {
+  for (const char* prefix : {"/usr/include/", "/usr/local/include/", "/rustc/"})
+    if (path.starts_with(prefix)) return true;
+  for (const char* part : {"/include/c++/", "/lib/gcc/", "/lib/clang/"})
+    if (path.find(part) != std::string::npos) return true;
+  return false;
+}
+
+bool is_users(const SourceFrame& frame) {
+  return !is_system_header(frame.source.file) && !is_library_name(frame.function) &&
+         !frame.function.starts_with("operator new");
+}
+
+}  // namespace
+
+struct Symbolizer::State {
+  const AddressSpaces& spaces;
+  ObjectFiles files;
+  TypeTable types;
+  Inference inference;
+  std::vector<std::unique_ptr<NamedObject>> objects;
+
+  NamedObject& object(ObjectId id) {
+    if (!objects[id])
+      objects[id] = std::make_unique<NamedObject>(id, spaces.objects()[id], files, types);
+    return *objects[id];
+  }
+
+  NamedObject& object_of(const Mapping& mapping) {
+    const bool is_new = !objects[mapping.object];
+    NamedObject& named = object(mapping.object);
+    if (!is_new || mapping.kind != MappingKind::kModule) return named;
+    for (ObjectId id = 0; id < objects.size(); ++id)
+      if (spaces.objects()[id].kind == MappingKind::kKernel)
+        named.adopt_symbols(object(id), mapping);
+    return named;
+  }
+
+  Located locate(Place place) {
+    if (place.mapping == nullptr) return {};
+    for (const Mapping* mapping : {place.mapping->continues, place.mapping}) {
+      if (mapping == nullptr) continue;
+      NamedObject& named = object_of(*mapping);
+      if (const auto address = named.own_address(*mapping, place.address))
+        return {&named, *address};
+    }
+    return {};
+  }
+
+  std::vector<Located> locate(std::span<const Place> places, uint64_t back) {
+    std::vector<Located> located;
+    for (const Place& place : places)
+      located.push_back(locate({place.mapping, place.address - back}));
+    return located;
+  }
+};
+
+Symbolizer::Symbolizer(const perfdata::Recording& recording, const AddressSpaces& spaces,
+                       const SymbolOptions& options, Diagnostics& diagnostics)
+    : state_(new State{spaces, {recording, spaces, options, diagnostics}}) {
+  state_->objects.resize(spaces.objects().size());
+}
+
+Symbolizer::~Symbolizer() = default;
+
+ObjectFiles& Symbolizer::files() { return state_->files; }
+
+std::optional<Symbol> Symbolizer::symbol_at(Place place) {
+  const auto [object, address] = state_->locate(place);
+  if (object == nullptr) return std::nullopt;
+  const auto index = object->symbols().find(address);
+  if (!index) {
+    object->warn_if_stripped();
+    return std::nullopt;
+  }
+  const SymbolTable::Entry& entry = object->symbols().entries()[*index];
+  return Symbol{object->id(), *index, place.address - (address - entry.start),
+                entry.end - entry.start};
+}
+
+std::string Symbolizer::full_name(const Symbol& symbol) {
+  return state_->object(symbol.object).symbols().name(symbol.index, Parameters::kShown);
+}
+
+std::string Symbolizer::perf_name(const Symbol& symbol) {
+  return state_->object(symbol.object).symbols().name(symbol.index, Parameters::kLeftOut);
+}
+
+std::vector<SourceFrame> Symbolizer::source_frames(Place code) {
+  const auto [object, address] = state_->locate(code);
+  DebugInfo* debug = object != nullptr ? object->debug_info() : nullptr;
+  SourceLine source = debug != nullptr ? debug->line_at(address) : SourceLine();
+  if (source.file.empty()) return {};
+  std::vector<SourceFrame> frames;
+  for (const Die& function : debug->functions_at(address)) {
+    const bool inlined = function.tag() == DW_TAG_inlined_subroutine;
+    frames.push_back({debug->qualified_name(function), source, inlined});
+    if (inlined) source = function.called();
+  }
+  if (frames.empty()) frames.push_back({"", source});
+  if (const auto symbol = frames.back().function.empty() ? symbol_at(code) : std::nullopt)
+    frames.back().function = perf_name(*symbol);
+  return frames;
+}
+
+std::optional<SourceFrame> Symbolizer::user_frame(Place code) {
+  const std::vector<SourceFrame> frames = source_frames(code);
+  if (frames.empty()) return std::nullopt;
+  return *std::find_if(frames.begin(), frames.end() - 1, is_users);
+}
+
+std::optional<SourceFrame> Symbolizer::user_frame(std::span<const Place> stack) {
+  for (const Place& place : stack) {
+    if (place.mapping == nullptr || state_->object_of(*place.mapping).is_runtime()) continue;
+    std::optional<SourceFrame> frame = user_frame(place);
+    if (const auto symbol = frame ? std::nullopt : symbol_at(place))
+      frame = SourceFrame{perf_name(*symbol)};
+    // Nameless code may be the very caller that is sought, so those further out would be wrong.
+    if (!frame || is_users(*frame)) return frame;
+  }
+  return std::nullopt;
+}
+
+std::optional<Variable> Symbolizer::variable_at(Place data) {
+  const auto [object, address] = state_->locate(data);
+  if (object == nullptr) return std::nullopt;
+  auto found = object->variable_at(address);
+  if (!found) {
+    object->warn_if_stripped();
+    return std::nullopt;
+  }
+  found->variable.start += data.address - address;
+  return std::move(found->variable);
+}
+
+std::vector<Field> Symbolizer::fields(const Type& type, uint64_t offset, uint64_t size) {
+  const TypeNode* node = state_->types.by_id(type.id);
+  return node != nullptr ? fields_of(*node, offset, size) : std::vector<Field>();
+}
+
+Type Symbolizer::array_of(const Type& element, uint64_t count) {
+  const TypeNode* node = state_->types.by_id(element.id);
+  return node != nullptr ? state_->types.array_of(*node, count)->summary() : Type();
+}
+
+std::optional<InferredObject> Symbolizer::infer_object(Place code, std::span<const Place> callers) {
+  // One byte back is within the call, whether the address was a return address or already so.
+  return state_->inference.accessed_object(state_->locate(code), state_->locate(callers, 1));
+}
+
+std::optional<Type> Symbolizer::allocated_type(std::span<const Place> stack, uint64_t size) {
+  const TypeNode* type = state_->inference.allocated_type(state_->locate(stack, 0), size);
+  return type != nullptr ? std::optional(type->summary()) : std::nullopt;
+}
+
+}  // namespace amdmem::symbols
