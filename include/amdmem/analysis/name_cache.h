@@ -30,6 +30,12 @@ class NameCache {
   ~NameCache();
 
   std::optional<symbols::Symbol> symbol_at(symbols::Place place);
+  // No record says where the kernel's data ends, so an address is in it only if it has a symbol.
+  symbols::Place without_guesswork(symbols::Place place) {
+    const bool guessed = place.mapping != nullptr && place.mapping->continues != nullptr &&
+                         place.mapping->kind == symbols::MappingKind::kKernel;
+    return guessed && !symbol_at(place) ? symbols::Place{nullptr, place.address} : place;
+  }
   // The symbol that covers most of the `size` bytes from `start`.
   std::optional<symbols::Symbol> main_symbol(symbols::Place start, uint32_t size);
   const std::string& name(const symbols::Symbol& symbol);  // without parameters, as in perf

@@ -59,7 +59,6 @@ struct ReportColumn {
     kKey,
     kCount,         // a sum as it is
     kShareOfEvent,  // a sum, in percent of the event's weight
-    kShareOfRow,    // a sum, in percent of the row's weight
     kMean,          // a sum, for each sample
   };
 
@@ -71,7 +70,8 @@ struct ReportColumn {
 
 struct EventReport {
   std::string name;
-  uint64_t samples = 0, weight = 0;  // what the percentages are of
+  uint64_t samples = 0;
+  uint64_t weight = 0;  // what the percentages are of
   uint64_t row_count = 0;
   std::vector<size_t> pages;                // for RowPage::load, heaviest rows first
   std::map<uint64_t, CallTree> call_trees;  // by row number

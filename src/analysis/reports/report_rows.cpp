@@ -56,11 +56,10 @@ std::string Row::text(size_t key) const {
 
 std::optional<double> ratio(const ReportColumn& column, const EventReport& event, Row row) {
   if (column.kind == Kind::kShareOfEvent) return event.percent(row.sum(column.index));
-  const auto sum = static_cast<double>(row.sum(column.index));
   // A mean's sum is followed by the number of samples that could have measured it.
-  const uint64_t whole = row.sum(column.kind == Kind::kMean ? column.index + 1 : kWeightSum);
-  if (whole == 0) return std::nullopt;
-  return (column.kind == Kind::kMean ? sum : 100 * sum) / static_cast<double>(whole);
+  const uint64_t measured = row.sum(column.index + 1);
+  if (measured == 0) return std::nullopt;
+  return static_cast<double>(row.sum(column.index)) / static_cast<double>(measured);
 }
 
 std::vector<ReportRow> top_rows(const Report& report, const EventReport& event, size_t limit) {

@@ -1,1 +1,11 @@
-layer_sources += files('commands.cpp', 'input_options.cpp', 'pager.cpp')
+layer_sources += files(
+  'commands.cpp',
+  'dump_command.cpp',
+  'export_command.cpp',
+  'input_options.cpp',
+  'output_file.cpp',
+  'pager.cpp',
+  'report_command.cpp',
+  'report_request.cpp',
+  'script_command.cpp',
+)

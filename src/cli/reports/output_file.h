@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "amdmem/cli/command.h"
+
+namespace amdmem::cli {
+
+// Calls `write` with the file at `path`, or with standard output for "-". Refuses to write over
+// a recording.
+void write_output_file(const std::string& path, Console& console,
+                       const std::function<void(Output&)>& write);
+
+}  // namespace amdmem::cli

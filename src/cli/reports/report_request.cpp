@@ -1,0 +1,172 @@
+#include "report_request.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "amdmem/base/text.h"
+
+namespace amdmem::cli {
+namespace {
+
+using analysis::ReportMode;
+using analysis::ReportQuery;
+using Names = std::vector<std::string>;
+
+void require_sample_field(const analysis::Sessions& sessions, uint64_t field, std::string_view what,
+                          std::string_view option) {
+  for (const auto& session : sessions) {
+    for (const perfdata::Event& event : session->recording().events()) {
+      if (event.has(field)) return;
+    }
+  }
+  throw Error(fmt::format("{} has no {}", sessions[0]->recording().path(), what),
+              fmt::format("record again with {}", option));
+}
+
+std::optional<ReportMode> chosen_mode(const Arguments& arguments,
+                                      const analysis::Sessions& sessions,
+                                      Diagnostics& diagnostics) {
+  if (arguments.has("branch-stack")) {
+    require_sample_field(sessions, PERF_SAMPLE_BRANCH_STACK, "branch stacks", "-b or -j");
+    return ReportMode::kBranch;
+  }
+  bool has_memory = false;
+  for (const auto& session : sessions) {
+    has_memory = has_memory || session->has_memory_samples();
+    if (session->has_memory_samples()) continue;
+    const Error lack = session->no_memory_samples();
+    for (const char* option : {"mem-mode", "type", "phys-data", "data-page-size", "type-profile"}) {
+      if (arguments.has(option)) throw Error(lack);
+    }
+    if (session->recording().aux_trace() != perfdata::AuxTrace::kNone) {
+      diagnostics.warn(fmt::format("{}; {}", lack.what(), lack.remedy()));
+    } else if (!arguments.has("quiet")) {
+      diagnostics.note(lack.what());
+    }
+  }
+  if (!has_memory && arguments.has("no-branch-stack")) return ReportMode::kPlain;
+  return std::nullopt;
+}
+
+// As in perf, a list that begins with + adds to the default.
+Names given_or_extended(Names given, Names defaults) {
+  if (given.empty() || !given[0].starts_with('+')) return given.empty() ? defaults : given;
+  given[0].erase(0, 1);
+  std::erase(given, "");
+  defaults.insert(defaults.end(), given.begin(), given.end());
+  return defaults;
+}
+
+void choose_columns(const Arguments& arguments, ReportQuery& query) {
+  const auto drop = [&](const Names& keys) {
+    for (const std::string& key : keys) std::erase(query.sort, key);
+  };
+  if (arguments.has("type-profile")) {
+    query.sort = {"mem", "snoop", "tlb", "type"};
+  } else if (arguments.list("type") == Names{"store"}) {
+    drop({"local_weight", "snoop", "blocked", "local_ins_lat", "local_p_stage_cyc"});
+  } else if (arguments.has("phys-data") || arguments.has("data-page-size")) {
+    drop({"local_ins_lat", "local_p_stage_cyc"});
+  }
+  if (arguments.has("show-cpu-utilization")) {
+    query.fields.insert(query.fields.begin() + 1, {"overhead_sys", "overhead_us"});
+  }
+  if (arguments.has("show-total-period")) query.fields.emplace_back("period");
+
+  const Names fields = arguments.list("fields");
+  const bool fields_say_all = !fields.empty() && !fields[0].starts_with('+');
+  query.fields = given_or_extended(fields, query.fields);
+  query.sort = fields_say_all && !arguments.has("sort")
+                   ? Names{}
+                   : given_or_extended(arguments.list("sort"), query.sort);
+  if (arguments.has("phys-data")) query.sort.emplace_back("phys_daddr");
+  if (arguments.has("data-page-size")) query.sort.emplace_back("data_page_size");
+  if (arguments.has("type-profile") && join(query.sort, ",").find("type") == std::string::npos) {
+    query.sort.emplace_back("type");
+  }
+}
+
+uint64_t time_quantum(const std::string& text) {
+  static const std::map<std::string, uint64_t> kUnits{
+      {"s", 1'000'000'000}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}};
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const uint64_t count = parse_unsigned(text.substr(0, digits)).value_or(0);
+  const auto unit = kUnits.find(text.substr(digits));
+  if (count == 0 || unit == kUnits.end() || count > UINT64_MAX / unit->second) {
+    throw UsageError(fmt::format("--time-quantum cannot be '{}'", text),
+                     "give a whole number with s, ms, us or ns, such as 10ms");
+  }
+  return count * unit->second;
+}
+
+void apply_call_graph_word(const std::string& word, ReportRequest& request) {
+  using Shape = render::CallTreeShape;
+  static const std::map<std::string, Shape> kShapes{{"graph", Shape::kGraph},
+                                                    {"fractal", Shape::kFractal},
+                                                    {"flat", Shape::kFlat},
+                                                    {"folded", Shape::kFolded}};
+  analysis::CallGraphQuery& graph = *request.query.call_graph;
+  double percent = 0;
+  if (const auto shape = kShapes.find(word); shape != kShapes.end()) {
+    request.call_trees.shape = shape->second;
+  } else if (word == "caller" || word == "callee") {
+    graph.callers_first = word == "caller";
+  } else if (word == "function" || word == "address" || word == "srcline") {
+    graph.by_source_line = word != "function";
+  } else if (absl::SimpleAtod(word, &percent) && percent >= 0 && percent <= 100) {
+    graph.min_percent = percent;
+  } else if (word != "percent") {
+    throw UsageError(fmt::format("--call-graph has no setting '{}'", word),
+                     "give graph, fractal, flat, folded or none; a least percentage; caller or "
+                     "callee; function or srcline");
+  }
+}
+
+void choose_call_graph(const Arguments& arguments, const analysis::Sessions& sessions,
+                       ReportRequest& request) {
+  Names words = arguments.list("call-graph");
+  // The value is optional, so after a space it arrives as an operand.
+  for (const std::string& operand : arguments.operands) {
+    if (!arguments.has("call-graph")) {
+      throw UsageError(fmt::format("unexpected argument '{}'", operand),
+                       "name a recording with -i FILE");
+    }
+    for (const std::string_view word : split(operand, ',')) words.emplace_back(word);
+  }
+  ReportQuery& query = request.query;
+  if (std::count(words.begin(), words.end(), "none") > 0) return query.call_graph.reset();
+  if (arguments.has("call-graph") || arguments.has("inverted")) {
+    require_sample_field(sessions, PERF_SAMPLE_CALLCHAIN, "call chains", "-g");
+    query.call_graph.emplace();
+  }
+  if (!query.call_graph) return;
+  query.call_graph->callers_first = arguments.has("inverted");
+  query.call_graph->max_depth = arguments.integer("max-stack", 1).value_or(SIZE_MAX);
+  if (arguments.has("percent-limit")) query.call_graph->min_percent = query.percent_limit;
+  for (const std::string& word : words) apply_call_graph_word(word, request);
+  request.call_trees.min_percent = query.call_graph->min_percent;
+}
+
+}  // namespace
+
+ReportRequest report_request(const Arguments& arguments, const analysis::Sessions& sessions,
+                             Diagnostics& diagnostics) {
+  ReportRequest request{
+      analysis::default_query(sessions, chosen_mode(arguments, sessions, diagnostics))};
+  ReportQuery& query = request.query;
+  choose_columns(arguments, query);
+  query.percent_limit = arguments.decimal("percent-limit").value_or(0);
+  query.relative_percent = arguments.text("percentage") == "relative";
+  query.hide_unresolved = arguments.has("hide-unresolved");
+  query.full_paths = arguments.has("verbose");
+  if (const auto size = arguments.text("cacheline-size")) query.line_size = *parse_unsigned(*size);
+  if (const auto quantum = arguments.text("time-quantum"))
+    query.time_quantum = time_quantum(*quantum);
+  choose_call_graph(arguments, sessions, request);
+  return request;
+}
+
+}  // namespace amdmem::cli
