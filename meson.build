@@ -23,4 +23,6 @@ amdmem = executable('amdmem', 'src/cli/main.cpp', dependencies: cli_dep, install
 
 if get_option('tests')
   subdir('tests')
+  subdir('bench')
+  alias_target('test-programs', amdmem, test_programs)
 endif

@@ -28,5 +28,3 @@ foreach layer : ['base', 'perfdata', 'pmu', 'x86', 'symbols', 'record', 'analysi
     test_programs += unit_tests
   endif
 endforeach
-
-alias_target('test-programs', amdmem, test_programs)
