@@ -54,7 +54,12 @@ NamedAddress NamedSample::name(Place place) {
   NamedAddress named{names_.without_guesswork(place)};
   if (named.place.mapping == nullptr) return named;
   std::string& path = texts_->paths[place.mapping->object];
-  if (path.empty()) path = printable(session_.spaces().objects()[place.mapping->object].path);
+  if (path.empty()) {
+    // perf knows a module's path only from its build id.
+    const symbols::Object& object = session_.spaces().objects()[place.mapping->object];
+    const bool by_name = object.kind == symbols::MappingKind::kModule && object.build_id.empty();
+    path = printable(by_name ? object.name : object.path);
+  }
   named.object = path;
   if (const auto symbol = names_.symbol_at(place)) {
     named.symbol = names_.printable_name(*symbol);

@@ -112,12 +112,14 @@ constexpr SortKey latency_key(std::string_view name, std::string_view header) {
   return {name, header, latency_probe<Field>, latency_label<Style>, 1, 8 * sizeof(Sample{}.*Field)};
 }
 
+// Samples without a physical address make one row.
 Probe physical_probe(Subject& subject) {
-  return {.token = subject.sample().cpumode(), .number = subject.sample().phys_addr};
+  const uint64_t address = subject.sample().phys_addr;
+  return {.token = static_cast<uint64_t>(address == 0 ? '.' : subject.level()), .number = address};
 }
 Label physical_label(Subject& subject) {
-  return {fmt::format("[{}] ", subject.level()), NumberStyle::kAddress,
-          std::to_string(subject.source.number)};
+  return {fmt::format("[{:c}] ", static_cast<char>(physical_probe(subject).token)),
+          NumberStyle::kAddress, std::to_string(subject.source.number)};
 }
 
 template <auto Field>
