@@ -21,6 +21,8 @@ subdir('src')
 
 amdmem = executable('amdmem', 'src/cli/main.cpp', dependencies: cli_dep, install: true)
 
+subdir('packaging')
+
 if get_option('tests')
   subdir('tests')
   subdir('bench')

@@ -1,5 +1,5 @@
 # Nothing here is built by default: scripts/test asks for the `test-programs` target.
-test_programs = []
+test_programs = [write_man_pages]
 
 catch2_dep = dependency('catch2-with-main', version: '>=3', required: false, allow_fallback: false,
   include_type: 'system')

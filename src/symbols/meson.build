@@ -1,5 +1,6 @@
 layer_sources = files(
   'address_spaces.cpp',
+  'archive.cpp',
   'data_layout.cpp',
   'debuginfod.cpp',
   'demangle.cpp',
@@ -26,6 +27,7 @@ layer_sources = files(
   'stack_walker.cpp',
   'symbol_table.cpp',
   'symbolizer.cpp',
+  'tar.cpp',
   'text_symbols.cpp',
   'unwinder.cpp',
 )

@@ -35,17 +35,34 @@ std::pair<std::string, std::string_view> read_link(const ElfFile& file, const ch
   return {std::string(text.substr(0, end)), text.substr(end + 1)};
 }
 
+uint32_t checksum_of(Bytes bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
 bool has_checksum(const ElfFile& file, std::string_view padded_checksum) {
   if (padded_checksum.size() < 4) return false;
   const auto stored = load<uint32_t>(bytes_of(padded_checksum).last(4).data());
-  const auto* bytes = reinterpret_cast<const Bytef*>(file.image().data());
-  return crc32_z(0, bytes, file.image().size()) == (file.swapped() ? byte_swapped(stored) : stored);
+  return checksum_of(file.image()) == (file.swapped() ? byte_swapped(stored) : stored);
 }
 
 // A 32-bit process has a vdso of its own.
 bool is_64_bit(const AddressSpaces& spaces, ObjectId vdso) {
   return std::any_of(spaces.mappings().begin(), spaces.mappings().end(),
                      [&](const Mapping& m) { return m.object == vdso && m.start > UINT32_MAX; });
+}
+
+bool are_addresses_hidden(std::string_view kallsyms) {
+  const std::string_view last_line = kallsyms.substr(kallsyms.rfind('\n', kallsyms.size() - 2) + 1);
+  return last_line.starts_with("00000000");
+}
+
+bool has_text_end(const std::string& kallsyms, const AddressSpaces& spaces) {
+  const auto text = std::find_if(spaces.mappings().begin(), spaces.mappings().end(),
+                                 [](const Mapping& m) { return m.kind == MappingKind::kKernel; });
+  for (const char* symbol : {"T _etext", "D _edata"})
+    if (kallsyms.find(fmt::format("{:016x} {}\n", text->end, symbol)) != std::string::npos)
+      return true;
+  return false;
 }
 
 std::string default_cache(const std::string& symfs) {
@@ -68,13 +85,13 @@ void check_options(const SymbolOptions& options) {
     throw system_error("cannot open " + options.kallsyms, errno);
 }
 
-}  // namespace
-
 std::string build_id_path(const std::string& build_id) {
   const std::string hex = to_hex(build_id);
   return fmt::format(".build-id/{}/{}", hex.substr(0, 2),
                      hex.substr(std::min<size_t>(2, hex.size())));
 }
+
+}  // namespace
 
 ObjectFiles::ObjectFiles(const perfdata::Recording& recording, const AddressSpaces& spaces,
                          SymbolOptions options, Diagnostics& diagnostics)
@@ -82,11 +99,31 @@ ObjectFiles::ObjectFiles(const perfdata::Recording& recording, const AddressSpac
       spaces_(spaces),
       options_(std::move(options)),
       diagnostics_(diagnostics),
-      recording_time_(modification_time(recording.path())) {
+      recording_time_(modification_time(recording.path())),
+      recording_directory_(directory_of(recording.path())) {
   check_options(options_);
   if (options_.build_id_dir.empty()) options_.build_id_dir = default_cache(options_.symfs);
-  // An unpacked archive has its binaries beside the recording.
-  caches_ = {directory_of(recording.path()) + kArchiveCache, options_.build_id_dir};
+  if (!options_.archive.empty()) archive_.emplace(options_.archive);
+}
+
+std::string ObjectFiles::packed_name(const Object& object, const char* part) const {
+  if (!object.build_id.empty())
+    return fmt::format("amdmem-binaries/{}/{}", to_hex(object.build_id), part);
+  const std::string identity =
+      fmt::format("{} {} {} {} {} {}", object.path, object.inode, object.inode_generation,
+                  object.anchor_address, features_.hostname, features_.os_release);
+  return fmt::format("amdmem-binaries/{:08x}/{}", checksum_of(bytes_of(identity)), part);
+}
+
+std::optional<std::string> ObjectFiles::packed_text(const Object& object) const {
+  const std::string name = packed_name(object, kSymbolsPart);
+  return archive_ ? archive_->read(name) : read_file(recording_directory_ + name);
+}
+
+ObjectFiles::Found ObjectFiles::packed_file(const Object& object, const char* part) const {
+  const std::string name = packed_name(object, part);
+  if (!archive_) return {ElfFile::open(recording_directory_ + name), name};
+  return {ElfFile::from_memory(archive_->read(name).value_or("")), name};
 }
 
 void ObjectFiles::warn(const std::string& message) {
@@ -109,10 +146,8 @@ ObjectFiles::Found ObjectFiles::find_by_build_id(const std::string& build_id,
   if (build_id.empty()) return {};
   const bool debug = cached_name == "debug";
   const std::string entry = build_id_path(build_id);
-  for (const std::string& cache : caches_) {
-    paths.push_back(fmt::format("{}/{}/{}", cache, entry, cached_name));
-    paths.push_back(fmt::format("{}/{}", cache, entry));
-  }
+  paths.push_back(fmt::format("{}/{}/{}", options_.build_id_dir, entry, cached_name));
+  paths.push_back(fmt::format("{}/{}", options_.build_id_dir, entry));
   paths.push_back(
       fmt::format("{}/usr/lib/debug/{}{}", options_.symfs, entry, debug ? ".debug" : ""));
   for (const std::string& path : paths) {
@@ -179,13 +214,13 @@ ObjectFiles::Found ObjectFiles::find_kernel(const Object& kernel) {
 bool ObjectFiles::is_recording_host() const {
   utsname host{};
   uname(&host);
-  // A recorder that was killed wrote no features.
-  return (features_.os_release.empty() || features_.os_release == host.release) &&
+  return features_.os_release == host.release &&
          (features_.hostname.empty() || features_.hostname == host.nodename);
 }
 
 ObjectFiles::Found ObjectFiles::find_binary(ObjectId id) {
   const Object& object = spaces_.objects()[id];
+  if (Found packed = packed_file(object, kBinaryPart); packed.file) return packed;
   if (object.kind == MappingKind::kKernel) return find_kernel(object);
   if (object.kind == MappingKind::kModule)
     return find_by_build_id(object.build_id, {options_.symfs + object.path}, "elf");
@@ -212,6 +247,7 @@ ObjectFiles::Found ObjectFiles::find_binary(ObjectId id) {
 }
 
 ObjectFiles::Found ObjectFiles::find_debug_file(const Object& object, const Found& binary) {
+  if (Found packed = packed_file(object, kDebugPart); packed.file) return packed;
   const std::string& build_id = binary.file->build_id();
   const auto [link, checksum] = read_link(*binary.file, ".gnu_debuglink");
   std::vector<std::string> paths;
@@ -264,7 +300,8 @@ const ElfFile* ObjectFiles::supplement(ObjectId object) {
   const Found& owner = debug == binary(object) ? binaries_[object] : debug_files_[object];
   const std::string path =
       (link.starts_with('/') ? options_.symfs : directory_of(owner.path)) + link;
-  entry->second = find_by_build_id(std::string(id), {path}, "debug");
+  entry->second = packed_file(spaces_.objects()[object], kSupplementPart);
+  if (!entry->second.file) entry->second = find_by_build_id(std::string(id), {path}, "dwz");
   if (!entry->second.file) entry->second = download(std::string(id), DebuginfodPart::kDebugInfo);
   return entry->second.file.get();
 }
@@ -276,17 +313,23 @@ std::optional<std::string> ObjectFiles::kallsyms(const Object& kernel) const {
   const bool is_running = kernel.build_id.empty() || running.empty()
                               ? is_recording_host()
                               : same_build_id(kernel.build_id, running);
-  // A saved copy is quicker to read, and has the modules where they were.
-  for (const std::string& cache : caches_) {
-    if (kernel.build_id.empty()) break;
-    if (auto text = read_file(fmt::format("{}/{}/kallsyms", cache, build_id_path(kernel.build_id))))
-      return text;
+  if (auto text = packed_text(kernel)) return text;
+  // perf's copy may be from an earlier boot, when the modules were elsewhere.
+  auto text = is_running && options_.symfs.empty() ? read_file("/proc/kallsyms") : std::nullopt;
+  if (kernel.build_id.empty() && features_.os_release.empty() && options_.symfs.empty()) {
+    // A recorder that was killed wrote no features, but no other kernel's text ends just here.
+    text = read_file("/proc/kallsyms");
+    if (text && !has_text_end(*text, spaces_)) text.reset();
   }
-  return is_running && options_.symfs.empty() ? read_file("/proc/kallsyms") : std::nullopt;
+  if (kernel.build_id.empty() || (text && !are_addresses_hidden(*text))) return text;
+  auto saved = read_file(
+      fmt::format("{}/{}/kallsyms", options_.build_id_dir, build_id_path(kernel.build_id)));
+  return saved ? saved : text;
 }
 
 std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
-  std::vector<std::string> paths{caches_.front() + jit.path, options_.symfs + jit.path};
+  if (auto text = packed_text(jit)) return text;
+  std::vector<std::string> paths{options_.symfs + jit.path};
   // In a container, the runtime names the file after the pid that it sees.
   const std::string status = read_file(fmt::format("/proc/{}/status", jit.pid)).value_or("");
   for (const std::string_view line : split(status, '\n')) {

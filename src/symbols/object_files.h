@@ -6,14 +6,13 @@
 #include "amdmem/symbols/elf_file.h"
 #include "amdmem/symbols/symbolizer.h"
 #include "debuginfod.h"
+#include "tar.h"
 
 namespace amdmem::symbols {
 
-// The directory, beside the recording, in which an archive has its binaries.
-inline constexpr const char* kArchiveCache = "amdmem-binaries";
-
-// ".build-id/ab/cdef...", for raw bytes.
-std::string build_id_path(const std::string& build_id);
+// What an archive may hold for an object.
+inline constexpr const char *kBinaryPart = "elf", *kDebugPart = "debug", *kSupplementPart = "dwz",
+                            *kSymbolsPart = "symbols";
 
 // Finds the files behind a recording's objects, and only the very ones that were recorded.
 // Safe to call from any thread. Results are null where nothing is found.
@@ -31,6 +30,9 @@ class ObjectFiles {
   [[nodiscard]] std::optional<std::string> kallsyms(const Object& kernel) const;
   [[nodiscard]] std::optional<std::string> jit_map(const Object& jit) const;
 
+  // Where an archive has that part: within the tar file, or beside the recording once unpacked.
+  [[nodiscard]] std::string packed_name(const Object& object, const char* part) const;
+
   // After the first few, these warnings are summed up in one.
   void warn(const std::string& message);
 
@@ -40,6 +42,8 @@ class ObjectFiles {
     std::string path;
   };
 
+  [[nodiscard]] std::optional<std::string> packed_text(const Object& object) const;
+  [[nodiscard]] Found packed_file(const Object& object, const char* part) const;
   Found find_binary(ObjectId id);
   Found find_on_disk(ObjectId id, std::string& complaint);
   Found find_kernel(const Object& kernel);
@@ -56,7 +60,8 @@ class ObjectFiles {
   SymbolOptions options_;
   Diagnostics& diagnostics_;
   std::optional<uint64_t> recording_time_;
-  std::vector<std::string> caches_;  // laid out as perf's ~/.debug
+  std::string recording_directory_;
+  std::optional<TarReader> archive_;
   std::recursive_mutex mutex_;
   std::map<ObjectId, Found> binaries_, debug_files_, supplements_;
   std::set<std::string> warnings_;

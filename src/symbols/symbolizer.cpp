@@ -1,5 +1,7 @@
 #include "amdmem/symbols/symbolizer.h"
 
+#include <elf.h>
+
 #include "dwarf/field_walk.h"
 #include "inference/inference.h"
 
@@ -92,6 +94,13 @@ std::string Symbolizer::full_name(const Symbol& symbol) {
 
 std::string Symbolizer::perf_name(const Symbol& symbol) {
   return state_->object(symbol.object).symbols().name(symbol.index, Parameters::kLeftOut);
+}
+
+Code Symbolizer::x86_code(Place start, uint64_t size) {
+  const auto [object, address] = state_->locate(start);
+  const ElfFile* file = object != nullptr ? object->binary() : nullptr;
+  if (file == nullptr || file->machine() != EM_X86_64) return {};
+  return {file->bytes_of({address, address + size}), address};
 }
 
 std::vector<SourceFrame> Symbolizer::source_frames(Place code) {

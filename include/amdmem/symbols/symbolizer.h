@@ -22,6 +22,7 @@ class ObjectFiles;
 struct SymbolOptions {
   std::string symfs, vmlinux, kallsyms;
   std::string build_id_dir;  // else $PERF_BUILDID_DIR, else ~/.debug
+  std::string archive;       // that the recording came out of
 };
 
 // A symbol's identity: cheap to get, to copy and to compare.
@@ -32,6 +33,12 @@ struct Symbol {
 
   // The same in every process that maps the object, and in every run.
   [[nodiscard]] uint64_t id() const { return uint64_t{object} << 32 | index; }
+};
+
+// Machine code, and its address in its file.
+struct Code {
+  Bytes bytes;
+  uint64_t address = 0;
 };
 
 struct SourceFrame {
@@ -55,6 +62,9 @@ class Symbolizer {
   std::optional<Symbol> symbol_at(Place place);
   std::string full_name(const Symbol& symbol);  // "count_miss()"
   std::string perf_name(const Symbol& symbol);  // "count_miss"
+
+  // No bytes unless the file is at hand and holds x86-64 code.
+  Code x86_code(Place start, uint64_t size);
 
   // Innermost first: the inlined functions, then the real one. Empty without line information.
   std::vector<SourceFrame> source_frames(Place code);

@@ -1,1 +1,1 @@
-layer_sources += files()
+layer_sources += files('annotation.cpp')

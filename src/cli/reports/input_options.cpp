@@ -7,6 +7,7 @@
 
 #include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
+#include "amdmem/symbols/archive.h"
 
 namespace amdmem::cli {
 namespace {
@@ -197,7 +198,13 @@ analysis::Sessions open_sessions(const Arguments& arguments, Console& console) {
 
 std::unique_ptr<analysis::Session> open_session(const std::string& path, const Arguments& arguments,
                                                 Console& console) {
-  return std::make_unique<analysis::Session>(path, session_options(arguments), console.diagnostics);
+  analysis::SessionOptions options = session_options(arguments);
+  if (path == "-" || !symbols::is_archive(path))
+    return std::make_unique<analysis::Session>(path, options, console.diagnostics);
+  options.symbols.archive = path;
+  const FileDescriptor recording = symbols::unpack_recording(path);
+  return std::make_unique<analysis::Session>(fmt::format("/proc/self/fd/{}", recording.get()),
+                                             options, console.diagnostics);
 }
 
 }  // namespace amdmem::cli

@@ -1,1 +1,1 @@
-layer_sources += files('commands.cpp')
+layer_sources += files('commands.cpp', 'completion.cpp')

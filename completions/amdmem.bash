@@ -1,0 +1,203 @@
+# shellcheck shell=bash
+# Made by `amdmem completion` from its option tables.
+
+_amdmem_words() {
+  case $1 in
+    '' | help) REPLY='mem --help --version report script dump export annotate archive completion' ;;
+    mem) REPLY='report' ;;
+    report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --json --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    script) REPLY='--input -i --fields -F --type --ns --hide-call-graph -G --max-stack --no-inline --full-source-path --header --header-only --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    dump) REPLY='--input -i --force -f --verbose -v --help -h' ;;
+    export) REPLY='--input -i --format --output -o --count --types --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    annotate) REPLY='--input -i --symbol -s --stdio --stdio2 --json --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    archive) REPLY='--input -i --output -o --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    completion) REPLY='--help -h' ;;
+    *) REPLY= ;;
+  esac
+}
+
+_amdmem_value() {
+  case "$1 $2" in
+    'report --input' | 'report -i') REPLY='recording' ;;
+    'report --sort' | 'report -s') REPLY='list dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
+    'report --fields' | 'report -F') REPLY='list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
+    'report --type' | 'report -t') REPLY='list load store' ;;
+    'report --call-graph=' | 'report -g=') REPLY='list graph fractal flat folded none caller callee function srcline' ;;
+    'report --max-stack') REPLY='nothing' ;;
+    'report --percent-limit') REPLY='nothing' ;;
+    'report --percentage') REPLY='choice absolute relative' ;;
+    'report --time-quantum') REPLY='nothing' ;;
+    'report --cacheline-size') REPLY='choice 32 64 128 256' ;;
+    'report --field-separator' | 'report -x') REPLY='nothing' ;;
+    'report --time') REPLY='nothing' ;;
+    'report --cpu' | 'report -C') REPLY='nothing' ;;
+    'report --pid') REPLY='pid' ;;
+    'report --tid') REPLY='pid' ;;
+    'report --comms' | 'report --comm' | 'report -c') REPLY='nothing' ;;
+    'report --cgroup' | 'report --cgroups') REPLY='nothing' ;;
+    'report --dsos' | 'report --dso' | 'report -d') REPLY='nothing' ;;
+    'report --symbols' | 'report --symbol' | 'report -S') REPLY='nothing' ;;
+    'report --jobs') REPLY='nothing' ;;
+    'report --vmlinux' | 'report -k') REPLY='file' ;;
+    'report --kallsyms') REPLY='file' ;;
+    'report --symfs') REPLY='directory' ;;
+    'report --buildid-dir') REPLY='directory' ;;
+    'report operand') REPLY='nothing' ;;
+    'script --input' | 'script -i') REPLY='recording' ;;
+    'script --fields' | 'script -F') REPLY='list comm pid tid cpu misc time period event addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline iregs uregs brstack brstacksym brstackoff phys_addr data_page_size code_page_size' ;;
+    'script --type') REPLY='list load store' ;;
+    'script --max-stack') REPLY='nothing' ;;
+    'script --time') REPLY='nothing' ;;
+    'script --cpu' | 'script -C') REPLY='nothing' ;;
+    'script --pid') REPLY='pid' ;;
+    'script --tid') REPLY='pid' ;;
+    'script --comms' | 'script --comm' | 'script -c') REPLY='nothing' ;;
+    'script --cgroup' | 'script --cgroups') REPLY='nothing' ;;
+    'script --dsos' | 'script --dso' | 'script -d') REPLY='nothing' ;;
+    'script --symbols' | 'script --symbol' | 'script -S') REPLY='nothing' ;;
+    'script --jobs') REPLY='nothing' ;;
+    'script --vmlinux' | 'script -k') REPLY='file' ;;
+    'script --kallsyms') REPLY='file' ;;
+    'script --symfs') REPLY='directory' ;;
+    'script --buildid-dir') REPLY='directory' ;;
+    'script operand') REPLY='nothing' ;;
+    'dump --input' | 'dump -i') REPLY='recording' ;;
+    'dump operand') REPLY='nothing' ;;
+    'export --input' | 'export -i') REPLY='recording' ;;
+    'export --format') REPLY='choice pprof folded csv' ;;
+    'export --output' | 'export -o') REPLY='file' ;;
+    'export --count') REPLY='choice samples weight' ;;
+    'export --type' | 'export -t') REPLY='list load store' ;;
+    'export --time') REPLY='nothing' ;;
+    'export --cpu' | 'export -C') REPLY='nothing' ;;
+    'export --pid') REPLY='pid' ;;
+    'export --tid') REPLY='pid' ;;
+    'export --comms' | 'export --comm' | 'export -c') REPLY='nothing' ;;
+    'export --cgroup' | 'export --cgroups') REPLY='nothing' ;;
+    'export --dsos' | 'export --dso' | 'export -d') REPLY='nothing' ;;
+    'export --symbols' | 'export --symbol' | 'export -S') REPLY='nothing' ;;
+    'export --jobs') REPLY='nothing' ;;
+    'export --vmlinux' | 'export -k') REPLY='file' ;;
+    'export --kallsyms') REPLY='file' ;;
+    'export --symfs') REPLY='directory' ;;
+    'export --buildid-dir') REPLY='directory' ;;
+    'export operand') REPLY='nothing' ;;
+    'annotate --input' | 'annotate -i') REPLY='recording' ;;
+    'annotate --symbol' | 'annotate -s') REPLY='nothing' ;;
+    'annotate --type' | 'annotate -t') REPLY='list load store' ;;
+    'annotate --time') REPLY='nothing' ;;
+    'annotate --cpu' | 'annotate -C') REPLY='nothing' ;;
+    'annotate --pid') REPLY='pid' ;;
+    'annotate --tid') REPLY='pid' ;;
+    'annotate --comms' | 'annotate --comm' | 'annotate -c') REPLY='nothing' ;;
+    'annotate --cgroup' | 'annotate --cgroups') REPLY='nothing' ;;
+    'annotate --dsos' | 'annotate --dso' | 'annotate -d') REPLY='nothing' ;;
+    'annotate --symbols' | 'annotate --symbol' | 'annotate -S') REPLY='nothing' ;;
+    'annotate --jobs') REPLY='nothing' ;;
+    'annotate --vmlinux' | 'annotate -k') REPLY='file' ;;
+    'annotate --kallsyms') REPLY='file' ;;
+    'annotate --symfs') REPLY='directory' ;;
+    'annotate --buildid-dir') REPLY='directory' ;;
+    'annotate operand') REPLY='nothing' ;;
+    'archive --input' | 'archive -i') REPLY='recording' ;;
+    'archive --output' | 'archive -o') REPLY='file' ;;
+    'archive --jobs') REPLY='nothing' ;;
+    'archive --vmlinux' | 'archive -k') REPLY='file' ;;
+    'archive --kallsyms') REPLY='file' ;;
+    'archive --symfs') REPLY='directory' ;;
+    'archive --buildid-dir') REPLY='directory' ;;
+    'archive operand') REPLY='recording' ;;
+    'completion operand') REPLY='choice bash zsh fish' ;;
+    *) REPLY= ;;
+  esac
+}
+
+_amdmem_scan() {
+  local word number=0 skip=
+  cmd='' workload=0 pending=''
+  for word in "$@"; do
+    number=$((number + 1))
+    if [[ -n $skip ]]; then
+      skip='' pending=''
+    elif [[ -z $cmd || $cmd == mem && $word == re* || $cmd$number$word == c2c2record ]]; then
+      cmd=$word
+    elif [[ $cmd$number$word == c2c2report ]]; then
+      :
+    elif [[ $word == -* && $word != -- ]]; then
+      _amdmem_value "$cmd" "$word"
+      [[ -n $REPLY ]] && skip=1 pending=$REPLY
+    else
+      _amdmem_value "$cmd" operand
+      if [[ $REPLY == workload ]]; then
+        workload=$number
+        [[ $word == -- ]] && workload=$((number + 1))
+        return
+      fi
+    fi
+  done
+}
+
+_amdmem_add() {
+  mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@")
+}
+
+_amdmem_offer() {
+  local kind=${1%% *} choices=${1#* } word=$2 head=
+  [[ $kind == list || $kind == pid ]] && [[ $word == *,* ]] && head=${word%,*}, word=${word##*,}
+  case $kind in
+    choice | list) _amdmem_add -P "$head" -W "$choices" -- "$word" ;;
+    pid) _amdmem_add -P "$head" -W "$(cd /proc && echo [0-9]*)" -- "$word" ;;
+    directory) _amdmem_add -d -- "$word" ;;
+    file) _amdmem_add -f -- "$word" ;;
+    workload) _amdmem_add -c -- "$word" ;;
+    recording)
+      _amdmem_add -f -X '!*.data*' -- "$word"
+      ((${#COMPREPLY[@]})) || _amdmem_add -f -- "$word"
+      _amdmem_add -d -- "$word"
+      ;;
+  esac
+  case $kind in
+    list) compopt -o nospace 2>/dev/null ;;
+    directory | file | recording | workload) compopt -o filenames 2>/dev/null ;;
+  esac
+}
+
+_amdmem() {
+  local cmd workload pending REPLY word i
+  local -a args=() starts=()
+  COMPREPLY=()
+  # bash splits --name=value into three words.
+  for ((i = 1; i <= COMP_CWORD; i++)); do
+    if ((${#args[@]})) && [[ ${args[-1]} == --* && (${COMP_WORDS[i]} == = || ${args[-1]} == *=) ]]; then
+      args[-1]+=${COMP_WORDS[i]}
+    else
+      args+=("${COMP_WORDS[i]}") starts+=("$i")
+    fi
+  done
+  word=${args[-1]}
+  _amdmem_scan "${args[@]:0:${#args[@]}-1}"
+  if ((workload == ${#args[@]})); then
+    _amdmem_offer workload "$word"
+  elif ((workload)) && declare -F _command_offset >/dev/null; then
+    _command_offset "${starts[workload - 1]}"
+  elif ((workload)); then
+    _amdmem_offer file "$word"
+  elif [[ -n $pending ]]; then
+    _amdmem_offer "$pending" "$word"
+  elif [[ $word == --*=* ]]; then
+    _amdmem_value "$cmd" "${word%%=*}"
+    [[ -n $REPLY ]] || _amdmem_value "$cmd" "${word%%=*}="
+    _amdmem_offer "$REPLY" "${word#*=}"
+  elif [[ $word == -* || -z $cmd || $cmd == mem || $cmd == help ]]; then
+    _amdmem_words "$cmd"
+    _amdmem_offer "choice $REPLY" "$word"
+  else
+    _amdmem_value "$cmd" operand
+    # Without a word to go by, every program on the PATH would be listed.
+    [[ $REPLY != workload || -n $word ]] && _amdmem_offer "$REPLY" "$word"
+    [[ $cmd == c2c && ${#args[@]} == 2 ]] && _amdmem_offer 'choice record report' "$word"
+  fi
+  return 0
+}
+
+complete -F _amdmem amdmem

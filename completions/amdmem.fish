@@ -1,0 +1,489 @@
+# Made by `amdmem completion` from its option tables.
+
+function __amdmem_words
+    switch $argv[1]
+        case '' help
+            printf '%s\t%s\n' \
+                mem 'record or report, as perf mem spells them' \
+                --help 'list the commands' \
+                --version 'print the version' \
+                report 'rank samples by code, data, memory level and more' \
+                script 'print samples one to a line, in time order' \
+                dump 'decode every record of a recording' \
+                export 'write samples as pprof, folded stacks or CSV' \
+                annotate 'show a function\'s source and instructions, with samples and fields' \
+                archive 'pack a recording with its binaries, for analysis elsewhere' \
+                completion 'print the tab completion script for bash, zsh or fish'
+        case mem
+            printf '%s\t%s\n' \
+                report 'rank samples by code, data, memory level and more'
+        case report
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                -i 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                --sort 'group samples by these keys; +KEYS adds to the default' \
+                -s 'group samples by these keys; +KEYS adds to the default' \
+                --fields 'show these measures and keys; +FIELDS adds to the default' \
+                -F 'show these measures and keys; +FIELDS adds to the default' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --phys-data 'add the data\'s physical address' \
+                -p 'add the data\'s physical address' \
+                --data-page-size 'add the size of the data\'s page' \
+                --type-profile 'group by data type' \
+                -T 'group by data type' \
+                --branch-stack 'rank the branches of a recording made with -b or -j' \
+                -b 'rank the branches of a recording made with -b or -j' \
+                --no-branch-stack 'rank samples even though they have branch stacks' \
+                --mem-mode 'fail, rather than fall back, if there are no memory samples' \
+                --histogram 'show latency by memory level instead of the table' \
+                --latency 'show latency by memory level instead of the table' \
+                --call-graph 'graph, fractal, flat, folded or none; least percentage; caller or callee; function or srcline (default: graph,0.5,callee)' \
+                -g 'graph, fractal, flat, folded or none; least percentage; caller or callee; function or srcline (default: graph,0.5,callee)' \
+                --inverted 'begin call graphs with the outermost caller' \
+                -G 'begin call graphs with the outermost caller' \
+                --max-stack 'use only the innermost N frames of each call stack' \
+                --no-children 'count a sample only where it was taken, as is always done' \
+                --percent-limit 'leave out lighter rows' \
+                --percentage 'whether percentages are of all samples or of those selected' \
+                --hide-unresolved 'leave out samples whose code has no symbol' \
+                -U 'leave out samples whose code has no symbol' \
+                --time-quantum 'the step of the time key (default: 100ms)' \
+                --cacheline-size 'the line of the dcacheline key (default: 64)' \
+                --show-nr-samples 'show each row\'s samples, as is always done' \
+                -n 'show each row\'s samples, as is always done' \
+                --show-total-period 'show each row\'s weight' \
+                --show-cpu-utilization 'split the overhead into kernel and user' \
+                --field-separator 'part fields by SEP, without padding' \
+                -x 'part fields by SEP, without padding' \
+                --verbose 'show whole paths, and functions with their parameters' \
+                -v 'show whole paths, and functions with their parameters' \
+                --quiet 'print rows only' \
+                -q 'print rows only' \
+                --stdio 'print text, even on a terminal' \
+                --json 'print every row as JSON' \
+                --header 'begin with the machine, command and events' \
+                --header-only 'show only those' \
+                --stats 'count the records by type' \
+                --dump-raw-trace 'decode every record, as amdmem dump does' \
+                -D 'decode every record, as amdmem dump does' \
+                --dump-raw-samples 'list the samples, as perf mem report -D does' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                -c 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                -d 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                -S 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case script
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data)' \
+                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --fields 'print these fields' \
+                -F 'print these fields' \
+                --type 'only loads or only stores' \
+                --ns 'print times to the nanosecond' \
+                --hide-call-graph 'print the sampled code without its callers' \
+                -G 'print the sampled code without its callers' \
+                --max-stack 'print at most N frames of each call chain' \
+                --no-inline 'leave inlined functions out of unwound call chains' \
+                --full-source-path 'print whole paths in the srcline field' \
+                --header 'begin with the machine, command and events' \
+                --header-only 'show only those' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                -c 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                -d 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                -S 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case dump
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data)' \
+                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --verbose 'show the bytes of every record' \
+                -v 'show the bytes of every record' \
+                --help 'show this help' \
+                -h 'show this help'
+        case export
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                -i 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                --format 'pprof, folded or csv (default: by the name after -o)' \
+                --output 'write here (default: standard output)' \
+                -o 'write here (default: standard output)' \
+                --count 'what folded stacks count (default: samples)' \
+                --types 'add source line, data type, field and allocation site to csv' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                -c 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                -d 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                -S 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case annotate
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data)' \
+                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --symbol 'the same as an operand' \
+                -s 'the same as an operand' \
+                --stdio 'print text, which is the default' \
+                --stdio2 'print text, which is the default' \
+                --json 'print one JSON object' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                -c 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                -d 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                -S 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case archive
+            printf '%s\t%s\n' \
+                --input 'the same as RECORDING' \
+                -i 'the same as RECORDING' \
+                --output 'the archive to write (default: RECORDING.tar)' \
+                -o 'the archive to write (default: RECORDING.tar)' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case completion
+            printf '%s\t%s\n' \
+                --help 'show this help' \
+                -h 'show this help'
+    end
+end
+
+function __amdmem_value
+    switch "$argv"
+        case 'report --input' 'report -i'
+            echo recording
+        case 'report --sort' 'report -s'
+            echo list dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
+        case 'report --fields' 'report -F'
+            echo list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
+        case 'report --type' 'report -t'
+            echo list load store
+        case 'report --call-graph=' 'report -g='
+            echo list graph fractal flat folded none caller callee function srcline
+        case 'report --max-stack'
+            echo nothing
+        case 'report --percent-limit'
+            echo nothing
+        case 'report --percentage'
+            echo choice absolute relative
+        case 'report --time-quantum'
+            echo nothing
+        case 'report --cacheline-size'
+            echo choice 32 64 128 256
+        case 'report --field-separator' 'report -x'
+            echo nothing
+        case 'report --time'
+            echo nothing
+        case 'report --cpu' 'report -C'
+            echo nothing
+        case 'report --pid'
+            echo pid
+        case 'report --tid'
+            echo pid
+        case 'report --comms' 'report --comm' 'report -c'
+            echo nothing
+        case 'report --cgroup' 'report --cgroups'
+            echo nothing
+        case 'report --dsos' 'report --dso' 'report -d'
+            echo nothing
+        case 'report --symbols' 'report --symbol' 'report -S'
+            echo nothing
+        case 'report --jobs'
+            echo nothing
+        case 'report --vmlinux' 'report -k'
+            echo file
+        case 'report --kallsyms'
+            echo file
+        case 'report --symfs'
+            echo directory
+        case 'report --buildid-dir'
+            echo directory
+        case 'report operand'
+            echo nothing
+        case 'script --input' 'script -i'
+            echo recording
+        case 'script --fields' 'script -F'
+            echo list comm pid tid cpu misc time period event addr data_src weight ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline iregs uregs brstack brstacksym brstackoff phys_addr data_page_size code_page_size
+        case 'script --type'
+            echo list load store
+        case 'script --max-stack'
+            echo nothing
+        case 'script --time'
+            echo nothing
+        case 'script --cpu' 'script -C'
+            echo nothing
+        case 'script --pid'
+            echo pid
+        case 'script --tid'
+            echo pid
+        case 'script --comms' 'script --comm' 'script -c'
+            echo nothing
+        case 'script --cgroup' 'script --cgroups'
+            echo nothing
+        case 'script --dsos' 'script --dso' 'script -d'
+            echo nothing
+        case 'script --symbols' 'script --symbol' 'script -S'
+            echo nothing
+        case 'script --jobs'
+            echo nothing
+        case 'script --vmlinux' 'script -k'
+            echo file
+        case 'script --kallsyms'
+            echo file
+        case 'script --symfs'
+            echo directory
+        case 'script --buildid-dir'
+            echo directory
+        case 'script operand'
+            echo nothing
+        case 'dump --input' 'dump -i'
+            echo recording
+        case 'dump operand'
+            echo nothing
+        case 'export --input' 'export -i'
+            echo recording
+        case 'export --format'
+            echo choice pprof folded csv
+        case 'export --output' 'export -o'
+            echo file
+        case 'export --count'
+            echo choice samples weight
+        case 'export --type' 'export -t'
+            echo list load store
+        case 'export --time'
+            echo nothing
+        case 'export --cpu' 'export -C'
+            echo nothing
+        case 'export --pid'
+            echo pid
+        case 'export --tid'
+            echo pid
+        case 'export --comms' 'export --comm' 'export -c'
+            echo nothing
+        case 'export --cgroup' 'export --cgroups'
+            echo nothing
+        case 'export --dsos' 'export --dso' 'export -d'
+            echo nothing
+        case 'export --symbols' 'export --symbol' 'export -S'
+            echo nothing
+        case 'export --jobs'
+            echo nothing
+        case 'export --vmlinux' 'export -k'
+            echo file
+        case 'export --kallsyms'
+            echo file
+        case 'export --symfs'
+            echo directory
+        case 'export --buildid-dir'
+            echo directory
+        case 'export operand'
+            echo nothing
+        case 'annotate --input' 'annotate -i'
+            echo recording
+        case 'annotate --symbol' 'annotate -s'
+            echo nothing
+        case 'annotate --type' 'annotate -t'
+            echo list load store
+        case 'annotate --time'
+            echo nothing
+        case 'annotate --cpu' 'annotate -C'
+            echo nothing
+        case 'annotate --pid'
+            echo pid
+        case 'annotate --tid'
+            echo pid
+        case 'annotate --comms' 'annotate --comm' 'annotate -c'
+            echo nothing
+        case 'annotate --cgroup' 'annotate --cgroups'
+            echo nothing
+        case 'annotate --dsos' 'annotate --dso' 'annotate -d'
+            echo nothing
+        case 'annotate --symbols' 'annotate --symbol' 'annotate -S'
+            echo nothing
+        case 'annotate --jobs'
+            echo nothing
+        case 'annotate --vmlinux' 'annotate -k'
+            echo file
+        case 'annotate --kallsyms'
+            echo file
+        case 'annotate --symfs'
+            echo directory
+        case 'annotate --buildid-dir'
+            echo directory
+        case 'annotate operand'
+            echo nothing
+        case 'archive --input' 'archive -i'
+            echo recording
+        case 'archive --output' 'archive -o'
+            echo file
+        case 'archive --jobs'
+            echo nothing
+        case 'archive --vmlinux' 'archive -k'
+            echo file
+        case 'archive --kallsyms'
+            echo file
+        case 'archive --symfs'
+            echo directory
+        case 'archive --buildid-dir'
+            echo directory
+        case 'archive operand'
+            echo recording
+        case 'completion operand'
+            echo choice bash zsh fish
+    end
+end
+
+function __amdmem_offer --argument-names offer head word
+    set -l choices (string split ' ' -- $offer)
+    set -l done (string match -r '.*,' -- $word; or echo)
+    switch "$choices[1]"
+        case choice
+            printf '%s\n' $head$choices[2..]
+        case list
+            printf '%s\n' $head$done$choices[2..]
+        case pid
+            printf '%s\n' $head$done(__fish_complete_pids)
+        case directory
+            printf '%s\n' $head(__fish_complete_directories "$word" '')
+        case file
+            printf '%s\n' $head(__fish_complete_path "$word")
+        case recording
+            set -l paths (__fish_complete_path "$word")
+            set -l likely (string match -e .data -- $paths); and set paths $likely (string match -er '/(\t|$)' -- $paths)
+            printf '%s\n' $head$paths
+        case workload
+            complete -C "$word"
+    end
+end
+
+function __amdmem_complete
+    set -l args (commandline -opc)[2..]
+    set -l word (commandline -ct)
+    set -l cmd ''
+    set -l pending ''
+    set -l number 0
+    for arg in $args
+        set number (math $number + 1)
+        if test -n "$pending"
+            set pending ''
+        else if test -z "$cmd"; or string match -qr '^(mem \d+ re|c2c 2 record$)' -- "$cmd $number $arg"
+            set cmd $arg
+        else if test "$cmd $number $arg" = 'c2c 2 report'
+            continue
+        else if string match -qr '^-(?!-$)' -- $arg
+            set pending (__amdmem_value $cmd $arg)
+        else if string match -q workload -- (__amdmem_value $cmd operand)
+            test "$arg" = --; and set number (math $number + 1)
+            complete -C (string join -- ' ' (string escape -- $args[$number..]) "$word")
+            return
+        end
+    end
+    if test -n "$pending"
+        __amdmem_offer $pending '' "$word"
+    else if set -l parts (string match -r '^(--[^=]+)=(.*)' -- "$word")
+        set -l offer (__amdmem_value $cmd $parts[2]) (__amdmem_value $cmd $parts[2]=)
+        __amdmem_offer "$offer" $parts[2]= "$parts[3]"
+    else if string match -q -- '-*' "$word"; or contains -- "$cmd" '' mem help
+        __amdmem_words "$cmd"
+    else
+        test "$cmd $number" = 'c2c 1'; and printf '%s\n' record report
+        set -l offer (__amdmem_value $cmd operand)
+        __amdmem_offer "$offer" '' "$word"
+    end
+end
+
+complete -c amdmem -f -a '(__amdmem_complete)'

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "amdmem/analysis/session.h"
+
+namespace amdmem::analysis {
+
+struct AnnotatedInstruction {
+  uint64_t address = 0;  // in the file, as objdump shows it
+  std::string text;
+  symbols::SourceLine source;  // the user's own line, for code inlined from the standard library
+  std::string source_text;     // empty if the source file cannot be read
+  std::string field;           // "Stats.hits"; empty if unknown
+  uint64_t samples = 0;
+  uint64_t latency = 0, timed_samples = 0;  // the sum of cycles, and the samples that have any
+};
+
+struct AnnotatedFunction {
+  std::string name, object;
+  uint64_t start = 0;  // in the first process that ran it
+  uint64_t samples = 0;
+  std::vector<AnnotatedInstruction> instructions;
+};
+
+struct Annotation {
+  uint64_t samples = 0;                      // of the whole recording, after filters
+  std::vector<AnnotatedFunction> functions;  // most samples first
+};
+
+// The sampled functions that have one of `names`, with or without parameters and scope; every
+// sampled function if there are no names. Throws Error if there is none to show.
+Annotation annotate(Session& session, const std::vector<std::string>& names);
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,208 @@
+#include "amdmem/analysis/annotation.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include "amdmem/base/file.h"
+#include "amdmem/base/parallel.h"
+#include "amdmem/base/text.h"
+#include "amdmem/x86/flow.h"
+
+namespace amdmem::analysis {
+namespace {
+
+using symbols::Place;
+
+constexpr uint64_t kMaxCodeSize = 1 << 20;
+constexpr size_t kMaxSourceSize = 1 << 24, kSuggestions = 5;
+
+struct Tally {
+  uint64_t samples = 0, latency = 0, timed_samples = 0;
+  Place data;  // with no mapping unless every sample has the same address
+
+  void add(const Tally& other) {
+    data = samples == 0 || data == other.data ? other.data : Place();
+    samples += other.samples;
+    latency += other.latency;
+    timed_samples += other.timed_samples;
+  }
+};
+
+struct SampledFunction {
+  symbols::Symbol symbol;
+  const symbols::Mapping* mapping = nullptr;
+  uint64_t samples = 0;
+  std::map<uint64_t, Tally> tallies;  // by offset
+};
+
+std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& session) {
+  const perfdata::Recording& recording = session.recording();
+  std::vector<absl::flat_hash_map<Place, Tally>> tallies(session.jobs());
+  std::vector<perfdata::SampleReader> readers(session.jobs(), perfdata::SampleReader(recording));
+  parallel_for(recording.chunks().size(), session.jobs(), [&](size_t chunk, unsigned worker) {
+    readers[worker].open(recording.chunks()[chunk]);
+    while (const perfdata::Sample* sample = readers[worker].next()) {
+      if (!is_reported(recording.events()[sample->event]) || !session.filter().keeps(*sample))
+        continue;
+      const symbols::ImageId image = session.spaces().image_of(sample->pid, sample->time);
+      tallies[worker][session.code_place(*sample, image)].add(
+          {1, sample->weight, sample->weight != 0 ? 1U : 0U,
+           session.spaces().data_place(image, sample->time, sample->addr)});
+    }
+  });
+  return tallies;
+}
+
+std::vector<SampledFunction> sampled_functions(Session& session, uint64_t& total) {
+  std::map<uint64_t, SampledFunction> by_symbol;
+  for (const auto& tallies : count_samples(session)) {
+    for (const auto& [place, tally] : tallies) {
+      total += tally.samples;
+      const auto symbol = session.symbolizer().symbol_at(place);
+      if (!symbol) continue;
+      SampledFunction& function = by_symbol[symbol->id()];
+      if (function.mapping == nullptr || place.mapping < function.mapping) {
+        function.symbol = *symbol;
+        function.mapping = place.mapping;
+      }
+      function.samples += tally.samples;
+      function.tallies[place.address - symbol->start].add(tally);
+    }
+  }
+  std::vector<SampledFunction> functions;
+  for (auto& [id, function] : by_symbol) functions.push_back(std::move(function));
+  std::stable_sort(functions.begin(), functions.end(),
+                   [](const auto& a, const auto& b) { return a.samples > b.samples; });
+  return functions;
+}
+
+class Annotator {
+ public:
+  explicit Annotator(Session& session) : session_(session), symbolizer_(session.symbolizer()) {}
+
+  bool has_name(const SampledFunction& function, const std::string& wanted) {
+    const std::string name = symbolizer_.perf_name(function.symbol);
+    return name == wanted || name.ends_with("::" + wanted) ||
+           symbolizer_.full_name(function.symbol) == wanted;
+  }
+
+  AnnotatedFunction annotate(const SampledFunction& sampled) {
+    const uint64_t start = sampled.symbol.start;
+    AnnotatedFunction function{symbolizer_.full_name(sampled.symbol),
+                               std::string(session_.spaces().object_name(sampled.mapping)), start,
+                               sampled.samples};
+    const symbols::Code code =
+        symbolizer_.x86_code({sampled.mapping, start}, std::min(sampled.symbol.size, kMaxCodeSize));
+    auto tally = sampled.tallies.begin();
+    for (const x86::flow::Step& step : x86::flow::decode(code.bytes, code.address)) {
+      const uint64_t offset = step.address - code.address;
+      const Place place{sampled.mapping, start + offset};
+      Tally sum;
+      for (; tally != sampled.tallies.end() && tally->first < offset + step.length; ++tally)
+        sum.add(tally->second);
+      const symbols::SourceLine source =
+          symbolizer_.user_frame(place).value_or(symbols::SourceFrame()).source;
+      function.instructions.push_back({step.address, instruction_text(code, step, place), source,
+                                       source_text(source),
+                                       field_name(place, sum.data, step.memory.size), sum.samples,
+                                       sum.latency, sum.timed_samples});
+    }
+    return function;
+  }
+
+ private:
+  std::string instruction_text(const symbols::Code& code, const x86::flow::Step& step,
+                               Place place) {
+    std::string text =
+        x86::flow::disassemble(code.bytes.subspan(step.address - code.address), step.address);
+    if (step.target == 0 || step.target - code.address < code.bytes.size()) return text;
+    const auto target =
+        symbolizer_.symbol_at({place.mapping, place.address + (step.target - step.address)});
+    return target ? fmt::format("{} <{}>", text, symbolizer_.perf_name(*target)) : text;
+  }
+
+  static std::string field_list(const std::string& object,
+                                const std::vector<symbols::Field>& fields) {
+    std::vector<std::string> paths;
+    for (const symbols::Field& field : fields) paths.push_back(field.path);
+    if (!paths.empty()) paths[0] = symbols::join_path(object, paths[0]);
+    if (paths.size() > 2) return fmt::format("{} to {}", paths.front(), paths.back());
+    return paths.empty() ? object : join(paths, ", ");
+  }
+
+  std::string field_name(Place code, Place data, uint64_t size) {
+    const auto inferred = symbolizer_.infer_object(code);
+    if (inferred && !inferred->fields.front().name.empty()) {
+      // An array goes by its element's name.
+      const symbols::Field& first = inferred->fields.front();
+      const bool is_array = first.path.starts_with('[');
+      return field_list(is_array ? first.arrays.front().element_type : inferred->type.name,
+                        inferred->fields);
+    }
+    if (const auto variable = symbolizer_.variable_at(data)) {
+      return field_list(variable->name,
+                        symbolizer_.fields(variable->type, data.address - variable->start,
+                                           std::max<uint64_t>(size, 1)));
+    }
+    if (!inferred || inferred->pointer.empty()) return {};
+    if (inferred->pointer.starts_with('&'))
+      return field_list(inferred->pointer.substr(1), inferred->fields);
+    return inferred->is_element ? inferred->pointer + "[]" : "*" + inferred->pointer;
+  }
+
+  std::string source_text(const symbols::SourceLine& source) {
+    const auto [known, added] = files_.try_emplace(source.file);
+    if (added)
+      known->second = absl::StrSplit(read_file(source.file, kMaxSourceSize).value_or(""), '\n');
+    if (source.line == 0 || source.line > known->second.size()) return {};
+    std::string text(absl::StripAsciiWhitespace(known->second[source.line - 1]));
+    std::replace(text.begin(), text.end(), '\t', ' ');
+    return text;
+  }
+
+  Session& session_;
+  symbols::Symbolizer& symbolizer_;
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+Error no_such_function(Session& session, const std::string& name,
+                       const std::vector<SampledFunction>& functions) {
+  std::vector<std::string> hottest;
+  for (size_t i = 0; i < std::min(functions.size(), kSuggestions); ++i)
+    hottest.push_back(session.symbolizer().perf_name(functions[i].symbol));
+  return {fmt::format("no function named '{}' has samples", name),
+          fmt::format("name the function that it was inlined into, or one of the busiest: {}",
+                      join(hottest, ", "))};
+}
+
+}  // namespace
+
+Annotation annotate(Session& session, const std::vector<std::string>& names) {
+  Annotation annotation;
+  const std::vector<SampledFunction> functions = sampled_functions(session, annotation.samples);
+  if (functions.empty()) {
+    throw Error("no sample is in a function with a name",
+                "loosen the filters, or pass --symfs DIR with the recorded binaries under DIR");
+  }
+  Annotator annotator(session);
+  for (const std::string& name : names) {
+    if (std::none_of(functions.begin(), functions.end(),
+                     [&](const auto& f) { return annotator.has_name(f, name); }))
+      throw no_such_function(session, name, functions);
+  }
+  for (const SampledFunction& sampled : functions) {
+    const auto is_name = [&](const std::string& name) { return annotator.has_name(sampled, name); };
+    if (!names.empty() && std::none_of(names.begin(), names.end(), is_name)) continue;
+    AnnotatedFunction function = annotator.annotate(sampled);
+    if (!function.instructions.empty()) annotation.functions.push_back(std::move(function));
+  }
+  if (annotation.functions.empty()) {
+    throw Error("the code to annotate is not at hand, or is not x86-64",
+                "for the kernel, pass --vmlinux FILE; generated code cannot be annotated");
+  }
+  return annotation;
+}
+
+}  // namespace amdmem::analysis
