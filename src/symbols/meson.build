@@ -15,6 +15,7 @@ layer_sources = files(
   'file_identity.cpp',
   'heap_index.cpp',
   'inference/bindings.cpp',
+  'inference/entry_arguments.cpp',
   'inference/function_flow.cpp',
   'inference/inference.cpp',
   'inference/machine.cpp',

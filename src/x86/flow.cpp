@@ -162,6 +162,7 @@ std::vector<Step> decode(Bytes code, uint64_t address) {
 std::string disassemble(Bytes code, uint64_t address) {
   Decoded decoded;
   if (!decoded.read(code)) return {};
+  if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return "nop";
   ZydisFormatter formatter;
   ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
   ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);

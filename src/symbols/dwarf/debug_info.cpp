@@ -197,15 +197,23 @@ std::string DebugInfo::qualified_name(Die die) {
   return name;
 }
 
+Die DebugInfo::class_named(Die unit, const std::string& qualified) {
+  if (!unit) return {};
+  const size_t scope_end = qualified.rfind("::", qualified.find('<'));
+  const std::string name =
+      scope_end == std::string::npos ? qualified : qualified.substr(scope_end + 2);
+  for (const Die& candidate : index_of(unit).definitions(name))
+    if (qualified_name(candidate) == qualified) return candidate;
+  return {};
+}
+
 // Compilers describe a class in full only beside its constructors or its virtual functions.
 Die DebugInfo::definition_of(Die declaration) {
   const std::string name = qualified_name(declaration);
   std::set<const void*> searched;
   const auto search = [&](Die unit) {
     if (!unit || !searched.insert(unit.position()).second) return Die();
-    for (const Die& candidate : index_of(unit).definitions(declaration.name()))
-      if (qualified_name(candidate) == name) return candidate;
-    return Die();
+    return class_named(unit, name);
   };
   if (const Die found = search(declaration.unit())) return found;
   const std::string_view stem = declaration.name().substr(0, declaration.name().find('<'));
@@ -220,6 +228,9 @@ Die DebugInfo::definition_of(Die declaration) {
       continue;
     if (const Die found = search(unit_at(symbol.start))) return found;
   }
+  // An inlined constructor leaves no symbol, but a small program can be searched whole.
+  for (size_t i = 0; i < units_.size() && units_.size() <= kMaxUnitsPerSearch; ++i)
+    if (const Die found = search(units_[i])) return found;
   return {};
 }
 

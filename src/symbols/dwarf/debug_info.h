@@ -24,6 +24,8 @@ class DebugInfo {
   // includes the function around it.
   std::string qualified_name(Die die);
   Die scope_of(Die die);
+  // The definition in `unit`, or none.
+  Die class_named(Die unit, const std::string& qualified);
   // For a class that the unit of `declaration` only declares; none if not found.
   Die definition_of(Die declaration);
 

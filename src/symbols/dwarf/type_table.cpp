@@ -207,6 +207,28 @@ const TypeNode* TypeTable::read_array(DebugInfo& debug, Die array, int depth) {
   return &add(std::move(vector));
 }
 
+// clang only declares a class that the unit never constructs. These begin with a pointer to what
+// they hold, in libstdc++ and libc++ alike.
+void TypeTable::complete_holder(DebugInfo& debug, TypeNode& holder, int depth) {
+  const std::string& name = holder.name;
+  const bool is_unique =
+      name.starts_with("std::unique_ptr<") && name.find(", std::default_delete<") != name.npos;
+  const bool is_vector =
+      name.starts_with("std::vector<") && name.find(", std::allocator<") != name.npos;
+  if (!is_unique && !is_vector && !name.starts_with("std::shared_ptr<")) return;
+  const size_t first = name.find('<') + 1;
+  const std::string held = name.substr(first, name.find_first_of(",[>", first) - first);
+  const TypeNode* target = read(debug, debug.class_named(holder.die_.unit(), held), depth + 1);
+  if (target == nullptr) return;
+  TypeNode pointer;
+  pointer.kind = Kind::kPointer;
+  pointer.name = held + "*";
+  pointer.size = sizeof(uint64_t);
+  pointer.target_ = target;
+  holder.size = pointer.size * (is_unique ? 1 : is_vector ? 3 : 2);
+  holder.members_ = {{"", &add(std::move(pointer)), 0, sizeof(uint64_t)}};
+}
+
 const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
   if (die.has_own(DW_AT_signature)) return read(debug, die.follow(DW_AT_signature), depth + 1);
   TypeNode node;
@@ -227,6 +249,7 @@ const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
   node.size = die.number(DW_AT_byte_size).value_or(0);
   node.debug_ = &debug;
   node.die_ = die;
+  if (die.has_own(DW_AT_declaration)) complete_holder(debug, node, depth);
   if (node.name.starts_with("std::array<")) {
     for (Die member = die.first_child(); member; member = member.next_sibling()) {
       const TypeNode* inner =
@@ -281,6 +304,7 @@ const TypeNode* TypeTable::read(DebugInfo& debug, Die type, int depth) {
       TypeNode node;
       node.name = tag == DW_TAG_base_type ? std::string(type.name()) : debug.qualified_name(type);
       node.size = type.number(DW_AT_byte_size).value_or(sizeof(void*));
+      node.encoding = type.number(DW_AT_encoding).value_or(0);
       return known->second = &add(std::move(node));
     }
     default:

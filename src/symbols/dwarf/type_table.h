@@ -35,6 +35,7 @@ class TypeNode {
   bool is_wrapper = false;
   bool is_closure = false;
   bool is_reference = false;
+  uint8_t encoding = 0;  // of a scalar: DW_ATE_*
 
   [[nodiscard]] bool has_members() const { return kind == Kind::kStruct || kind == Kind::kUnion; }
   [[nodiscard]] bool is_leaf() const {
@@ -84,6 +85,7 @@ class TypeTable {
   const TypeNode* read_array(DebugInfo& debug, Die array, int depth);
   const TypeNode* read_class(DebugInfo& debug, Die die, int depth);
   const TypeNode* read_pointer(DebugInfo& debug, Die pointer);
+  void complete_holder(DebugInfo& debug, TypeNode& holder, int depth);
 
   std::deque<TypeNode> nodes_;
   std::map<const void*, const TypeNode*> by_position_;

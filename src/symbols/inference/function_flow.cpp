@@ -1,5 +1,7 @@
 #include "symbols/inference/function_flow.h"
 
+#include "symbols/inference/entry_arguments.h"
+
 namespace amdmem::symbols {
 namespace {
 
@@ -39,7 +41,7 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
   Machine machine(object, debug, names_);
   // The cold part of a function is entered with its frame already made.
   const bool is_entry = !function || function.code().front().start == code.start;
-  solve(machine, 0, is_entry ? MachineState::on_entry() : MachineState());
+  solve(machine, 0, is_entry ? state_on_entry(object, function, code.start) : MachineState());
   for (size_t i = 1; i < blocks_.size(); ++i)
     if (!blocks_[i].entry) solve(machine, i, {});  // such as an exception's landing pad
 

@@ -41,13 +41,6 @@ Value variable_address(const TypeNode* type, std::string_view name, uint64_t off
 
 }  // namespace
 
-MachineState MachineState::on_entry() {
-  MachineState state;
-  for (const uint8_t name : kArgumentRegisters) state.registers[name].origin = ~int32_t{name};
-  state.registers[kRsp] = frame_address(0, -kWord);
-  return state;
-}
-
 bool MachineState::join_with(const MachineState& other) {
   bool changed = false;
   const auto merge = [&](Value& into, const Value& from) {

@@ -16,7 +16,6 @@ struct MachineState {
   std::array<Value, x86::flow::kRegisterCount> registers;
   std::map<std::pair<uint32_t, uint64_t>, Value> slots;  // by a frame value's symbol and offset
 
-  static MachineState on_entry();
   // Keeps what also holds in `other`; true if anything changed.
   bool join_with(const MachineState& other);
 };
