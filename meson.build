@@ -26,5 +26,5 @@ subdir('packaging')
 if get_option('tests')
   subdir('tests')
   subdir('bench')
-  alias_target('test-programs', amdmem, test_programs)
+  alias_target('test-programs', amdmem, heap_library, test_programs)
 endif

@@ -1,2 +1,49 @@
-layer_sources = files()
+# --heap finds its library from the program's own place, so that any prefix works.
+heap_library_name = 'libamdmem-heap.so'
+heap_install_dir = get_option('libdir') / 'amdmem'
+up_from_bindir = ''
+foreach part : get_option('bindir').split('/')
+  up_from_bindir += '../'
+endforeach
+heap_places = configure_file(output: 'heap_places.h', configuration: {
+  'AMDMEM_HEAP_LIBRARY_BUILT': '"src/record/@0@"'.format(heap_library_name),
+  'AMDMEM_HEAP_LIBRARY_INSTALLED': '"@0@"'.format(up_from_bindir / heap_install_dir / heap_library_name),
+})
+
+layer_sources = files(
+  'capture.cpp',
+  'heap/heap_log.cpp',
+  'kernel/event_set.cpp',
+  'kernel/opened_events.cpp',
+  'kernel/refusal.cpp',
+  'kernel/ring_set.cpp',
+  'output/machine_features.cpp',
+  'output/output_file.cpp',
+  'output/recording_output.cpp',
+  'pipeline.cpp',
+  'recorder.cpp',
+  'sources/ibs_source.cpp',
+  'tasks/binaries.cpp',
+  'tasks/process_table.cpp',
+  'tasks/procfs.cpp',
+  'tasks/scope.cpp',
+  'tasks/signal_watch.cpp',
+  'tasks/workload.cpp',
+)
+if is_x86
+  layer_sources += files('sources/software_source.cpp')
+endif
 layer_deps = [pmu_dep, x86_dep, symbols_dep]
+
+# It runs inside the user's program, so it brings no other library, not even a sanitizer's.
+heap_library = shared_module('amdmem-heap',
+  files('heap/preload/hooks.cpp', 'heap/preload/log_writer.cpp', 'heap/preload/stack_trace.cpp'),
+  include_directories: [public_includes, include_directories('..')],
+  cpp_args: ['-fno-exceptions', '-fasynchronous-unwind-tables', '-fno-builtin'],
+  link_args: ['-static-libgcc', '-Wl,-z,now'],
+  dependencies: [threads_dep, cxx.find_library('dl', required: false)],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'optimization=2'],
+  install: true,
+  install_dir: heap_install_dir,
+)

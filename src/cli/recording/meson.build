@@ -1,1 +1,1 @@
-layer_sources += files('commands.cpp')
+layer_sources += files('commands.cpp', 'record_command.cpp', 'record_table.cpp', 'target_options.cpp')

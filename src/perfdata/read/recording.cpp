@@ -8,6 +8,7 @@
 
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
+#include "amdmem/perfdata/short_rate.h"
 #include "record_stream.h"
 
 namespace amdmem::perfdata {
@@ -92,6 +93,10 @@ void warn_of_gaps(const Contents& contents, Diagnostics& diagnostics) {
         fmt::format("the kernel throttled sampling {}; lower the rate, or raise "
                     "kernel.perf_event_max_sample_rate",
                     counted(totals.throttles, "time")));
+  }
+  for (const Event& event : contents.table.events) {
+    if (event.role() == EventRole::kForeign || event.attr.aux_watermark == 0) continue;
+    warn(short_rate_warning(event.attr.aux_watermark, event.attr.sample_freq));
   }
   if (totals.unknown_records + totals.unknown_features > 0) {
     warn(fmt::format("skipped {} and {} of unknown kinds",

@@ -119,7 +119,14 @@ void add_events(const Features& features, const std::vector<Event>& events, Sect
     put_count(out, event.ids.size());
     put_text(out, event.name);
     out.put_bytes(std::as_bytes(std::span(event.ids)));
-    if (event.has(PERF_SAMPLE_BRANCH_STACK)) sections.try_emplace(kFeatureBranchStack);
+  }
+  const auto any_has = [&](uint64_t field) {
+    return std::any_of(events.begin(), events.end(),
+                       [&](const Event& one) { return one.has(field); });
+  };
+  // With this feature, perf mem report refuses the file; perf report -b does without it.
+  if (any_has(PERF_SAMPLE_BRANCH_STACK) && !any_has(PERF_SAMPLE_DATA_SRC)) {
+    sections.try_emplace(kFeatureBranchStack);
   }
   if (features.groups.empty()) return;
   ByteBuffer& groups = sections[kFeatureGroupDesc];

@@ -1,0 +1,252 @@
+#include "recording/record_command.h"
+
+#include <unistd.h>
+
+#include "amdmem/base/bytes.h"
+#include "amdmem/base/error.h"
+#include "amdmem/base/text.h"
+#include "amdmem/render/system.h"
+#include "recording/target_options.h"
+#include "version.h"
+
+namespace amdmem::cli {
+namespace {
+
+using record::RecordOptions;
+using record::SourceKind;
+
+// A number and then one of `units`, whose sizes are given; nothing for other text or 0.
+std::optional<uint64_t> with_unit(std::string_view text, std::string_view units,
+                                  std::array<uint64_t, 4> sizes) {
+  const size_t unit = text.empty() ? std::string_view::npos : units.find(text.back());
+  if (unit == std::string_view::npos) return std::nullopt;
+  const uint64_t number = parse_unsigned(text.substr(0, text.size() - 1)).value_or(0);
+  if (number == 0 || number > INT64_MAX / sizes[unit]) return std::nullopt;
+  return number * sizes[unit];
+}
+
+std::optional<uint64_t> parse_size(std::string_view text) {
+  return with_unit(text, "BKMG", {1, 1 << 10, 1 << 20, 1 << 30});
+}
+
+void refuse_together(const Arguments& arguments, const char* one, const char* other) {
+  if (!arguments.has(one) || !arguments.has(other)) return;
+  throw UsageError(fmt::format("--{} and --{} cannot be combined", one, other), "give only one");
+}
+
+void read_types(const Arguments& arguments, pmu::SamplingRequest& request) {
+  if (!arguments.has("type")) return;
+  request.loads = request.stores = false;
+  for (const std::string& type : arguments.list("type")) {
+    if (type != "load" && type != "store") {
+      throw UsageError(fmt::format("there is no type of op '{}'", type),
+                       "-t takes load, store or load,store; for a thread, use --tid");
+    }
+    (type == "load" ? request.loads : request.stores) = true;
+  }
+}
+
+void read_call_graph(const Arguments& arguments, pmu::SamplingRequest& request) {
+  // What is left of a record's 65535 bytes after the other fields.
+  constexpr uint64_t kMaxStackBytes = 63 << 10, kMaxAsked = 65528;
+  if (arguments.has("fp-call-graph")) request.call_graph = pmu::CallGraph::kFramePointer;
+  const auto text = arguments.text("call-graph");
+  if (!text) return;
+  const bool dwarf = *text == "dwarf" || text->starts_with("dwarf,");
+  const uint64_t bytes = dwarf && *text != "dwarf"
+                             ? parse_unsigned(text->substr(text->find(',') + 1)).value_or(0)
+                             : request.stack_bytes;
+  if ((!dwarf && *text != "fp") || bytes == 0 || bytes > kMaxAsked) {
+    throw UsageError(fmt::format("--call-graph cannot be '{}'", *text),
+                     fmt::format("use fp, dwarf, or dwarf,BYTES with up to {}", kMaxAsked));
+  }
+  request.call_graph = dwarf ? pmu::CallGraph::kDwarf : pmu::CallGraph::kFramePointer;
+  request.stack_bytes = std::min(round_up(bytes, 8), kMaxStackBytes);
+}
+
+pmu::SamplingRequest request_from(const Arguments& arguments) {
+  refuse_together(arguments, "all-user", "all-kernel");
+  refuse_together(arguments, "count", "freq");
+  refuse_together(arguments, "branch-any", "branch-filter");
+  pmu::SamplingRequest request{
+      .period = arguments.integer("count", 1, INT64_MAX).value_or(0),
+      .code_page_sizes = arguments.has("code-page-size"),
+      .cgroups = arguments.has("all-cgroups"),
+      .min_latency = static_cast<uint32_t>(arguments.integer("ldlat", 0, UINT16_MAX).value_or(0)),
+      .l3_miss_only = arguments.has("l3-miss-only"),
+      .count_ops = arguments.has("count-ops"),
+      .physical_addresses = arguments.has("phys-data"),
+      .data_page_sizes = arguments.has("data-page-size"),
+      .keep_registers = arguments.has("raw")};
+  request.frequency = arguments.text("freq") == "max"
+                          ? pmu::read_capabilities().max_sample_rate
+                          : arguments.integer("freq", 1).value_or(request.frequency);
+  if (arguments.has("all-user")) request.modes = pmu::Modes::kUser;
+  if (arguments.has("all-kernel")) request.modes = pmu::Modes::kKernel;
+  if (arguments.has("branch-any") || arguments.has("branch-filter")) {
+    request.branch_filter = pmu::parse_branch_filter(join(arguments.all("branch-filter"), ","));
+  }
+  read_types(arguments, request);
+  read_call_graph(arguments, request);
+  return request;
+}
+
+void apply_event(pmu::EventSyntax event, RecordOptions& options) {
+  const bool loads = event.name == "ldlat-loads" || event.name == "mem-loads";
+  const bool stores = event.name == "ldlat-stores" || event.name == "mem-stores";
+  if (loads || stores) event.terms.emplace_back(loads ? "ldop" : "stop", "1");
+  if (event.name == "ibs_op") {
+    options.option_that_needs_ibs = "-e " + event.text;
+  } else if (!loads && !stores && event.name != "mem-ldst") {
+    throw UsageError(fmt::format("amdmem record cannot sample the event '{}'", event.text),
+                     "see amdmem record -e list; amdmem stat counts other events");
+  }
+  pmu::apply_ibs_event(event, options.request);
+}
+
+void read_source(const Arguments& arguments, RecordOptions& options) {
+  if (arguments.has("event")) {
+    auto events = pmu::parse_events(join(arguments.all("event"), ","));
+    if (events.size() > 1) {
+      throw UsageError("amdmem record takes one event", "one covers both loads and stores");
+    }
+    apply_event(std::move(events[0]), options);
+  }
+  const pmu::SamplingRequest& request = options.request;
+  const std::pair<bool, const char*> needs_ibs[] = {
+      {request.modes == pmu::Modes::kKernel, "--all-kernel"},
+      {request.min_latency != 0, "--ldlat"},
+      {request.l3_miss_only, "--l3-miss-only"},
+      {request.count_ops, "--count-ops"},
+      {request.physical_addresses, "--phys-data"},
+      {request.data_page_sizes, "--data-page-size"},
+      {request.keep_registers, "--raw"},
+      {!request.ibs_terms.empty(), "-e with terms"}};
+  for (const auto& [given, name] : needs_ibs) {
+    if (given && options.option_that_needs_ibs.empty()) options.option_that_needs_ibs = name;
+  }
+  if (!request.loads && (!request.stores || request.min_latency != 0)) {
+    throw UsageError(
+        "no op can pass these filters",
+        "-t, --ldlat and the event's terms combine by AND, and only loads have a latency");
+  }
+  const auto source = arguments.text("source");
+  if (source == "ibs") options.source = SourceKind::kIbs;
+  if (source != "software") return;
+  options.source = SourceKind::kSoftware;
+  if (!options.option_that_needs_ibs.empty()) {
+    throw UsageError(options.option_that_needs_ibs + " needs IBS",
+                     "leave out it or --source=software");
+  }
+}
+
+record::Switching switching_from(const Arguments& arguments) {
+  constexpr uint64_t kSecond = 1'000'000'000;
+  const auto text = arguments.text("switch-output");
+  if (!text) return {};
+  const record::Switching switching{
+      text->empty() || *text == "signal", parse_size(*text).value_or(0),
+      with_unit(*text, "smhd", {kSecond, 60 * kSecond, 3600 * kSecond, 86400 * kSecond})
+          .value_or(0)};
+  if (!switching.wanted() || (switching.bytes != 0 && arguments.has("overwrite"))) {
+    throw UsageError(fmt::format("cannot switch output on '{}'", *text),
+                     "use signal, a time such as 30s, or (without --overwrite) a size such as 1G");
+  }
+  return switching;
+}
+
+record::OutputOptions output_from(const Arguments& arguments) {
+  refuse_together(arguments, "overwrite", "max-size");
+  record::OutputOptions output{.overwrite = arguments.has("overwrite"),
+                               .switching = switching_from(arguments)};
+  output.path = arguments.text("output").value_or(output.path);
+  if (output.path.empty()) throw UsageError("-o needs a name", "name a file, or - for a pipe");
+  if (const auto level = arguments.text("compression-level")) {
+    output.compression_level =
+        level->empty() ? 1 : static_cast<int>(*arguments.integer("compression-level", 0, 22));
+  }
+  if (const auto text = arguments.text("max-size")) {
+    output.max_bytes = parse_size(*text).value_or(parse_unsigned(*text).value_or(0));
+    if (output.max_bytes == 0) {
+      throw UsageError(fmt::format("'{}' is no size", *text), "write it like 500K, 100M or 2G");
+    }
+  }
+  return output;
+}
+
+uint64_t ring_pages_from(const Arguments& arguments) {
+  constexpr uint64_t kMaxPages = 1 << 20;
+  const auto text = arguments.text("mmap-pages");
+  if (!text) return 0;
+  const auto bytes = parse_size(*text);
+  const uint64_t page = ::sysconf(_SC_PAGESIZE);
+  return std::bit_ceil(bytes ? std::min(round_up(*bytes, page) / page, kMaxPages)
+                             : *arguments.integer("mmap-pages", 1, kMaxPages));
+}
+
+RecordOptions options_from(const Arguments& arguments) {
+  RecordOptions options{.target = target_from(arguments),
+                        .request = request_from(arguments),
+                        .output = output_from(arguments),
+                        .heap = arguments.has("heap"),
+                        .delay_nanoseconds = nanoseconds_from(arguments, "delay", 1e6),
+                        .duration_nanoseconds = nanoseconds_from(arguments, "duration", 1e9),
+                        .ring_pages = ring_pages_from(arguments),
+                        .command_line = arguments.command_line,
+                        .version = "amdmem " AMDMEM_VERSION};
+  read_source(arguments, options);
+  if (arguments.has("duration") && options.duration_nanoseconds == 0) {
+    throw UsageError("--duration must be above 0", "leave it out to record until the end");
+  }
+  // A file without the start of the log would not know the oldest allocations.
+  refuse_together(arguments, "heap", "overwrite");
+  refuse_together(arguments, "heap", "switch-output");
+  if (options.heap && !options.target.is_only_command()) {
+    throw UsageError("--heap works only on a command that amdmem starts",
+                     "leave it out: types and fields are still inferred from the code");
+  }
+  return options;
+}
+
+void list_events(Output& out) {
+  out.write("mem-ldst      loads and stores\nmem-loads     loads\nmem-stores    stores\n");
+  const auto ibs = pmu::read_pmu("ibs_op");
+  if (!ibs) return;
+  std::vector<std::string> terms;
+  for (const auto& format : ibs->formats) terms.push_back(format.first);
+  out.print("ibs_op//      loads and stores, with the terms {}\n", join_as_prose(terms));
+}
+
+record::Ending record_as_asked(const Arguments& arguments, Console& console) {
+  if (arguments.text("event") == "list") {
+    list_events(console.out);
+    return {};
+  }
+  const RecordOptions options = options_from(arguments);
+  Diagnostics silent;
+  if (arguments.has("dry-run")) {
+    render::print_dry_run(record::dry_run(options, console.diagnostics), console.out);
+    return {};
+  }
+  if (options.target.command.empty() && options.target.is_only_command()) {
+    throw UsageError("there is nothing to record", "give a command, or -p PID, or -a");
+  }
+  if (arguments.has("verbose")) {
+    Output error(STDERR_FILENO, "standard error");
+    render::print_dry_run(record::dry_run(options, silent), error);
+    error.flush();
+  }
+  return record::record(options, arguments.has("quiet") ? silent : console.diagnostics);
+}
+
+}  // namespace
+
+int run_record(const Arguments& arguments, Console& console) {
+  return record_as_asked(arguments, console).status;
+}
+
+int run_record_as_workload(const Arguments& arguments, Console& console) {
+  return pass_on(record_as_asked(arguments, console));
+}
+
+}  // namespace amdmem::cli

@@ -1,0 +1,74 @@
+#include "recording/target_options.h"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+
+#include "amdmem/base/error.h"
+#include "amdmem/base/text.h"
+
+namespace amdmem::cli {
+namespace {
+
+std::vector<uint32_t> ids_from(const Arguments& arguments, std::string_view name) {
+  std::vector<uint32_t> ids;
+  const auto bad = [&](const std::string& word) {
+    return UsageError(fmt::format("--{} needs ids, not '{}'", name, word),
+                      "give numbers, separated by commas; pgrep -d, NAME prints such a list");
+  };
+  for (const std::string& word : arguments.list(name)) {
+    const auto id = parse_unsigned(word);
+    if (!id || *id == 0 || *id > INT32_MAX) throw bad(word);
+    ids.push_back(*id);
+  }
+  if (ids.empty() && arguments.has(name)) throw bad("");
+  return ids;
+}
+
+}  // namespace
+
+std::vector<Option> target_options(char tid_letter) {
+  return {
+      {"pid", 'p', "PIDS", "attach to these processes, with their threads and new children",
+       Completion::kPid},
+      {"tid", tid_letter, "TIDS", "attach to these threads alone", Completion::kPid},
+      {"all-cpus", 'a', "", "watch everything, on all CPUs"},
+      {"cpu", 'C', "LIST", "watch everything on these CPUs, such as 0-3,8; or limit -p to them"},
+      {"cgroup", 'G', "NAMES", "watch these cgroups, and those within them"},
+  };
+}
+
+record::Target target_from(const Arguments& arguments) {
+  record::Target target{.command = arguments.workload,
+                        .pids = ids_from(arguments, "pid"),
+                        .tids = ids_from(arguments, "tid"),
+                        .cgroups = arguments.list("cgroup"),
+                        .all_cpus = arguments.has("all-cpus")};
+  if (const auto text = arguments.text("cpu")) {
+    target.cpus = parse_cpu_list(*text).value_or(target.cpus);
+    if (target.cpus.empty()) {
+      throw UsageError(fmt::format("'{}' is no list of CPUs", *text), "write it like 0-3,8");
+    }
+  }
+  const bool whole_cpus = target.all_cpus || !target.cgroups.empty();
+  if (!target.pids.empty() + !target.tids.empty() + whole_cpus > 1) {
+    throw UsageError("-p and --tid cannot be combined with each other, -a or -G", "give only one");
+  }
+  return target;
+}
+
+uint64_t nanoseconds_from(const Arguments& arguments, std::string_view name, double unit) {
+  constexpr double kCentury = 3e18;
+  return static_cast<uint64_t>(std::min(arguments.decimal(name).value_or(0) * unit, kCentury));
+}
+
+int pass_on(const record::Ending& ending) {
+  if (ending.signal != 0) {
+    ::prctl(PR_SET_DUMPABLE, 0);  // a core file of amdmem's would replace the workload's
+    std::signal(ending.signal, SIG_DFL);
+    std::raise(ending.signal);
+  }
+  return ending.status;
+}
+
+}  // namespace amdmem::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "amdmem/base/file.h"
+#include "record/heap/shared_log.h"
+
+namespace amdmem::record {
+
+// The recorder's end of --heap. Throws Error.
+class HeapLog {
+ public:
+  HeapLog();
+  HeapLog(const HeapLog&) = delete;
+  HeapLog& operator=(const HeapLog&) = delete;
+  ~HeapLog();
+
+  // What makes a command load the library and find the log.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> environment() const;
+  // Call after forking the command.
+  void start_draining();
+  // Writers stop from now on. What they have written can still be taken.
+  void close();
+  // Hands over what has come since the last call, as RAW payloads.
+  void take(const std::function<void(uint32_t pid, Bytes payload)>& visit);
+  [[nodiscard]] bool was_used() const { return shared_->processes != 0; }
+
+ private:
+  void drain();
+
+  std::string library_;
+  FileDescriptor file_;
+  SharedHeapLog* shared_ = nullptr;
+  std::mutex mutex_;
+  std::vector<uint64_t> backlog_, taken_;
+  std::thread thread_;
+};
+
+}  // namespace amdmem::record

@@ -1,0 +1,80 @@
+#include "record/kernel/refusal.h"
+
+#include <fmt/core.h>
+
+namespace amdmem::record {
+namespace {
+
+Error explain_permission(const std::string& what, int code, const perf_event_attr& attr,
+                         const Scope& scope, const pmu::Capabilities& capabilities) {
+  const bool sees_kernel = !attr.exclude_kernel ||
+                           (attr.sample_type & PERF_SAMPLE_PHYS_ADDR) != 0 ||
+                           (attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL) != 0;
+  const int needed = !scope.is_per_task() ? 0 : sees_kernel ? 1 : 2;
+  const int level = capabilities.paranoid.value_or(0);
+  const Error too_paranoid(
+      fmt::format("{}: perf_event_paranoid is {}, and this needs {} or lower", what, level, needed),
+      paranoid_remedy(needed));
+  // The level gives EACCES; a system call filter gives EPERM.
+  if (level > needed && code == EACCES && !capabilities.privileged) return too_paranoid;
+  if (code == EPERM) {
+    return {what + ": a seccomp filter or a security policy forbids it", kContainerRemedy};
+  }
+  if (scope.kind == Scope::Kind::kProcesses || scope.kind == Scope::Kind::kThreads) {
+    return {what + ": the target is another user's, or may not be traced",
+            "run as its owner or as root"};
+  }
+  if (level > needed) return too_paranoid;
+  return {what + ": permission denied", "check the security policy (SELinux, AppArmor, lockdown)"};
+}
+
+Error explain(const std::string& what, int code, const perf_event_attr& attr, const Scope& scope,
+              const pmu::Capabilities& capabilities) {
+  switch (code) {
+    case EACCES:
+    case EPERM:
+      return explain_permission(what, code, attr, scope, capabilities);
+    case ENOSYS:
+      return {what + ": this kernel or sandbox has no perf events",
+              fmt::format("use a kernel with CONFIG_PERF_EVENTS; {}", kContainerRemedy)};
+    case ESRCH:
+      return {what + ": the target has ended", "attach while it runs"};
+    case EBUSY:
+      return {what + ": another profiler holds the hardware", "stop it, or use --source=software"};
+    case ENOENT:
+    case ENODEV:
+    case ENXIO:
+    case EOPNOTSUPP:
+      return {what + ": this machine does not support it", "see what it offers: amdmem doctor"};
+    case EINVAL:
+      return {what + ": the kernel refuses its settings (Invalid argument)",
+              "leave out options one by one; amdmem doctor says what this kernel offers"};
+    default:
+      return system_error(what, code);
+  }
+}
+
+}  // namespace
+
+std::string paranoid_remedy(int level) {
+  return fmt::format("run as root, or: sudo sysctl kernel.perf_event_paranoid={}", level);
+}
+
+Refusal explain_refusal(int code, const std::string& event, const perf_event_attr& attr,
+                        const Scope& scope, const pmu::Capabilities& capabilities) {
+  return {code, explain("cannot open " + event, code, attr, scope, capabilities)};
+}
+
+Error explain_missing_ibs(const pmu::CpuModel& cpu) {
+  if (!cpu.is_amd()) return {"IBS needs an AMD CPU", "record on an AMD machine"};
+  if (cpu.has_ibs_flag) {
+    return {"the kernel has no ibs_op PMU, though the CPU has IBS",
+            "look for the cause in: dmesg | grep -i ibs"};
+  }
+  if (cpu.is_virtual) {
+    return {"this virtual machine does not expose IBS", "record on the host or on bare metal"};
+  }
+  return {"the firmware has turned IBS off", "enable IBS in the BIOS, under AMD CBS"};
+}
+
+}  // namespace amdmem::record

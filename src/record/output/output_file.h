@@ -1,0 +1,33 @@
+#pragma once
+
+#include "amdmem/base/file.h"
+
+namespace amdmem::record {
+
+// Where a recording goes. A file is made under another name, so that until commit() an earlier
+// recording is untouched. Throws Error.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  [[nodiscard]] int fd() const { return file_.get(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string name() const { return path_ == "-" ? "standard output" : path_; }
+  // Standard output, a FIFO or a device.
+  [[nodiscard]] bool is_stream() const { return is_stream_; }
+
+  // Takes the real name; what had it becomes NAME.old.
+  void commit();
+  // Appends the date and time to the name, as perf does.
+  void add_timestamp();
+
+ private:
+  std::string path_, temporary_path_;
+  FileDescriptor file_;
+  bool is_stream_ = false;
+};
+
+}  // namespace amdmem::record

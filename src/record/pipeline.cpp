@@ -1,0 +1,231 @@
+#include "record/pipeline.h"
+
+#include "amdmem/perfdata/encode.h"
+
+namespace amdmem::record {
+namespace {
+
+using namespace perfdata;
+
+// Every event that amdmem opens begins its samples with IP, TID and TIME.
+constexpr size_t kTimeOffset = 24;
+
+Record record_at(const std::vector<std::byte>& records, size_t offset) {
+  const Bytes rest = Bytes(records).subspan(offset);
+  const size_t size = rest.size() < 8 ? 0 : load<perf_event_header>(rest.data()).size;
+  if (size < 8 || size > rest.size()) [[unlikely]] {
+    throw Error("a ring holds a damaged record", "report this as a bug in amdmem");
+  }
+  return {rest.first(size)};
+}
+
+bool is_sample(Record record) {
+  return record.type() == PERF_RECORD_SAMPLE && record.bytes.size() >= kTimeOffset + 8;
+}
+
+uint64_t sample_time(Record record) { return load<uint64_t>(record.bytes.data() + kTimeOffset); }
+
+std::optional<uint32_t> process_in(const SideBand& side_band) {
+  if (const auto* map = std::get_if<MmapRecord>(&side_band.record)) {
+    return map->pid == kNone ? std::nullopt : std::optional(map->pid);
+  }
+  if (const auto* comm = std::get_if<CommRecord>(&side_band.record)) return comm->pid;
+  if (const auto* task = std::get_if<TaskRecord>(&side_band.record)) return task->pid;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,
+                   RecordingOutput& output, Diagnostics& diagnostics)
+    : options_(std::move(options)),
+      processes_(processes),
+      output_(output),
+      binaries_(options_.keeps_code, diagnostics),
+      room_(output.room()) {
+  for (const Input& input : inputs) queues_.push_back({input});
+}
+
+void Pipeline::describe(std::vector<SideBand> records) {
+  for (SideBand& record : records) {
+    const auto* map = std::get_if<MmapRecord>(&record.record);
+    Binary* binary = map != nullptr ? binaries_.find(*map, UINT64_MAX) : nullptr;
+    Notice notice{std::move(record), 0, binary};
+    release_notice(notice);
+  }
+}
+
+void Pipeline::take(size_t input, std::vector<std::byte>& records) {
+  Queue& queue = queues_[input];
+  for (size_t at = 0; at < records.size();) {
+    const Record record = record_at(records, at);
+    at += record.bytes.size();
+    if (is_sample(record)) {
+      latest_seen_ = std::max(latest_seen_, sample_time(record));
+    } else {
+      take_other(queue, record);
+    }
+  }
+  queue.records.erase(queue.records.begin(),
+                      queue.records.begin() + static_cast<ptrdiff_t>(queue.next));
+  queue.next = 0;
+  if (queue.records.empty()) return queue.records.swap(records);
+  queue.records.insert(queue.records.end(), records.begin(), records.end());
+}
+
+void Pipeline::take_other(Queue& queue, Record record) {
+  const perf_event_attr& attr = queue.input.attr;
+  if (auto side_band = decode_side_band(attr, record)) {
+    latest_seen_ = std::max(latest_seen_, side_band->time);
+    const auto* comm = std::get_if<CommRecord>(&side_band->record);
+    if (comm != nullptr && comm->exec && comm->pid == options_.command_pid && exec_time_ == 0) {
+      exec_time_ = side_band->time;
+    }
+    const auto* map = std::get_if<MmapRecord>(&side_band->record);
+    Binary* binary = map != nullptr ? binaries_.find(*map, side_band->time) : nullptr;
+    notices_.push_back({std::move(*side_band), queue.input.cpu, binary});
+    return;
+  }
+  ByteCursor body(record.body(), "a ring's record");
+  if (record.type() == PERF_RECORD_LOST || record.type() == PERF_RECORD_LOST_SAMPLES) {
+    if (record.type() == PERF_RECORD_LOST) body.skip(8);
+    const uint64_t count = body.u64();
+    queue.lost += count;
+    write_lost(queue, count);
+  } else if (record.type() == PERF_RECORD_THROTTLE || record.type() == PERF_RECORD_UNTHROTTLE) {
+    counts_.throttles += record.type() == PERF_RECORD_THROTTLE;
+    const Event& event = output_.events()[queue.input.event];
+    SampleId id = decode_sample_id(attr, record);
+    id.id = event.ids[0];
+    const std::array words{body.u64(), id.id, id.id};
+    encode_record(event.attr, record.type(), 0, std::as_bytes(std::span(words)), id, block_);
+  }
+}
+
+void Pipeline::write_lost(const Queue& queue, uint64_t count) {
+  const Event& event = output_.events()[queue.input.event];
+  counts_.lost += count;
+  encode_lost(event.attr, count, {0, 0, queue.input.cpu, released_time_, event.ids[0]}, block_);
+}
+
+void Pipeline::settle_lost(size_t input, uint64_t total) {
+  if (total > queues_[input].lost) write_lost(queues_[input], total - queues_[input].lost);
+}
+
+void Pipeline::end_round(bool is_last) {
+  const uint64_t until = is_last ? latest_seen_ : safe_time_;
+  safe_time_ = latest_seen_;
+  std::stable_sort(notices_.begin(), notices_.end(), [](const Notice& left, const Notice& right) {
+    return left.side_band.time < right.side_band.time;
+  });
+  auto notice = notices_.begin();
+  for (; notice != notices_.end() && notice->side_band.time <= until; ++notice) {
+    if (notice->side_band.time > 0) release_samples(notice->side_band.time - 1);
+    release_notice(*notice);
+  }
+  notices_.erase(notices_.begin(), notice);
+  release_samples(until);
+  write_block();
+  output_.end_round();
+}
+
+void Pipeline::release_samples(uint64_t until) {
+  for (Queue& queue : queues_) {
+    while (queue.next < queue.records.size()) {
+      const Record record = record_at(queue.records, queue.next);
+      if (is_sample(record)) {
+        if (sample_time(record) > until) break;
+        release_sample(queue, record);
+      }
+      queue.next += record.bytes.size();
+    }
+  }
+  released_time_ = until;
+}
+
+bool Pipeline::is_wanted(Queue& queue, const Sample& sample) {
+  if (options_.tasks) {
+    const bool before_exec = sample.pid == options_.command_pid && sample.time < exec_time_;
+    if (before_exec || !options_.tasks->has_thread(sample.pid, sample.tid)) return false;
+  }
+  if (options_.looks_up_strangers && !processes_.knows(sample.pid) &&
+      sample.cpumode() == PERF_RECORD_MISC_USER) {
+    std::vector<SideBand> records = describe_process(sample.pid);
+    for (SideBand& record : records) record.time = sample.time;
+    describe(std::move(records));
+    processes_.mark_known(sample.pid);
+  }
+  return !queue.input.may_sample_twice ||
+         queue.chosen_event.try_emplace(sample.tid, sample.id).first->second == sample.id;
+}
+
+void Pipeline::release_sample(Queue& queue, Record record) {
+  if (is_full()) return;
+  const Input& input = queue.input;
+  decode_sample(input.attr, record, sample_);
+  sample_.cpu_reserved = 0;
+  const bool wanted = is_wanted(queue, sample_);
+  if (input.source == nullptr) {
+    counts_.branches += wanted;
+    if (wanted) write_sample(input.event, sample_);
+    return;
+  }
+  const Outcome outcome = wanted ? input.source->convert(sample_) : Outcome::kFiltered;
+  if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {
+    ++(outcome == Outcome::kKept ? counts_.kept : counts_.nearby);
+    write_sample(input.event + (outcome == Outcome::kKeptAsNearby), sample_);
+  } else {
+    ++counts_.filtered;
+    counts_.hidden += outcome == Outcome::kHidden;
+  }
+}
+
+void Pipeline::release_notice(Notice& notice) {
+  SideBand& side_band = notice.side_band;
+  const auto* task = std::get_if<TaskRecord>(&side_band.record);
+  if (options_.tasks && task != nullptr && !task->exit) options_.tasks->note_fork(*task);
+  const auto pid = process_in(side_band);
+  if (is_full() || (options_.tasks && pid && !options_.tasks->has_process(*pid))) return;
+  if (task != nullptr && task->exit) {
+    for (Queue& queue : queues_) queue.chosen_event.erase(task->tid);
+  }
+  if (notice.binary != nullptr && !notice.binary->build_id().empty()) {
+    auto& map = std::get<MmapRecord>(side_band.record);
+    const auto [known, is_new] = build_ids_.try_emplace(map.path, notice.binary->build_id());
+    if (is_new) output_.add_build_id({PERF_RECORD_MISC_USER, -1, known->second, map.path});
+    // The table has one id to a path, so a second version carries its own.
+    if (known->second != notice.binary->build_id()) map.build_id = notice.binary->build_id();
+  }
+  processes_.apply(side_band, notice.binary);
+  const Event& event = output_.events()[0];
+  encode_side_band(event.attr, side_band, block_, notice.cpu, event.ids[0]);
+  write_if_due();
+}
+
+void Pipeline::add_sample(uint32_t event, Sample sample) {
+  sample.time = std::max(sample.time, released_time_);
+  if (!is_full()) write_sample(event, sample);
+}
+
+void Pipeline::refresh_tasks() {
+  if (options_.tasks) options_.tasks->refresh();
+}
+
+void Pipeline::write_sample(uint32_t event, Sample& sample) {
+  const Event& stored = output_.events()[event];
+  sample.id = stored.ids[0];
+  encode_sample(stored.attr, sample, block_);
+  write_if_due();
+}
+
+void Pipeline::write_if_due() {
+  if (block_.size() >= room_) write_block();
+}
+
+void Pipeline::write_block() {
+  output_.write(block_.bytes());
+  block_.clear();
+  room_ = is_full() ? 0 : output_.room();
+}
+
+}  // namespace amdmem::record

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "record/output/recording_output.h"
+#include "record/sources/source.h"
+#include "record/tasks/binaries.h"
+#include "record/tasks/task_filter.h"
+
+namespace amdmem::record {
+
+struct Counts {
+  uint64_t kept = 0, nearby = 0, branches = 0;
+  uint64_t filtered = 0, hidden = 0;  // `hidden` is part of `filtered`
+  uint64_t lost = 0, throttles = 0;
+};
+
+// From the rings' records to the file's. Samples are converted against the tasks and mappings of
+// their own time, so each waits a round, until every ring has surely shown what came before it.
+class Pipeline {
+ public:
+  // What one ring holds.
+  struct Input {
+    perf_event_attr attr;
+    uint32_t cpu = 0;
+    uint32_t event = 0;        // its samples' event in the file
+    Source* source = nullptr;  // null: samples are stored as they come
+    bool may_sample_twice = false;
+  };
+  struct Options {
+    std::optional<TaskFilter> tasks;
+    uint32_t command_pid = 0;  // not the user's program until it executes
+    bool looks_up_strangers = false;
+    bool keeps_code = false;
+  };
+
+  Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,
+           RecordingOutput& output, Diagnostics& diagnostics);
+
+  // Writes records that the kernel never will, since they are of what came before.
+  void describe(std::vector<perfdata::SideBand> records);
+  // Whole records, from that input's ring. Leaves `records` with any content.
+  void take(size_t input, std::vector<std::byte>& records);
+  // Call after each pass over all the rings.
+  void end_round(bool is_last = false);
+  // Reports whatever part of the kernel's total the ring itself has not.
+  void settle_lost(size_t input, uint64_t total);
+  // A sample that amdmem itself has made; it gets the time reached so far, if that is later.
+  void add_sample(uint32_t event, perfdata::Sample sample);
+  void refresh_tasks();
+
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] bool is_full() const { return room_ == 0; }
+
+ private:
+  struct Queue {
+    Input input;
+    std::vector<std::byte> records;
+    size_t next = 0;
+    uint64_t lost = 0;
+    // By thread: the one event whose samples count.
+    absl::flat_hash_map<uint32_t, uint64_t> chosen_event;
+  };
+  struct Notice {
+    perfdata::SideBand side_band;
+    uint32_t cpu = 0;
+    Binary* binary = nullptr;
+  };
+
+  void take_other(Queue& queue, perfdata::Record record);
+  void release_samples(uint64_t until);
+  void release_sample(Queue& queue, perfdata::Record record);
+  bool is_wanted(Queue& queue, const perfdata::Sample& sample);
+  void release_notice(Notice& notice);
+  void write_sample(uint32_t event, perfdata::Sample& sample);
+  void write_lost(const Queue& queue, uint64_t count);
+  void write_if_due();
+  void write_block();
+
+  Options options_;
+  ProcessTable& processes_;
+  RecordingOutput& output_;
+  Binaries binaries_;
+  std::map<std::string, std::string> build_ids_;  // by path
+  std::vector<Queue> queues_;
+  std::vector<Notice> notices_;
+  perfdata::Sample sample_;
+  uint64_t latest_seen_ = 0, safe_time_ = 0, released_time_ = 0, exec_time_ = 0;
+  ByteBuffer block_;
+  size_t room_;
+  Counts counts_;
+};
+
+}  // namespace amdmem::record

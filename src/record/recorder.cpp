@@ -1,0 +1,112 @@
+#include "amdmem/record/recorder.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "record/capture.h"
+#include "record/tasks/signal_watch.h"
+#include "record/tasks/workload.h"
+
+namespace amdmem::record {
+namespace {
+
+constexpr uint64_t kRoundNanoseconds = 50'000'000, kNever = UINT64_MAX;
+
+uint64_t after(uint64_t start, uint64_t span) { return span == 0 ? kNever : start + span; }
+
+// Returns why it stopped, or nothing if the target ended.
+const char* run_until_stopped(const RecordOptions& options, Capture& capture,
+                              const Workload* command, uint64_t start) {
+  const Switching& switching = options.output.switching;
+  uint64_t delay_end = after(start, options.delay_nanoseconds);
+  const uint64_t end = after(start + options.delay_nanoseconds, options.duration_nanoseconds);
+  uint64_t next_switch = after(start, switching.nanoseconds);
+  const bool attached = capture.scope().kind != Scope::Kind::kCommand;
+  while (true) {
+    if ((command != nullptr && command->has_ended()) || (attached && capture.scope().has_ended())) {
+      return nullptr;
+    }
+    const uint64_t now = monotonic_time();
+    if (SignalWatch::stop_requested()) return "a signal";
+    if (now >= end) return "--duration";
+    if (capture.is_full()) return "--max-size";
+    if (now >= delay_end) {
+      capture.end_delay();
+      delay_end = kNever;
+    }
+    if (SignalWatch::take_switch_request() || now >= next_switch ||
+        (switching.bytes != 0 && capture.file_size() >= switching.bytes)) {
+      capture.switch_file();
+      next_switch = after(now, switching.nanoseconds);
+    }
+    pause_for(std::min({end, delay_end, next_switch, now + kRoundNanoseconds}) - now);
+    capture.run_round();
+  }
+}
+
+uint64_t interrupts_per_cpu(const perf_event_attr& attr, const pmu::Capabilities& capabilities) {
+  if (attr.freq) return attr.sample_freq;
+  // An op or a taken branch is reckoned as a cycle.
+  const uint64_t units =
+      attr.type == PERF_TYPE_SOFTWARE ? 1'000'000'000 : capabilities.cpu.megahertz * 1'000'000ULL;
+  return std::min<uint64_t>(units / attr.sample_period, capabilities.max_sample_rate);
+}
+
+}  // namespace
+
+Ending record(const RecordOptions& options, Diagnostics& diagnostics) {
+  const pmu::Capabilities capabilities = pmu::read_capabilities();
+  std::optional<HeapLog> heap;
+  Workload::Setup setup{.stdout_to_stderr = options.output.path == "-"};
+  if (options.heap) setup.environment = heap.emplace().environment();
+
+  // Declared first, so that signals are still passed on while a failed recording waits.
+  std::optional<SignalWatch> signals;
+  std::optional<Workload> command;
+  if (!options.target.command.empty()) command.emplace(options.target.command, setup);
+  const pid_t pid = command ? command->pid() : 0;
+  signals.emplace(pid, options.output.switching.on_signal);
+
+  std::optional<Capture> capture;
+  capture.emplace(options, resolve_scope(options.target, pid, capabilities), capabilities,
+                  heap ? &*heap : nullptr, diagnostics);
+  capture->prepare();
+  const uint64_t start = monotonic_time();
+  if (command) command->start();
+  const auto command_runs = [&] { return command && !command->has_ended(); };
+  try {
+    capture->begin();
+    const char* cause = run_until_stopped(options, *capture, command ? &*command : nullptr, start);
+    capture->finish();
+    if (cause != nullptr && (command_runs() || capture->is_full())) {
+      diagnostics.note(fmt::format("{} stopped the recording{}", cause,
+                                   command_runs() ? "; waiting for the command to end" : ""));
+    }
+  } catch (const std::exception& error) {
+    if (heap) heap->close();
+    if (command_runs())
+      diagnostics.warn(fmt::format("{}; waiting for the command to end", error.what()));
+    throw;
+  }
+  capture.reset();
+  return command ? command->wait() : Ending{};
+}
+
+DryRun dry_run(const RecordOptions& options, Diagnostics& diagnostics) {
+  const pmu::Capabilities capabilities = pmu::read_capabilities();
+  // amdmem stands in for the command.
+  const Scope scope = resolve_scope(options.target, ::getpid(), capabilities);
+  const OpenedEvents opened = open_events(options, scope, capabilities, diagnostics);
+  DryRun run{
+      .source = opened.source, .filtering = opened.filtering(), .cpu_count = scope.cpus.size()};
+  if (opened.source == SourceKind::kIbs) run.rung = opened.rung;
+  for (const OpenedEvent& event : opened.events) {
+    run.events.push_back(event.plan);
+    run.events.back().kernel = event.set.attr();
+    if (event.job == OpenedEvent::Job::kTracker) continue;
+    run.interrupts_per_second += run.cpu_count * interrupts_per_cpu(event.set.attr(), capabilities);
+  }
+  return run;
+}
+
+}  // namespace amdmem::record

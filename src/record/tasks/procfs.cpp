@@ -1,0 +1,230 @@
+#include "record/tasks/procfs.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <functional>
+
+#include "amdmem/base/file.h"
+#include "amdmem/base/text.h"
+#include "amdmem/pmu/capabilities.h"
+
+namespace amdmem::record {
+namespace {
+
+using perfdata::kNone;
+using perfdata::MmapRecord;
+using perfdata::SideBand;
+
+// Fields of /proc/PID/stat, counted from the one after the name.
+enum StatField { kState = 0, kParent = 1, kUserTime = 11, kChildUserTime = 13, kThreadCount = 17 };
+
+std::string text_of(const std::string& path) { return read_file(path).value_or(""); }
+
+template <class Words>
+std::vector<uint32_t> numbers_among(const Words& words) {
+  std::vector<uint32_t> numbers;
+  for (const auto& word : words) {
+    if (const auto number = parse_unsigned(word)) numbers.push_back(*number);
+  }
+  std::sort(numbers.begin(), numbers.end());
+  return numbers;
+}
+
+// Empty if the task is gone.
+std::vector<std::string> stat_fields(uint32_t id, bool whole_process) {
+  const std::string stat = text_of(whole_process ? fmt::format("/proc/{}/stat", id)
+                                                 : fmt::format("/proc/{0}/task/{0}/stat", id));
+  const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  if (fields.size() <= kThreadCount) return {};
+  return {fields.begin(), fields.end()};
+}
+
+double seconds(std::string_view ticks) {
+  return static_cast<double>(parse_unsigned(ticks).value_or(0)) /
+         static_cast<double>(::sysconf(_SC_CLK_TCK));
+}
+
+std::optional<MmapRecord> parse_mapping(uint32_t pid, const std::string& line) {
+  MmapRecord map{.pid = pid, .tid = pid};
+  uint64_t end = 0;
+  char rights[5] = {};
+  int path_at = 0;
+  if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+                  &map.start, &end, rights, &map.page_offset, &map.major, &map.minor, &map.inode,
+                  &path_at) != 7) {
+    return std::nullopt;
+  }
+  map.length = end - map.start;
+  map.prot = (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
+             (rights[2] == 'x' ? PROT_EXEC : 0);
+  map.flags = rights[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+  map.path = line.substr(path_at);
+  if (map.path.empty() || map.path.starts_with("[anon:")) map.path = "//anon";
+  return map;
+}
+
+uint64_t kernel_address(std::string_view kallsyms, std::string_view symbol) {
+  const size_t at = kallsyms.find(fmt::format(" {}\n", symbol));
+  if (at == std::string_view::npos) return 0;
+  return std::strtoull(kallsyms.data() + (kallsyms.rfind('\n', at) + 1), nullptr, 16);
+}
+
+SideBand kernel_mapping(uint64_t start, uint64_t length, uint64_t offset, std::string path) {
+  const MmapRecord map{.pid = kNone,
+                       .cpumode = PERF_RECORD_MISC_KERNEL,
+                       .start = start,
+                       .length = length,
+                       .page_offset = offset,
+                       .prot = PROT_READ | PROT_EXEC,
+                       .path = std::move(path)};
+  return {0, map};
+}
+
+// The hierarchy that perf events go by: version 1's, if it is mounted. Empty if there is none.
+std::string cgroup_root() {
+  const std::string mounts = text_of("/proc/mounts");
+  std::string unified;
+  for (const std::string_view line : split(mounts, '\n')) {
+    const auto fields = split(line, ' ');
+    if (fields.size() < 4) continue;
+    if (fields[2] == "cgroup" && fields[3].find("perf_event") != std::string_view::npos) {
+      return std::string(fields[1]);
+    }
+    if (fields[2] == "cgroup2" && unified.empty()) unified = fields[1];
+  }
+  return unified;
+}
+
+void for_each_cgroup(const std::string& path,
+                     const std::function<void(const std::string&, uint64_t id)>& visit) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return;
+  visit(path, status.st_ino);
+  for (const auto& name : pmu::directory_entries(path)) for_each_cgroup(path + "/" + name, visit);
+}
+
+}  // namespace
+
+std::vector<uint32_t> all_processes() { return numbers_among(pmu::directory_entries("/proc")); }
+
+std::vector<uint32_t> threads_of(uint32_t pid) {
+  return numbers_among(pmu::directory_entries(fmt::format("/proc/{}/task", pid)));
+}
+
+std::optional<uint32_t> process_of(uint32_t tid) {
+  return parse_unsigned(pmu::named_field(text_of(fmt::format("/proc/{}/status", tid)), "Tgid"));
+}
+
+bool is_running(uint32_t id, bool whole_process) {
+  const auto fields = stat_fields(id, whole_process);
+  if (fields.empty()) return false;
+  return (fields[kState] != "Z" && fields[kState] != "X") ||
+         (whole_process && parse_unsigned(fields[kThreadCount]) > 1U);
+}
+
+CpuTime cpu_time_of_task(uint32_t id, bool whole_process, bool with_children) {
+  const auto fields = stat_fields(id, whole_process);
+  if (fields.empty()) return {};
+  const auto total = [&](int offset) {
+    return seconds(fields[kUserTime + offset]) +
+           (with_children ? seconds(fields[kChildUserTime + offset]) : 0);
+  };
+  return {total(0), total(1)};
+}
+
+CpuTime cpu_time_of_cpus(const std::vector<uint32_t>& cpus) {
+  const std::string stat = text_of("/proc/stat");
+  CpuTime time;
+  for (const std::string_view line : split(stat, '\n')) {
+    if (!line.starts_with("cpu")) break;
+    const auto fields = split(line, ' ');
+    const auto cpu = parse_unsigned(fields[0].substr(3));
+    if (fields.size() < 4 || !cpu || !std::binary_search(cpus.begin(), cpus.end(), *cpu)) continue;
+    time.user += seconds(fields[1]) + seconds(fields[2]);
+    time.kernel += seconds(fields[3]);
+  }
+  return time;
+}
+
+std::vector<SideBand> describe_process(uint32_t pid) {
+  const auto fields = stat_fields(pid, true);
+  if (fields.empty()) return {};
+  const auto parent = static_cast<uint32_t>(parse_unsigned(fields[kParent]).value_or(0));
+  std::vector<uint32_t> threads = threads_of(pid);
+  std::stable_partition(threads.begin(), threads.end(), [&](uint32_t tid) { return tid == pid; });
+
+  std::vector<SideBand> records;
+  std::string maps;
+  for (const uint32_t tid : threads) {
+    const std::string directory = fmt::format("/proc/{}/task/{}/", pid, tid);
+    const auto comm = read_value(directory + "comm");
+    if (!comm) continue;
+    const uint32_t creator = tid == pid ? parent : pid;
+    records.push_back({0, perfdata::TaskRecord{pid, creator, tid, creator, false, true}});
+    records.push_back({0, perfdata::CommRecord{pid, tid, false, *comm}});
+    // A main thread that has exited shows no mappings.
+    if (maps.empty()) maps = text_of(directory + "maps");
+  }
+  for (const std::string_view line : split(maps, '\n')) {
+    if (auto map = parse_mapping(pid, std::string(line))) records.push_back({0, std::move(*map)});
+  }
+  return records;
+}
+
+std::vector<SideBand> describe_kernel() {
+  const std::string kallsyms = text_of("/proc/kallsyms");
+  const uint64_t start = kernel_address(kallsyms, "_text");
+  const uint64_t end =
+      std::max({kernel_address(kallsyms, "_end"), kernel_address(kallsyms, "_etext"),
+                kernel_address(kallsyms, "_einittext")});
+  if (start == 0 || end <= start) return {};
+  std::vector<SideBand> records{
+      kernel_mapping(start, end - start, start, "[kernel.kallsyms]_text")};
+  const std::string modules = text_of("/proc/modules");
+  for (const std::string_view line : split(modules, '\n')) {
+    const auto fields = split(line, ' ');
+    const uint64_t address = fields.size() > 5 ? parse_unsigned(fields[5]).value_or(0) : 0;
+    if (address == 0) continue;
+    records.push_back(kernel_mapping(address, parse_unsigned(fields[1]).value_or(0), 0,
+                                     fmt::format("[{}]", fields[0])));
+  }
+  return records;
+}
+
+std::vector<SideBand> describe_cgroups() {
+  const std::string root = cgroup_root();
+  std::vector<SideBand> records;
+  for_each_cgroup(root, [&](const std::string& path, uint64_t id) {
+    records.push_back(
+        {0, perfdata::CgroupRecord{id, path == root ? "/" : path.substr(root.size())}});
+  });
+  return records;
+}
+
+std::string cgroup_directory(const std::string& name) {
+  const std::string root = cgroup_root();
+  if (root.empty()) {
+    throw Error("no cgroup file system is mounted", "mount one, or name processes with -p");
+  }
+  std::string path = name.starts_with(root) ? name : root + "/" + name;
+  if (::access((path + "/cgroup.procs").c_str(), F_OK) != 0) {
+    throw Error(fmt::format("there is no cgroup '{}'", name),
+                fmt::format("give a path below {}, as /proc/PID/cgroup shows it", root));
+  }
+  return path;
+}
+
+std::vector<uint32_t> cgroup_processes(const std::string& directory) {
+  std::string listed;
+  for_each_cgroup(directory, [&](const std::string& path, uint64_t /*id*/) {
+    listed += text_of(path + "/cgroup.procs");
+  });
+  return numbers_among(split(listed, '\n'));
+}
+
+}  // namespace amdmem::record

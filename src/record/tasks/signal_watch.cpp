@@ -1,0 +1,81 @@
+#include "record/tasks/signal_watch.h"
+
+#include <atomic>
+#include <cerrno>
+#include <ctime>
+
+namespace amdmem::record {
+namespace {
+
+constexpr uint64_t kSecond = 1'000'000'000;
+
+std::atomic<pid_t> command_pid;
+std::atomic<bool> owns_usr2, wants_stop, wants_switch;
+
+void on_signal(int number, siginfo_t* info, void* /*context*/) {
+  if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ) return;
+  if (number == SIGUSR2 && owns_usr2) {
+    wants_switch = true;
+    return;
+  }
+  if (number != SIGUSR1 && number != SIGUSR2) wants_stop = true;
+  // The terminal's keys signal the whole process group, so the command has had those already.
+  const bool from_terminal = info->si_code == SI_KERNEL && number != SIGHUP;
+  if (command_pid == 0 || from_terminal || info->si_pid == command_pid) return;
+  const int saved = errno;
+  ::kill(command_pid, number);
+  errno = saved;
+}
+
+}  // namespace
+
+SignalWatch::SignalWatch(pid_t command, bool switches) {
+  command_pid = command;
+  owns_usr2 = switches;
+  wants_stop = wants_switch = false;
+  struct sigaction action {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  // Catching SIGPIPE and SIGXFSZ turns them into failed writes.
+  for (const int number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ}) {
+    struct sigaction& previous = previous_[number];
+    ::sigaction(number, nullptr, &previous);
+    const bool under_nohup = number == SIGHUP && previous.sa_handler == SIG_IGN;
+    if (!under_nohup) ::sigaction(number, &action, nullptr);
+  }
+}
+
+SignalWatch::~SignalWatch() {
+  for (const auto& [number, action] : previous_) ::sigaction(number, &action, nullptr);
+}
+
+bool SignalWatch::stop_requested() { return wants_stop; }
+
+bool SignalWatch::take_switch_request() { return wants_switch.exchange(false); }
+
+void pause_for(uint64_t nanoseconds) {
+  const timespec span{static_cast<time_t>(nanoseconds / kSecond),
+                      static_cast<long>(nanoseconds % kSecond)};
+  ::nanosleep(&span, nullptr);
+}
+
+uint64_t monotonic_time() {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * kSecond + now.tv_nsec;
+}
+
+std::thread background_thread(std::function<void()> work) {
+  struct Blocked {
+    sigset_t all, before;
+    Blocked() {
+      ::sigfillset(&all);
+      ::pthread_sigmask(SIG_BLOCK, &all, &before);
+    }
+    ~Blocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const blocked;
+  return std::thread(std::move(work));
+}
+
+}  // namespace amdmem::record

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <thread>
+
+namespace amdmem::record {
+
+// While it lives, signals that would end amdmem are noted instead, and reach the command as if
+// they had been sent to it. One at a time.
+class SignalWatch {
+ public:
+  // `command` may be 0. With `switches`, SIGUSR2 is amdmem's own.
+  SignalWatch(pid_t command, bool switches);
+  SignalWatch(const SignalWatch&) = delete;
+  SignalWatch& operator=(const SignalWatch&) = delete;
+  ~SignalWatch();
+
+  [[nodiscard]] static bool stop_requested();
+  [[nodiscard]] static bool take_switch_request();
+
+ private:
+  std::map<int, struct sigaction> previous_;
+};
+
+// Returns early on a signal, the command's end included.
+void pause_for(uint64_t nanoseconds);
+uint64_t monotonic_time();
+
+// A thread that leaves all signals to the others.
+std::thread background_thread(std::function<void()> work);
+
+}  // namespace amdmem::record

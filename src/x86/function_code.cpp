@@ -1,0 +1,123 @@
+#include "block_model.h"
+
+namespace amdmem::x86 {
+namespace {
+
+// Instructions each way whose accesses are reported, and those that are read for their values.
+constexpr size_t kReported = 8, kModelled = 16;
+
+ZydisDecoder long_mode_decoder() {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  return decoder;
+}
+
+bool ends_block(const ZydisDecodedInstruction& info) {
+  switch (info.meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+    case ZYDIS_CATEGORY_CALL:
+    case ZYDIS_CATEGORY_RET:
+    case ZYDIS_CATEGORY_SYSCALL:
+    case ZYDIS_CATEGORY_INTERRUPT:
+      return true;
+    default:
+      return info.mnemonic == ZYDIS_MNEMONIC_UD2 || info.mnemonic == ZYDIS_MNEMONIC_HLT;
+  }
+}
+
+bool repeats(const ZydisDecodedInstruction& info) {
+  return (info.attributes &
+          (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+}
+
+std::optional<BlockInstruction> decode(Bytes code, size_t offset, size_t interrupted_at) {
+  const ZydisDecoder decoder = long_mode_decoder();
+  BlockInstruction decoded{.ip_delta = static_cast<int32_t>(offset - interrupted_at)};
+  if (offset >= code.size() ||
+      !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data() + offset, code.size() - offset,
+                                           &decoded.info, decoded.operands.data()))) {
+    return std::nullopt;
+  }
+  return decoded;
+}
+
+// Adds the interrupted instruction and those that are sure to follow it.
+void add_ahead(BlockModel& model, Bytes code, size_t interrupted_at,
+               const std::vector<bool>& begins_block) {
+  using enum BlockModel::Interest;
+  model.interrupt();
+  size_t offset = interrupted_at;
+  for (size_t count = 0; count < kReported; ++count) {
+    if (count > 0 && offset < begins_block.size() && begins_block[offset]) return;
+    const auto instruction = decode(code, offset, interrupted_at);
+    if (!instruction) return;
+    // A `rep` that has not begun may run no times at all.
+    const auto if_repeating = count == 0 ? kBlamed : kNone;
+    model.add(*instruction, repeats(instruction->info) ? if_repeating : kNeighbour);
+    if (ends_block(instruction->info)) return;
+    offset += instruction->info.length;
+  }
+}
+
+// push %rbp; mov %rsp,%rbp, perhaps after endbr64.
+bool sets_frame_pointer(Bytes code) {
+  std::string_view text = as_text(code);
+  if (text.starts_with("\xf3\x0f\x1e\xfa")) text.remove_prefix(4);
+  return text.starts_with("\x55\x48\x89\xe5");
+}
+
+}  // namespace
+
+FunctionCode::FunctionCode(Bytes code)
+    : code_(code), begins_block_(code.size() + 1), has_frame_pointer_(sets_frame_pointer(code)) {
+  const ZydisDecoder decoder = long_mode_decoder();
+  ZydisDecodedInstruction info;
+  begins_block_[0] = true;
+  for (size_t offset = 0; offset < code.size(); offset += info.length) {
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data() + offset,
+                                                    code.size() - offset, &info))) {
+      // Jumps in the rest would go unseen, so no block can be trusted.
+      starts_.clear();
+      return;
+    }
+    starts_.push_back(offset);
+    const size_t next = offset + info.length;
+    if (info.mnemonic == ZYDIS_MNEMONIC_ENDBR64) begins_block_[offset] = true;
+    if (!ends_block(info)) continue;
+    begins_block_[next] = true;
+    const uint64_t target = next + info.raw.imm[0].value.u;
+    if (info.raw.imm[0].is_relative && target < code.size()) begins_block_[target] = true;
+  }
+}
+
+AccessPlan FunctionCode::plan_at(size_t offset) const {
+  using enum BlockModel::Interest;
+  const size_t index = std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+  if (index == starts_.size() || starts_[index] != offset) {
+    return plan_ahead(code_.subspan(std::min(offset, code_.size())));
+  }
+  size_t first = index;
+  while (index - first < kModelled && !begins_block_[starts_[first]]) --first;
+
+  const auto current = decode(code_, offset, offset);
+  const bool in_mid_run = current && repeats(current->info);
+  BlockModel model(has_frame_pointer_);
+  // A `rep` in mid-run has already changed its registers.
+  for (size_t at = in_mid_run ? index : first; at < index; ++at) {
+    const auto instruction = decode(code_, starts_[at], offset);
+    if (!instruction) return {};
+    const auto if_earlier = index - at <= kReported + 1 ? kNeighbour : kNone;
+    model.add(*instruction, at + 1 == index ? kBlamed : if_earlier);
+  }
+  add_ahead(model, code_, offset, begins_block_);
+  return model.solve();
+}
+
+AccessPlan plan_ahead(Bytes code) {
+  BlockModel model(false);
+  add_ahead(model, code, 0, {});
+  return model.solve();
+}
+
+}  // namespace amdmem::x86
