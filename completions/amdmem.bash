@@ -3,9 +3,10 @@
 
 _amdmem_words() {
   case $1 in
-    '' | help) REPLY='mem --help --version report script dump export annotate archive completion' ;;
-    mem) REPLY='report' ;;
-    report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --json --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    '' | help) REPLY='mem --help --version record report script dump export annotate archive completion' ;;
+    mem) REPLY='record report' ;;
+    record) REPLY='--type -t --freq -F --count -c --all-user --all-kernel --source --heap --call-graph --fp-call-graph -g --branch-any -b --branch-filter -j --event -e --ldlat --l3-miss-only --count-ops --phys-data --data-page-size --code-page-size --raw --raw-samples -R --all-cgroups --pid -p --tid --all-cpus -a --cpu -C --cgroup -G --output -o --delay -D --duration --compression-level -z --max-size --overwrite --switch-output --mmap-pages -m --dry-run --quiet -q --verbose -v --data -d --weight -W --sample-cpu --timestamp -T --period -P --no-buildid-cache -N --help -h' ;;
+    report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --tui --json --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     script) REPLY='--input -i --fields -F --type --ns --hide-call-graph -G --max-stack --no-inline --full-source-path --header --header-only --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     dump) REPLY='--input -i --force -f --verbose -v --help -h' ;;
     export) REPLY='--input -i --format --output -o --count --types --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
@@ -18,6 +19,26 @@ _amdmem_words() {
 
 _amdmem_value() {
   case "$1 $2" in
+    'record --type' | 'record -t') REPLY='list load store' ;;
+    'record --freq' | 'record -F') REPLY='nothing' ;;
+    'record --count' | 'record -c') REPLY='nothing' ;;
+    'record --source') REPLY='choice auto ibs software' ;;
+    'record --call-graph') REPLY='list fp dwarf' ;;
+    'record --branch-filter' | 'record -j') REPLY='list u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call no_flags no_cycles save_type hw_index priv counter' ;;
+    'record --event' | 'record -e') REPLY='nothing' ;;
+    'record --ldlat') REPLY='nothing' ;;
+    'record --pid' | 'record -p') REPLY='pid' ;;
+    'record --tid') REPLY='pid' ;;
+    'record --cpu' | 'record -C') REPLY='nothing' ;;
+    'record --cgroup' | 'record -G') REPLY='nothing' ;;
+    'record --output' | 'record -o') REPLY='file' ;;
+    'record --delay' | 'record -D') REPLY='nothing' ;;
+    'record --duration') REPLY='nothing' ;;
+    'record --compression-level=' | 'record -z=') REPLY='nothing' ;;
+    'record --max-size') REPLY='nothing' ;;
+    'record --switch-output=') REPLY='nothing' ;;
+    'record --mmap-pages' | 'record -m') REPLY='nothing' ;;
+    'record operand') REPLY='workload' ;;
     'report --input' | 'report -i') REPLY='recording' ;;
     'report --sort' | 'report -s') REPLY='list dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
     'report --fields' | 'report -F') REPLY='list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;

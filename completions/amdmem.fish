@@ -7,6 +7,7 @@ function __amdmem_words
                 mem 'record or report, as perf mem spells them' \
                 --help 'list the commands' \
                 --version 'print the version' \
+                record 'sample loads and stores into perf.data' \
                 report 'rank samples by code, data, memory level and more' \
                 script 'print samples one to a line, in time order' \
                 dump 'decode every record of a recording' \
@@ -16,7 +17,78 @@ function __amdmem_words
                 completion 'print the tab completion script for bash, zsh or fish'
         case mem
             printf '%s\t%s\n' \
+                record 'sample loads and stores into perf.data' \
                 report 'rank samples by code, data, memory level and more'
+        case record
+            printf '%s\t%s\n' \
+                --type 'keep load, store or load,store (the default)' \
+                -t 'keep load, store or load,store (the default)' \
+                --freq 'samples a second on each busy CPU, or max (default 4000)' \
+                -F 'samples a second on each busy CPU, or max (default 4000)' \
+                --count 'sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
+                -c 'sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
+                --all-user 'keep only user mode' \
+                --all-kernel 'keep only kernel mode (IBS)' \
+                --source 'where samples come from (default auto: IBS where it opens)' \
+                --heap 'log allocations, so that reports can say where heap objects came from' \
+                --call-graph 'record call graphs: fp, or dwarf[,BYTES] of stack (default 8192)' \
+                --fp-call-graph 'the same as --call-graph fp' \
+                -g 'the same as --call-graph fp' \
+                --branch-any 'also record branch stacks, on a cycles event' \
+                -b 'also record branch stacks, on a cycles event' \
+                --branch-filter 'as -b, for some branches: any_call, ind_call, cond, u, ...' \
+                -j 'as -b, for some branches: any_call, ind_call, cond, u, ...' \
+                --event 'an event in perf\'s syntax, such as ibs_op/cnt_ctl=1/u; or list' \
+                -e 'an event in perf\'s syntax, such as ibs_op/cnt_ctl=1/u; or list' \
+                --ldlat 'keep only loads that take longer than this (IBS)' \
+                --l3-miss-only 'sample only ops that miss the L3 cache (IBS, Zen 4 and later)' \
+                --count-ops 'count ops rather than cycles between samples (IBS)' \
+                --phys-data 'record physical addresses (IBS)' \
+                --data-page-size 'record the page size of each data address (IBS)' \
+                --code-page-size 'record the page size of each instruction' \
+                --raw 'keep the IBS registers' \
+                --raw-samples 'keep the IBS registers' \
+                -R 'keep the IBS registers' \
+                --all-cgroups 'record each sample\'s cgroup' \
+                --pid 'attach to these processes, with their threads and new children' \
+                -p 'attach to these processes, with their threads and new children' \
+                --tid 'attach to these threads alone' \
+                --all-cpus 'watch everything, on all CPUs' \
+                -a 'watch everything, on all CPUs' \
+                --cpu 'watch everything on these CPUs, such as 0-3,8; or limit -p to them' \
+                -C 'watch everything on these CPUs, such as 0-3,8; or limit -p to them' \
+                --cgroup 'watch these cgroups, and those within them' \
+                -G 'watch these cgroups, and those within them' \
+                --output 'write here (default perf.data); - is standard output' \
+                -o 'write here (default perf.data); - is standard output' \
+                --delay 'start sampling after this many milliseconds' \
+                -D 'start sampling after this many milliseconds' \
+                --duration 'stop sampling after this long; a command is left to finish' \
+                --compression-level 'compress with zstd, at level 1 (the default) to 22' \
+                -z 'compress with zstd, at level 1 (the default) to 22' \
+                --max-size 'stop at this much data, such as 100M' \
+                --overwrite 'keep only the latest samples, about -m for each CPU, in memory' \
+                --switch-output 'begin a new FILE.TIMESTAMP on signal (SIGUSR2, the default), a size (1G) or a time (30s)' \
+                --mmap-pages 'each CPU\'s ring, in pages or as a size (default 512K)' \
+                -m 'each CPU\'s ring, in pages or as a size (default 512K)' \
+                --dry-run 'print the events, the rung and the interrupt rate, and record nothing' \
+                --quiet 'print only errors' \
+                -q 'print only errors' \
+                --verbose 'first print what --dry-run would, on standard error' \
+                -v 'first print what --dry-run would, on standard error' \
+                --data 'record data addresses (always on)' \
+                -d 'record data addresses (always on)' \
+                --weight 'record latencies (always on with IBS)' \
+                -W 'record latencies (always on with IBS)' \
+                --sample-cpu 'record each sample\'s CPU (always on)' \
+                --timestamp 'record each sample\'s time (always on)' \
+                -T 'record each sample\'s time (always on)' \
+                --period 'record each sample\'s period (always on)' \
+                -P 'record each sample\'s period (always on)' \
+                --no-buildid-cache 'copy no binaries to ~/.debug (amdmem never does)' \
+                -N 'copy no binaries to ~/.debug (amdmem never does)' \
+                --help 'show this help' \
+                -h 'show this help'
         case report
             printf '%s\t%s\n' \
                 --input 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
@@ -61,6 +133,7 @@ function __amdmem_words
                 --quiet 'print rows only' \
                 -q 'print rows only' \
                 --stdio 'print text, even on a terminal' \
+                --tui 'browse on a terminal, which is the default' \
                 --json 'print every row as JSON' \
                 --header 'begin with the machine, command and events' \
                 --header-only 'show only those' \
@@ -244,6 +317,46 @@ end
 
 function __amdmem_value
     switch "$argv"
+        case 'record --type' 'record -t'
+            echo list load store
+        case 'record --freq' 'record -F'
+            echo nothing
+        case 'record --count' 'record -c'
+            echo nothing
+        case 'record --source'
+            echo choice auto ibs software
+        case 'record --call-graph'
+            echo list fp dwarf
+        case 'record --branch-filter' 'record -j'
+            echo list u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call no_flags no_cycles save_type hw_index priv counter
+        case 'record --event' 'record -e'
+            echo nothing
+        case 'record --ldlat'
+            echo nothing
+        case 'record --pid' 'record -p'
+            echo pid
+        case 'record --tid'
+            echo pid
+        case 'record --cpu' 'record -C'
+            echo nothing
+        case 'record --cgroup' 'record -G'
+            echo nothing
+        case 'record --output' 'record -o'
+            echo file
+        case 'record --delay' 'record -D'
+            echo nothing
+        case 'record --duration'
+            echo nothing
+        case 'record --compression-level=' 'record -z='
+            echo nothing
+        case 'record --max-size'
+            echo nothing
+        case 'record --switch-output='
+            echo nothing
+        case 'record --mmap-pages' 'record -m'
+            echo nothing
+        case 'record operand'
+            echo workload
         case 'report --input' 'report -i'
             echo recording
         case 'report --sort' 'report -s'

@@ -23,6 +23,7 @@ struct Tally {
   Place data;  // with no mapping unless every sample has the same address
 
   void add(const Tally& other) {
+    if (other.samples == 0) return;
     data = samples == 0 || data == other.data ? other.data : Place();
     samples += other.samples;
     latency += other.latency;
@@ -44,12 +45,15 @@ std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& sess
   parallel_for(recording.chunks().size(), session.jobs(), [&](size_t chunk, unsigned worker) {
     readers[worker].open(recording.chunks()[chunk]);
     while (const perfdata::Sample* sample = readers[worker].next()) {
-      if (!is_reported(recording.events()[sample->event]) || !session.filter().keeps(*sample))
+      const perfdata::Event& event = recording.events()[sample->event];
+      if (event.role() == perfdata::EventRole::kHeapLog || !session.filter().keeps(*sample))
         continue;
       const symbols::ImageId image = session.spaces().image_of(sample->pid, sample->time);
-      tallies[worker][session.code_place(*sample, image)].add(
-          {1, sample->weight, sample->weight != 0 ? 1U : 0U,
-           session.spaces().data_place(image, sample->time, sample->addr)});
+      // A tick that only landed near an access counts for nothing, but its function can be listed.
+      Tally& tally = tallies[worker][session.code_place(*sample, image)];
+      if (!is_reported(event)) continue;
+      tally.add({1, sample->weight, sample->weight != 0 ? 1U : 0U,
+                 session.spaces().data_place(image, sample->time, sample->addr)});
     }
   });
   return tallies;
@@ -194,7 +198,8 @@ Annotation annotate(Session& session, const std::vector<std::string>& names) {
   }
   for (const SampledFunction& sampled : functions) {
     const auto is_name = [&](const std::string& name) { return annotator.has_name(sampled, name); };
-    if (!names.empty() && std::none_of(names.begin(), names.end(), is_name)) continue;
+    if (names.empty() ? sampled.samples == 0 : std::none_of(names.begin(), names.end(), is_name))
+      continue;
     AnnotatedFunction function = annotator.annotate(sampled);
     if (!function.instructions.empty()) annotation.functions.push_back(std::move(function));
   }

@@ -1,3 +1,4 @@
+#include "amdmem/render/pages.h"
 #include "amdmem/render/recording_text.h"
 #include "amdmem/render/report_text.h"
 #include "amdmem/render/script_text.h"
@@ -56,6 +57,11 @@ void show_histogram(const Arguments& arguments, const analysis::Sessions& sessio
 
 void show_table(const Arguments& arguments, const analysis::Sessions& sessions, Console& console) {
   const ReportRequest request = report_request(arguments, sessions, console.diagnostics);
+  const bool wants_text = arguments.has("stdio") || arguments.has("json") ||
+                          arguments.has("header") || arguments.has("field-separator") ||
+                          arguments.has("quiet");
+  if (!wants_text && render::can_browse())
+    return render::browse(render::report_page(sessions, request.query));
   const analysis::Report report = analysis::build_report(sessions, request.query);
   const unsigned jobs = sessions[0]->jobs();
   if (arguments.has("json")) return render::print_report_json(report, jobs, console.out);
@@ -150,6 +156,7 @@ std::vector<Option> report_options() {
       {"verbose", 'v', "", "show whole paths, and functions with their parameters"},
       {"quiet", 'q', "", "print rows only"},
       {"stdio", 0, "", "print text, even on a terminal"},
+      {"tui", 0, "", "browse on a terminal, which is the default"},
       {"json", 0, "", "print every row as JSON"},
       {"header", 0, "", "begin with the machine, command and events"},
       {"header-only", 0, "", "show only those"},

@@ -14,7 +14,7 @@ using analysis::AnnotatedInstruction;
 constexpr size_t kMaxCodeWidth = 44;
 
 double percent(uint64_t part, uint64_t whole) {
-  return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
 std::optional<uint64_t> mean_latency(const AnnotatedInstruction& instruction) {
@@ -22,55 +22,54 @@ std::optional<uint64_t> mean_latency(const AnnotatedInstruction& instruction) {
   return (instruction.latency + instruction.timed_samples / 2) / instruction.timed_samples;
 }
 
-void print_line(Output& out, const Style& style, Tone tone, const std::string& text) {
-  const std::string line = printable(text);
-  out.print("{}\n", style.paint(tone, style.width == 0 ? line : clip(line, style.width)));
-}
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-void print_function(const AnnotatedFunction& function, uint64_t total, Output& out,
-                    const Style& style) {
-  print_line(out, style, Tone::kBold,
-             fmt::format("{} in {}: {}, {:.2f}% of all", function.name, function.object,
-                         counted(function.samples, "sample"), percent(function.samples, total)));
+}  // namespace
+
+std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t total) {
   constexpr auto kRow = "{:>7} {:>8} {:>8} {:>9}  {:<{}}{}";
   size_t code_width = 0;
   for (const AnnotatedInstruction& instruction : function.instructions)
     if (!instruction.field.empty()) code_width = std::max(code_width, instruction.text.size());
   code_width = std::clamp<size_t>(code_width, 12, kMaxCodeWidth);
-  print_line(out, style, Tone::kDim,
-             fmt::format(kRow, "Percent", "Samples", "Latency", "Address", "Instruction",
-                         code_width, "  Field"));
+  std::vector<ListingLine> lines{
+      {fmt::format("{} in {}: {}, {:.2f}% of all", function.name, function.object,
+                   counted(function.samples, "sample"), percent(function.samples, total)),
+       Tone::kBold},
+      {fmt::format(kRow, "Percent", "Samples", "Latency", "Address", "Instruction", code_width,
+                   "  Field"),
+       Tone::kDim}};
   symbols::SourceLine source;
   for (const AnnotatedInstruction& at : function.instructions) {
     if (at.source.line != 0 && (at.source.line != source.line || at.source.file != source.file)) {
       source = at.source;
-      print_line(out, style, Tone::kCyan,
-                 fmt::format("{:26}{}{}{}", "", source.brief(), at.source_text.empty() ? "" : "  ",
-                             at.source_text));
+      lines.push_back({fmt::format("{:26}{}{}{}", "", source.brief(),
+                                   at.source_text.empty() ? "" : "  ", at.source_text),
+                       Tone::kCyan});
     }
     const bool sampled = at.samples != 0;
     const double share = percent(at.samples, function.samples);
     const auto latency = mean_latency(at);
-    print_line(
-        out, style, sampled ? tone_for_percent(share) : Tone::kPlain,
-        fmt::format(kRow, sampled ? fmt::format("{:.2f}", share) : "",
-                    sampled ? std::to_string(at.samples) : "",
-                    latency   ? std::to_string(*latency)
-                    : sampled ? "N/A"
-                              : "",
-                    fmt::format("{:x}", at.address), at.text, at.field.empty() ? 1 : code_width,
-                    at.field.empty() ? "" : "  " + at.field));
+    lines.push_back(
+        {fmt::format(kRow, sampled ? fmt::format("{:.2f}", share) : "",
+                     sampled ? std::to_string(at.samples) : "",
+                     latency   ? std::to_string(*latency)
+                     : sampled ? "N/A"
+                               : "",
+                     fmt::format("{:x}", at.address), at.text, at.field.empty() ? 1 : code_width,
+                     at.field.empty() ? "" : "  " + at.field),
+         sampled ? tone_for_percent(share) : Tone::kPlain, &at});
   }
+  return lines;
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-}  // namespace
 
 void print_annotation(const analysis::Annotation& annotation, Output& out, const Style& style) {
   for (const AnnotatedFunction& function : annotation.functions) {
     if (&function != annotation.functions.data()) out.write("\n");
-    print_function(function, annotation.samples, out, style);
+    for (const ListingLine& line : listing(function, annotation.samples)) {
+      const std::string text = printable(line.text);
+      out.print("{}\n", style.paint(line.tone, style.width == 0 ? text : clip(text, style.width)));
+    }
   }
 }
 

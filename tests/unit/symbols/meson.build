@@ -1,1 +1,1 @@
-unit_sources = files()
+unit_sources = files('address_spaces_test.cpp')

@@ -1,0 +1,81 @@
+#include "code_pages.h"
+
+#include "amdmem/base/text.h"
+#include "amdmem/render/annotation_text.h"
+#include "amdmem/render/call_tree_text.h"
+
+namespace amdmem::render {
+namespace {
+
+analysis::Annotation annotate_in_any(const analysis::Sessions& sessions,
+                                     const std::string& symbol) {
+  for (size_t i = 0;; ++i) {
+    try {
+      return analysis::annotate(*sessions[i], {symbol});
+    } catch (const Error&) {
+      if (i + 1 == sessions.size()) throw;
+    }
+  }
+}
+
+Page annotation_page(const analysis::Annotation& annotation, uint64_t ip) {
+  // Several functions may have the name.
+  const auto offset_in = [&](const analysis::AnnotatedFunction& function) {
+    return ip - function.start;
+  };
+  const auto has_ip = [&](const analysis::AnnotatedFunction& function) {
+    return offset_in(function) <=
+           function.instructions.back().address - function.instructions.front().address;
+  };
+  const auto found = std::find_if(annotation.functions.begin(), annotation.functions.end(), has_ip);
+  const analysis::AnnotatedFunction& function =
+      found != annotation.functions.end() ? *found : annotation.functions.front();
+
+  const std::vector<ListingLine> lines = listing(function, annotation.samples);
+  Page page{lines[0].text, lines[1].text};
+  std::vector<uint64_t> samples;
+  std::optional<size_t> row_of_ip;
+  for (const ListingLine& line : std::span(lines).subspan(2)) {
+    if (line.instruction != nullptr &&
+        line.instruction->address - function.instructions.front().address == offset_in(function))
+      row_of_ip = page.rows.size();
+    page.rows.push_back({line.text, line.tone});
+    samples.push_back(line.instruction != nullptr ? line.instruction->samples : 0);
+  }
+  const size_t busiest = std::max_element(samples.begin(), samples.end()) - samples.begin();
+  page.first_choice = row_of_ip.value_or(busiest);
+  page.actions['H'] = [busiest](Browser& browser) {
+    browser.select_next([&](size_t row) { return row == busiest; });
+  };
+  page.actions[kKeyTab] = [samples](Browser& browser) {
+    browser.select_next([&](size_t row) { return samples[row] != 0; });
+  };
+  page.help = {{"H", "go to the busiest instruction"},
+               {"Tab", "go to the next instruction with samples"}};
+  return page;
+}
+
+}  // namespace
+
+Action open_annotation(const analysis::Sessions& sessions, std::string symbol, uint64_t ip) {
+  return [&sessions, symbol = std::move(symbol), ip](Browser& browser) {
+    browser.open(annotation_page(annotate_in_any(sessions, symbol), ip));
+  };
+}
+
+std::vector<PageRow> call_tree_rows(const analysis::Sessions& sessions,
+                                    const analysis::CallTree& tree, uint64_t total) {
+  std::vector<PageRow> rows;
+  const std::string drawing = call_tree_text(tree, {.total = total, .indent = 4}, {});
+  for (const std::string_view line : split(drawing, '\n')) {
+    PageRow& row = rows.emplace_back(PageRow{std::string(line)});
+    std::string_view name;
+    for (const analysis::CallTree::Node& node : tree.nodes)
+      if (node.name.size() > name.size() && line.ends_with(node.name)) name = node.name;
+    if (!name.empty())
+      row.actions['a'] = row.actions[kKeyEnter] = open_annotation(sessions, std::string(name));
+  }
+  return rows;
+}
+
+}  // namespace amdmem::render

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include "amdmem/base/text.h"
+#include "amdmem/render/pages.h"
+#include "code_pages.h"
+
+namespace amdmem::render {
+namespace {
+
+using analysis::CacheLine;
+using analysis::Finding;
+using analysis::LineOffset;
+using analysis::Sessions;
+using analysis::SharingReport;
+
+// As in perf, "d" shows details too.
+PageRow opening(std::string text, Tone tone, const Action& open) {
+  return {std::move(text), tone, {{kKeyEnter, open}, {'d', open}}};
+}
+
+PageRow prose(std::string text, Tone tone = Tone::kPlain) {
+  return {std::move(text), tone, {}, true};
+}
+
+std::string count_columns(const SharingReport& report, const analysis::AccessCounts& counts) {
+  return fmt::format("{:>8} {:>8} {:>7}", counts.loads, counts.stores,
+                     report.sees_hitm ? std::to_string(counts.hitm()) : "N/A");
+}
+
+constexpr const char* kCountHeadings = "   Loads   Stores    HITM";
+
+Page offset_page(const Sessions& sessions, const SharingReport& report, const LineOffset& offset) {
+  Page page{fmt::format("{} at offset {}, threads {}", offset.label, offset.offset,
+                        format_ranges(offset.tids)),
+            fmt::format("{}  Code", kCountHeadings)};
+  for (const analysis::CodeSite& site : offset.code) {
+    PageRow row{fmt::format("{}  {} {}", count_columns(report, site.counts),
+                            site.symbol.empty() ? fmt::format("{:#x}", site.ip) : site.symbol,
+                            site.source.brief())};
+    if (!site.symbol.empty())
+      row.actions[kKeyEnter] = row.actions['a'] = open_annotation(sessions, site.symbol, site.ip);
+    page.rows.push_back(std::move(row));
+  }
+  page.rows.push_back({});
+  page.rows.push_back(
+      {offset.callers.empty() ? "Record with -g to see the callers." : "Callers:", Tone::kDim});
+  for (PageRow& row : call_tree_rows(sessions, offset.callers, 0))
+    page.rows.push_back(std::move(row));
+  page.help = {{"Enter a", "annotate the function"}};
+  return page;
+}
+
+void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
+              const CacheLine& line) {
+  page.help = {{"Enter d", "show the offset's code and callers"},
+               {"a", "annotate its busiest function"}};
+  page.rows.push_back({});
+  page.rows.push_back({fmt::format("Line {:#x} of process {}: {}, {:.1f}%", line.address, line.pid,
+                                   analysis::verdict_name(line.verdict), line.cost_percent),
+                       Tone::kBold});
+  page.rows.push_back({fmt::format("Offset {}  Field, and threads", kCountHeadings), Tone::kDim});
+  for (const LineOffset& offset : line.offsets) {
+    if (page.first_choice == 0) page.first_choice = page.rows.size();
+    PageRow row =
+        opening(fmt::format("{:>6} {}  {}  {}", offset.offset, count_columns(report, offset.counts),
+                            offset.label, format_ranges(offset.tids)),
+                offset.contended ? Tone::kPlain : Tone::kDim,
+                [&](Browser& browser) { browser.open(offset_page(sessions, report, offset)); });
+    if (!offset.code.empty() && !offset.code[0].symbol.empty())
+      row.actions['a'] = open_annotation(sessions, offset.code[0].symbol, offset.code[0].ip);
+    page.rows.push_back(std::move(row));
+  }
+}
+
+Page finding_page(const Sessions& sessions, const SharingReport& report, const Finding& finding) {
+  Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
+                        report.findings.size(), analysis::verdict_name(finding.verdict))};
+  page.rows = {prose(finding.summary), {}, prose("Fix: " + finding.advice, Tone::kGreen)};
+  for (const uint32_t line : finding.lines) add_line(page, sessions, report, report.lines[line]);
+  return page;
+}
+
+Page all_lines_page(const Sessions& sessions, const SharingReport& report) {
+  Page page{counted(report.lines.size(), "cache line")};
+  for (const CacheLine& line : report.lines) add_line(page, sessions, report, line);
+  return page;
+}
+
+}  // namespace
+
+Page findings_page(const Sessions& sessions, const SharingReport& report) {
+  Page page{fmt::format("{} in {} from the {} source", counted(report.findings.size(), "finding"),
+                        counted(report.samples, "sample"), report.source)};
+  for (const Finding& finding : report.findings) {
+    const Action open = [&](Browser& browser) {
+      browser.open(finding_page(sessions, report, finding));
+    };
+    page.rows.push_back(opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
+                                            analysis::verdict_name(finding.verdict),
+                                            finding.object.empty() ? finding.type : finding.object),
+                                tone_for_percent(finding.cost_percent), open));
+    page.rows.push_back(opening("        " + finding.summary, Tone::kPlain, open));
+    page.rows.back().is_prose = true;
+  }
+  if (report.findings.empty()) page.rows.push_back({"No contended cache lines."});
+  page.rows.push_back({});
+  for (const std::string& note : report.notes) page.rows.push_back(prose(note, Tone::kDim));
+  page.actions['l'] = [&](Browser& browser) { browser.open(all_lines_page(sessions, report)); };
+  page.help = {{"Enter d", "show the finding's advice, lines and offsets"},
+               {"l", "list every cache line"}};
+  return page;
+}
+
+}  // namespace amdmem::render

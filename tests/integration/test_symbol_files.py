@@ -1,0 +1,265 @@
+"""Names come from the files that were recorded, wherever those now are, and from no others."""
+
+import ctypes.util
+import os
+import shutil
+import struct
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+import synthetic as s
+from harness import ROOT, Result, amdmem, amdmem_json, run
+
+BASE = 0x555500000000
+KERNEL = 0xFFFFFFFF81000000
+NAMED = ("credit", "ledger.cpp:", "Account")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_files(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory: pytest.TempPathFactory) -> s.Program:
+    return s.build_ledger(tmp_path_factory.mktemp("original"), "-fPIE", "-pie")
+
+
+@pytest.fixture
+def ledger(original: s.Program, tmp_path: Path) -> s.Program:
+    (tmp_path / "bin").mkdir()
+    return replace(original, path=Path(shutil.copy(original.path, tmp_path / "bin")))
+
+
+def record(program: s.Program, directory: Path, with_build_id: bool = True) -> Path:
+    recording = s.ledger_process(program, BASE)
+    recording.sample(BASE + program.symbols["credit"], BASE + program.symbols["accounts"])
+    if not with_build_id:
+        recording.build_ids = b""
+    return recording.write(directory / "perf.data")
+
+
+def report(path: Path, *options: object, **settings: dict[str, str]) -> Result:
+    return amdmem("report", "-i", path, "-s", "symbol,srcline,type", *options, **settings)
+
+
+def assert_named(result: Result) -> None:
+    assert all(name in result.stdout for name in NAMED), result.stdout
+    assert result.stderr == ""
+
+
+def assert_unnamed(result: Result, warning: str) -> None:
+    assert not any(name in result.stdout for name in (*NAMED, "debit", "main")), result.stdout
+    assert warning in result.stderr
+
+
+def split_debug(program: s.Program, debug: Path) -> None:
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", program.path, debug)
+    run("strip", program.path)
+
+
+def by_build_id(program: s.Program) -> str:
+    return f".build-id/{program.build_id[:1].hex()}/{program.build_id[1:].hex()}"
+
+
+def test_a_stripped_program_is_warned_of(ledger: s.Program, tmp_path: Path) -> None:
+    run("strip", ledger.path)
+    assert_unnamed(report(record(ledger, tmp_path)), "is stripped")
+
+
+def test_without_debug_information_symbols_remain(ledger: s.Program, tmp_path: Path) -> None:
+    run("strip", "--strip-debug", ledger.path)
+    result = report(record(ledger, tmp_path), "-s", "symbol,symbol_daddr,type")
+    assert "credit" in result.stdout and "accounts+0x0" in result.stdout
+    assert "build it with -g" in result.stderr
+
+
+@pytest.mark.parametrize("with_build_id", [True, False])
+@pytest.mark.parametrize("recording_is_copied", [True, False])
+def test_a_rebuilt_program_gives_no_names(
+    ledger: s.Program, tmp_path: Path, with_build_id: bool, recording_is_copied: bool
+) -> None:
+    path = record(ledger, tmp_path, with_build_id)
+    assert_named(report(path))
+    time.sleep(0.02)  # file times are as coarse as the kernel's tick
+    rebuilt = s.build_ledger(tmp_path, "-fPIE", "-pie", "-O0")
+    status = ledger.path.stat()
+    rebuilt.path.replace(ledger.path)
+    if recording_is_copied:
+        # Then only the inode, with its device, tells.
+        recorded = struct.pack("IIQ", 8, 0, status.st_ino)
+        real = struct.pack("IIQ", os.major(status.st_dev), os.minor(status.st_dev), status.st_ino)
+        path.write_bytes(path.read_bytes().replace(recorded, real))
+    assert_unnamed(report(path), "has changed since the recording")
+
+
+@pytest.mark.parametrize("place", ["", ".debug/"])
+@pytest.mark.parametrize("has_build_id", [True, False])
+def test_debuglink(ledger: s.Program, tmp_path: Path, place: str, has_build_id: bool) -> None:
+    if not has_build_id:
+        run("objcopy", "--remove-section=.note.gnu.build-id", ledger.path)
+    debug = ledger.path.parent / f"{place}symbols.dbg"
+    split_debug(ledger, debug)
+    run("objcopy", f"--add-gnu-debuglink={debug}", ledger.path)
+    path = record(ledger, tmp_path, has_build_id)
+    assert_named(report(path))
+    run("objcopy", "--only-keep-debug", s.build_ledger(tmp_path, "-O0").path, debug)
+    assert_unnamed(report(path), "is stripped")
+
+
+def test_symfs_with_a_debug_file_by_build_id(ledger: s.Program, tmp_path: Path) -> None:
+    path, root = record(ledger, tmp_path), tmp_path / "root"
+    split_debug(ledger, root / "usr/lib/debug" / f"{by_build_id(ledger)}.debug")
+    moved = root / ledger.path.relative_to("/")
+    moved.parent.mkdir(parents=True)
+    ledger.path.rename(moved)
+    assert_unnamed(report(path), "--symfs")
+    assert_named(report(path, "--symfs", root))
+    assert "not a directory" in amdmem("report", "-i", path, "--symfs", moved, status=1).stderr
+
+
+def test_perfs_build_id_cache(ledger: s.Program, tmp_path: Path) -> None:
+    path, entry = record(ledger, tmp_path), tmp_path / "cache" / by_build_id(ledger)
+    entry.mkdir(parents=True)
+    ledger.path.rename(entry / "elf")
+    assert_named(report(path))
+
+
+@pytest.fixture
+def debuginfod(tmp_path: Path, original: s.Program) -> Iterator[str]:
+    """The protocol is plain files; elfutils' own server would listen on every interface."""
+    if not ctypes.util.find_library("debuginfod"):
+        pytest.skip("needs libdebuginfod")
+    entry = tmp_path / "served" / "buildid" / original.build_id.hex()
+    entry.mkdir(parents=True)
+    shutil.copy(original.path, entry / "executable")
+    run("objcopy", "--only-keep-debug", original.path, entry / "debuginfo")
+    handler = partial(SimpleHTTPRequestHandler, directory=str(tmp_path / "served"))
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_debuginfod(ledger: s.Program, tmp_path: Path, debuginfod: str) -> None:
+    run("strip", ledger.path)
+    path = record(ledger, tmp_path)
+    environment = {
+        "DEBUGINFOD_URLS": debuginfod,
+        "DEBUGINFOD_CACHE_PATH": str(tmp_path / "downloads"),
+        "no_proxy": "127.0.0.1",
+    }
+    assert_named(report(path, env=environment))
+    ledger.path.unlink()
+    assert_named(report(path, env=environment))
+
+
+@pytest.mark.parametrize("with_build_id", [True, False])
+def test_an_archive_has_all_that_names_need(
+    ledger: s.Program, tmp_path: Path, with_build_id: bool
+) -> None:
+    split_debug(ledger, debug := ledger.path.with_suffix(".debug"))
+    run("objcopy", f"--add-gnu-debuglink={debug}", ledger.path)
+    path = record(ledger, tmp_path, with_build_id)
+    assert "2 files" in amdmem("archive", cwd=tmp_path).stderr
+    assert "itself" in amdmem("archive", path, "-o", path, status=2).stderr
+    shutil.rmtree(ledger.path.parent)
+    archive = tmp_path / "perf.data.tar"
+    assert archive.stat().st_mode & 0o777 == 0o600
+    assert_named(report(archive))
+    (unpacked := tmp_path / "unpacked").mkdir()
+    run("tar", "xf", archive, cwd=unpacked)
+    assert_named(report(unpacked / "perf.data"))
+    archive.write_bytes(archive.read_bytes()[:5000])
+    assert "cut short" in amdmem("report", "-i", archive, status=1).stderr
+
+
+def symbols(path: Path, *options: object) -> list[str]:
+    """By weight, lightest first."""
+    rows = amdmem_json("report", "-i", path, "-s", "symbol", *options)["events"][0]["rows"]
+    return [row["keys"]["symbol"][4:] for row in reversed(rows)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("7000", "0x7000").replace(" 40 ", "\t0x40\t").rstrip(),
+        lambda text: "a title\n\n" + text.replace("\n", "  \n\n"),
+    ],
+)
+def test_jit_maps(tmp_path: Path, form: Callable[[str], str]) -> None:
+    recording = s.Recording()
+    recording.mmap(100, 0x70000000, 4096, prot=7)
+    for weight, offset in enumerate([0x10, 0x50, 0x90], 1):
+        recording.sample(ip=0x70000000 + offset, weight=weight)
+    (tmp_path / "tmp").mkdir()
+    text = "70000000 40 py::main (a.py)\n70000040 80 stale\n70000040 40 größe\n"
+    (tmp_path / "tmp" / "perf-100.map").write_bytes(form(text).encode())
+    found = symbols(recording.write(tmp_path / "perf.data"), "--symfs", tmp_path)
+    assert found == ["py::main (a.py)", "größe", "0x0000000070000090"]
+
+
+def kernel_recording(start: int, *addresses: int) -> s.Recording:
+    recording = s.Recording()
+    for at, size, offset, name in [
+        (start, 0x10000, start, "[kernel.kallsyms]_text"),
+        (0xFFFFFFFFC0000000, 0x1000, 0, "/lib/modules/snd-pcm.ko"),
+    ]:
+        where = struct.pack("iIQQQ", -1, 0, at, size, offset)
+        recording.side_band(1, where + s.padded(name), 0, 1)
+    bpf = struct.pack("QIHH", 0xFFFFFFFFC0100000, 64, 1, 0) + s.padded("bpf_prog_1")
+    recording.side_band(17, bpf, 0, 1)
+    for weight, address in enumerate(addresses, 1):
+        recording.sample(ip=address, weight=weight)
+        recording.records[-1] = recording.records[-1][:4] + b"\1" + recording.records[-1][5:]
+    return recording
+
+
+def test_a_moved_kernel_and_its_modules(tmp_path: Path) -> None:
+    kallsyms = tmp_path / "kallsyms"
+    kallsyms.write_text(
+        f"{KERNEL:x} T _text\n{KERNEL + 0x100:x} T schedule\n{KERNEL + 0x200:x} t idle\n"
+        "ffffffffc0000000 t pcm_open\t[snd_pcm]\n"
+    )
+    moved = KERNEL + 0x2000000
+    recording = kernel_recording(moved, moved + 0x1FF, 0xFFFFFFFFC0000010, 0xFFFFFFFFC0100008)
+    path = recording.write(tmp_path / "perf.data")
+    assert symbols(path, "--kallsyms", kallsyms) == ["schedule", "pcm_open", "bpf_prog_1"]
+
+
+def test_another_machines_kernel_gets_no_names_from_this_one(tmp_path: Path) -> None:
+    path = kernel_recording(KERNEL, KERNEL + 0x5000).write(tmp_path / "perf.data")
+    assert symbols(path)[0].startswith("0x")
+    assert "--vmlinux" in amdmem("report", "-i", path, "-s", "symbol").stderr
+
+
+def test_vmlinux_is_relocated(tmp_path: Path) -> None:
+    source, vmlinux = tmp_path / "kernel.s", tmp_path / "vmlinux"
+    source.write_text(".globl _text\n_text: .skip 256\nschedule: .skip 256\n")
+    run("cc", "-nostdlib", "-static", f"-Wl,-Ttext={KERNEL:#x},-e,_text", source, "-o", vmlinux)
+    moved = KERNEL + 0x2000000
+    path = kernel_recording(moved, moved + 0x110).write(tmp_path / "perf.data")
+    assert symbols(path, "--vmlinux", vmlinux) == ["schedule"]
+
+
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fomit-frame-pointer -static"])
+def test_saved_stacks_unwind_to_main(tmp_path: Path, flags: str) -> None:
+    program, path = tmp_path / "deep", tmp_path / "perf.data"
+    run("c++", "-O2", *flags.split(), ROOT / "tests/programs/deep_calls.cpp", "-o", program)
+    options = ["-e", "cpu-clock:u", "-N", "--call-graph", "dwarf,2048", "-o", path]
+    if not shutil.which("perf") or run("perf", "record", *options, program, status=None).returncode:
+        pytest.skip("perf cannot record here")
+    text = amdmem("script", "-i", path, "-F", "ip,sym").stdout
+    stacks = [[line.split()[1] for line in t.strip().splitlines()] for t in text.split("\n\n")[:-1]]
+    inner = [stack[:4] for stack in stacks if stack[0] == "inner"]
+    assert inner and all(stack == ["inner", "middle", "outer", "main"] for stack in inner)
