@@ -17,6 +17,16 @@ StackWalker::StackWalker(const perfdata::Recording& recording, const AddressSpac
 
 StackWalker::~StackWalker() = default;
 
+// Within execve, the new image has begun but the user stack is still the old one's.
+Place StackWalker::user_place(const perfdata::Sample& sample, ImageId image,
+                              uint64_t address) const {
+  const Place place = spaces_.code_place(image, sample.time, address, false);
+  const uint64_t began = spaces_.images()[image].start_time;
+  if (place.mapping != nullptr || began == 0 || sample.cpumode() != PERF_RECORD_MISC_KERNEL)
+    return place;
+  return spaces_.code_place(spaces_.image_of(sample.pid, began - 1), began - 1, address, false);
+}
+
 void StackWalker::add_chain(Words chain, const perfdata::Sample& sample, ImageId image,
                             bool kernel_only) {
   uint64_t context = PERF_CONTEXT_USER;
@@ -33,8 +43,9 @@ void StackWalker::add_chain(Words chain, const perfdata::Sample& sample, ImageId
     if (address >= PERF_CONTEXT_MAX) {
       context = address;
     } else if (context == PERF_CONTEXT_KERNEL || (context == PERF_CONTEXT_USER && !kernel_only)) {
-      frames_.push_back(
-          spaces_.code_place(image, sample.time, address, context == PERF_CONTEXT_KERNEL));
+      frames_.push_back(context == PERF_CONTEXT_KERNEL
+                            ? spaces_.code_place(image, sample.time, address, true)
+                            : user_place(sample, image, address));
     } else if (!kernel_only) {
       frames_.push_back({nullptr, address});  // in a guest or a hypervisor
     }
@@ -67,6 +78,9 @@ const std::vector<Place>& StackWalker::frames(const perfdata::Sample& sample) {
     if (frames_.empty() || event.attr.exclude_callchain_user)
       unwinder_->unwind(sample, event.attr.sample_regs_user, image, frames_);
   }
+  // A tick is blamed on an instruction just before the one that it interrupted.
+  if (event.is_timer_tick() && !frames_.empty() && sample.cpumode() == PERF_RECORD_MISC_USER)
+    frames_[0] = spaces_.code_place(image, sample.time, sample.ip, false);
   return frames_;
 }
 

@@ -1,5 +1,6 @@
 """Variables, fields and heap blocks get their names, from both compilers, and never wrong ones."""
 
+import random
 import re
 import shutil
 import struct
@@ -205,3 +206,25 @@ def test_annotate_shows_source_samples_latency_and_field(tmp_path: Path) -> None
     assert (listing[0]["samples"], listing[0]["latency"]) == (3, 150)
     assert "Slot.count" in [instruction["field"] for instruction in listing]
     assert "plain, main" in amdmem("annotate", "-i", path, "plane", status=1).stderr
+
+
+@pytest.mark.parametrize("rounds", [40, pytest.param(600, marks=pytest.mark.full)])
+def test_a_damaged_binary_never_crashes_or_hangs(rounds: int, tmp_path: Path) -> None:
+    program, base = build("named_data.cpp", "g++ -O2 -g", tmp_path)
+    recording = s.ledger_process(program, base)
+    for address in program.symbols.values():
+        recording.sample(ip=base + address, addr=base + address)
+    path = recording.write(tmp_path / "perf.data")
+    image, chance = program.path.read_bytes(), random.Random(rounds)
+    table = run("readelf", "-SW", program.path).stdout
+    sections = re.findall(r"[0-9a-f]{16} (\w{6}) (?!0{6})(\w{6})", table)
+    parts = [(int(start, 16), int(size, 16)) for start, size in sections]
+    parts += [(0, 1024), (len(image) - 2048, 2048), *[max(parts, key=lambda part: part[1])] * 10]
+    for _ in range(rounds):
+        damaged = bytearray(image)
+        for start, size in chance.sample(parts, 3):
+            for _ in range(1 + size // 1000):
+                damaged[min(start + chance.randrange(size), len(image) - 1)] = chance.randrange(256)
+        program.path.write_bytes(damaged)
+        for command in (["annotate"], ["report", "-s", "typeoff,symbol_daddr,srcline"]):
+            assert amdmem(*command, "-i", path, status=None).returncode in (0, 1)

@@ -4,6 +4,7 @@ import ctypes.util
 import os
 import shutil
 import struct
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -263,3 +264,19 @@ def test_saved_stacks_unwind_to_main(tmp_path: Path, flags: str) -> None:
     stacks = [[line.split()[1] for line in t.strip().splitlines()] for t in text.split("\n\n")[:-1]]
     inner = [stack[:4] for stack in stacks if stack[0] == "inner"]
     assert inner and all(stack == ["inner", "middle", "outer", "main"] for stack in inner)
+
+
+def test_a_program_in_a_running_container(ledger: s.Program, tmp_path: Path) -> None:
+    (inside := tmp_path / "inside").mkdir()
+    script = f"mount --bind {ledger.path.parent} {inside} && echo ready && read _"
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as container:
+        if container.stdout is None or not container.stdout.readline():
+            pytest.skip("cannot make a mount namespace here")
+        recording, pid = s.Recording(), container.pid
+        recording.load(pid, ledger, BASE, inside / "ledger")
+        at = {name: BASE + address for name, address in ledger.symbols.items()}
+        recording.sample(at["credit"], at["accounts"], pid=pid, tid=pid)
+        path = recording.write(tmp_path / "perf.data")
+        assert_named(report(path))
+    assert_unnamed(report(path), "is missing")

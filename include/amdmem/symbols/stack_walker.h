@@ -29,6 +29,8 @@ class StackWalker {
   const std::vector<Place>& frames(const perfdata::Sample& sample);
 
  private:
+  [[nodiscard]] Place user_place(const perfdata::Sample& sample, ImageId image,
+                                 uint64_t address) const;
   void add_chain(Words chain, const perfdata::Sample& sample, ImageId image, bool kernel_only);
   void add_branch_stack(const perfdata::Sample& sample, ImageId image);
 

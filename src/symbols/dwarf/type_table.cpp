@@ -14,6 +14,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 bool is_wrapper_name(std::string_view name) {
   if (is_library_name(name)) return !name.starts_with("std::pair<");
+  if (name.starts_with("__pthread_") || name.starts_with("__atomic_")) return true;
   if (name.starts_with("pthread_") && name.ends_with("_t")) return true;
   for (const char* known :
        {"sem_t", "mtx_t", "cnd_t", "atomic_flag", "atomic_t", "atomic64_t", "atomic_long_t",
@@ -240,7 +241,9 @@ const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
                 : node.kind == Kind::kUnion ? "(anonymous union)"
                                             : "(anonymous struct)";
   }
-  node.is_wrapper = is_wrapper_name(node.name);
+  const bool is_nameless_part = node.name.starts_with("(anonymous");
+  node.is_wrapper =
+      is_wrapper_name(is_nameless_part ? debug.qualified_name(debug.scope_of(die)) : node.name);
   if (die.has_own(DW_AT_declaration) && !node.is_wrapper) {
     if (const Die definition = debug.definition_of(die)) return read(debug, definition, depth + 1);
   }

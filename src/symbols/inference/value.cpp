@@ -20,10 +20,7 @@ Value Value::pointer_to(const TypeNode* type, std::string_view name) {
 
 Value add(Value a, Value b) {
   if (!b.is_number() || a.is_constant()) std::swap(a, b);
-  if (!b.is_number()) {
-    if (!a.is_constant()) return {};
-    std::swap(a, b);
-  }
+  if (!b.is_number()) return {};
   a.offset += b.offset;
   a.origin_offset += a.origin != Value::kNoOrigin ? b.offset : 0;
   if (b.stride == 0) return a;
@@ -67,7 +64,6 @@ Value join(const Value& a, const Value& b) {
     joined.is_variable |= b.is_variable;
     if (a.name != b.name) joined.name = {};
     if (a.is_number() && a != b) joined.symbol = 0;
-    if (a.is_number() && joined.stride == 1 && a != b) joined.offset = 0;
   }
   const bool same_origin = a.origin == b.origin && a.origin_offset == b.origin_offset;
   joined.origin = same_origin ? a.origin : Value::kNoOrigin;
