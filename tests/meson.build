@@ -28,3 +28,4 @@ foreach layer : ['base', 'perfdata', 'pmu', 'x86', 'symbols', 'record', 'analysi
     test_programs += unit_tests
   endif
 endforeach
+subdir('double')

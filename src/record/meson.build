@@ -12,6 +12,9 @@ heap_places = configure_file(output: 'heap_places.h', configuration: {
 
 layer_sources = files(
   'capture.cpp',
+  'counting/counting.cpp',
+  'counting/ratios.cpp',
+  'diagnosis.cpp',
   'heap/heap_log.cpp',
   'kernel/event_set.cpp',
   'kernel/opened_events.cpp',

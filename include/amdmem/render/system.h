@@ -1,10 +1,22 @@
 #pragma once
 
 #include "amdmem/base/output.h"
-#include "amdmem/record/recorder.h"
+#include "amdmem/record/counting.h"
+#include "amdmem/record/diagnosis.h"
 
 namespace amdmem::render {
 
 void print_dry_run(const record::DryRun& run, Output& out);
+// "ibs", "software" or "none".
+const char* source_name(record::SourceKind source);
+
+// In perf stat's layouts.
+void print_counts(const record::CountResult& result, Output& out);
+void print_counts_separated(const record::CountResult& result, std::string_view separator,
+                            Output& out);
+void print_counts_json(const record::CountResult& result, Output& out);
+
+void print_diagnosis(const record::Diagnosis& diagnosis, size_t width, Output& out);
+void print_diagnosis_json(const record::Diagnosis& diagnosis, Output& out);
 
 }  // namespace amdmem::render

@@ -67,10 +67,13 @@ void print_attr(const perf_event_attr& attr, Output& out) {
 
 }  // namespace
 
+const char* source_name(record::SourceKind source) {
+  if (source == record::SourceKind::kIbs) return "ibs";
+  return source == record::SourceKind::kSoftware ? "software" : "none";
+}
+
 void print_dry_run(const record::DryRun& run, Output& out) {
-  out.print("Source:      {}\n", run.rung                                      ? "ibs"
-                                 : run.source == record::SourceKind::kSoftware ? "software"
-                                                                               : "none");
+  out.print("Source:      {}\n", source_name(run.source));
   if (run.rung)
     out.print("Rung:        {} of 4 ({})\n", static_cast<int>(*run.rung), run.filtering);
   out.print("Interrupts:  {} a second with {} busy\n", run.interrupts_per_second,

@@ -1,1 +1,1 @@
-layer_sources += files('dry_run.cpp')
+layer_sources += files('counts.cpp', 'diagnosis.cpp', 'dry_run.cpp')

@@ -1,0 +1,108 @@
+#include <nlohmann/json.hpp>
+
+#include "amdmem/base/text.h"
+#include "amdmem/render/json.h"
+#include "amdmem/render/system.h"
+
+namespace amdmem::render {
+namespace {
+
+using record::Diagnosis;
+
+template <class Map>
+std::vector<std::string> names_in(const Map& map) {
+  std::vector<std::string> names;
+  for (const auto& entry : map) names.push_back(entry.first);
+  return names;
+}
+
+std::string generation_of(const pmu::CpuModel& cpu) {
+  return cpu.zen_generation() == 0 ? "" : fmt::format("Zen {}", cpu.zen_generation());
+}
+
+std::string cpu_text(const pmu::CpuModel& cpu) {
+  const std::string generation = generation_of(cpu);
+  return fmt::format("{} ({}{}family {:#x}, model {:#x}){}", cpu.name, generation,
+                     generation.empty() ? "" : ", ", cpu.family, cpu.model,
+                     cpu.is_virtual ? ", in a virtual machine" : "");
+}
+
+std::string ibs_text(const std::optional<pmu::Pmu>& ibs) {
+  if (!ibs) return "not offered";
+  const auto listed = [](const std::vector<std::string>& names) {
+    return names.empty() ? "none" : join(names, ", ");
+  };
+  return fmt::format("terms: {}; capabilities: {}", listed(names_in(ibs->formats)),
+                     listed(names_in(ibs->caps)));
+}
+
+std::string source_text(const std::optional<record::DryRun>& run) {
+  if (!run) return "none";
+  if (!run->rung) return source_name(run->source);
+  return fmt::format("ibs, rung {} of 4 (loads and stores are {})", static_cast<int>(*run->rung),
+                     run->filtering);
+}
+
+}  // namespace
+
+void print_diagnosis(const Diagnosis& diagnosis, size_t width, Output& out) {
+  const auto item = [&](std::string lead, const std::string& text) {
+    for (const std::string& line :
+         wrap(printable(text), std::max<size_t>(width, 40) - lead.size())) {
+      out.print("{}{}\n", std::exchange(lead, std::string(lead.size(), ' ')), line);
+    }
+  };
+  const pmu::Capabilities& machine = diagnosis.capabilities;
+  item("CPU:       ", cpu_text(machine.cpu));
+  item("Kernel:    ", fmt::format("{}, perf_event_paranoid {}{}", diagnosis.kernel_release,
+                                  machine.paranoid ? std::to_string(*machine.paranoid) : "absent",
+                                  machine.privileged ? " (you are privileged)" : ""));
+  item("IBS:       ", ibs_text(machine.ibs));
+  item("Source:    ", source_text(diagnosis.plain_record));
+  item("Counters:  ", diagnosis.has_counters ? "hardware and software" : "no hardware counters");
+  item("Branches:  ", diagnosis.has_branch_stacks ? "record -b works" : "no branch stacks");
+  out.write("\nThis machine cannot see\n");
+  for (const std::string& spot : diagnosis.blind_spots) item("  - ", spot);
+  out.write(diagnosis.obstacles.empty() ? "\nNothing stands in the way.\n" : "\nIn the way\n");
+  for (const record::Obstacle& obstacle : diagnosis.obstacles) {
+    item("  - ", obstacle.problem);
+    out.print("    fix: {}\n", obstacle.fix);  // whole, so that it can be copied
+  }
+}
+
+void print_diagnosis_json(const Diagnosis& diagnosis, Output& out) {
+  const pmu::Capabilities& machine = diagnosis.capabilities;
+  const auto& run = diagnosis.plain_record;
+  const std::string generation = generation_of(machine.cpu);
+  Json obstacles = Json::array(), ibs;
+  for (const record::Obstacle& obstacle : diagnosis.obstacles) {
+    obstacles.push_back({{"problem", obstacle.problem}, {"fix", obstacle.fix}});
+  }
+  if (machine.ibs) {
+    ibs = {{"terms", names_in(machine.ibs->formats)}, {"caps", names_in(machine.ibs->caps)}};
+  }
+  print_json({{"schema", 1},
+              {"cpu",
+               {{"name", machine.cpu.name},
+                {"vendor", machine.cpu.vendor},
+                {"family", machine.cpu.family},
+                {"model", machine.cpu.model},
+                {"generation", generation.empty() ? Json() : Json(generation)},
+                {"virtual", machine.cpu.is_virtual}}},
+              {"kernel",
+               {{"release", diagnosis.kernel_release},
+                {"perf_event_paranoid", machine.paranoid ? Json(*machine.paranoid) : Json()},
+                {"kptr_restrict", machine.kptr_restrict},
+                {"max_sample_rate", machine.max_sample_rate}}},
+              {"privileged", machine.privileged},
+              {"ibs", ibs},
+              {"source", run ? Json(source_name(run->source)) : Json()},
+              {"rung", run && run->rung ? Json(static_cast<int>(*run->rung)) : Json()},
+              {"hardware_counters", diagnosis.has_counters},
+              {"branch_stacks", diagnosis.has_branch_stacks},
+              {"blind_spots", diagnosis.blind_spots},
+              {"obstacles", obstacles}},
+             out);
+}
+
+}  // namespace amdmem::render

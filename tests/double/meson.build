@@ -1,0 +1,15 @@
+# Preloaded into perf as well as amdmem, so it never uses a sanitizer.
+kernel_double = shared_module('kernel_double',
+  files('files.cpp', 'hardware.cpp', 'refusals.cpp', 'rings.cpp'),
+  cpp_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
+  dependencies: [threads_dep, cxx.find_library('dl', required: false)],
+  override_options: ['b_sanitize=none', 'optimization=1'],
+  build_by_default: false)
+
+# The programs that the recorder's tests sample.
+activity = executable('activity', 'activity.cpp',
+  dependencies: threads_dep,
+  override_options: ['b_sanitize=none', 'optimization=1', 'debug=true'],
+  cpp_args: ['-fno-omit-frame-pointer'],
+  build_by_default: false)
+test_programs += [kernel_double, activity]
