@@ -1,12 +1,14 @@
 # Nothing here is built by default: scripts/test asks for the `test-programs` target.
 test_programs = [write_man_pages]
 
-catch2_dep = dependency('catch2-with-main', version: '>=3', required: false, allow_fallback: false,
-  include_type: 'system')
+# Either version from the system comes before the wrap.
 support_sources = []
-if not catch2_dep.found()
-  catch2_dep = dependency('catch2', include_type: 'system')
+catch2_dep = dependency('catch2', version: '<3', required: false, allow_fallback: false,
+  include_type: 'system')
+if catch2_dep.found()
   support_sources += files('support/catch_main.cpp')
+else
+  catch2_dep = dependency('catch2-with-main', include_type: 'system')
 endif
 test_support_dep = declare_dependency(
   link_with: static_library('test_support', support_sources,

@@ -87,6 +87,12 @@ class WordSorter {
       }
       value = words_[next_++];
     }
+    if (!value && option.value_optional && next_ < words_.size()) {
+      // As in perf's `-g none`, the next word is the value if it starts with one of the choices.
+      const std::string first = words_[next_].substr(0, words_[next_].find(','));
+      if (std::count(option.choices.begin(), option.choices.end(), first) > 0)
+        value = words_[next_++];
+    }
     options_.push_back("--" + option.name);
     if (!option.value.empty()) options_.push_back(value.value_or(""));
   }
@@ -121,7 +127,10 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     const std::string spelling = "--" + option.name;
     CLI::Option* added = option.value.empty() ? app.add_flag(spelling) : app.add_option(spelling);
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->allow_extra_args(false);
-    if (option.completion == Completion::kChoice) added->check(CLI::IsMember(option.choices));
+    if (option.completion != Completion::kChoice) continue;
+    std::vector<std::string> choices = option.choices;
+    if (option.value_optional) choices.emplace_back();
+    added->check(CLI::IsMember(choices));
   }
   std::reverse(option_words.begin(), option_words.end());
   try {

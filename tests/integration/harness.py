@@ -11,6 +11,8 @@ BUILD = Path(os.environ.get("AMDMEM_BUILD", ROOT / "build")).resolve()
 AMDMEM = BUILD / "amdmem"
 # Real recordings kept beside the checkout; the tests that use them skip without it.
 CORPUS = Path(os.environ.get("AMDMEM_CORPUS", ROOT.parent / "shared" / "corpus"))
+# The build has sanitizers: it is slow, and cannot run under a cap on address space.
+SANITIZED = "AMDMEM_SANITIZED" in os.environ
 
 Result = subprocess.CompletedProcess[str]
 

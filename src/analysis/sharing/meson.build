@@ -1,1 +1,18 @@
-layer_sources += files()
+layer_sources += files(
+  'advice.cpp',
+  'compare.cpp',
+  'context.cpp',
+  'counters.cpp',
+  'describe_line.cpp',
+  'evidence.cpp',
+  'find_sharing.cpp',
+  'functions.cpp',
+  'line_objects.cpp',
+  'perf_c2c.cpp',
+  'ranking.cpp',
+  'selection.cpp',
+  'survey.cpp',
+  'topology.cpp',
+  'touches.cpp',
+  'verdict.cpp',
+)

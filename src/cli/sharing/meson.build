@@ -1,1 +1,1 @@
-layer_sources += files('commands.cpp')
+layer_sources += files('c2c_command.cpp', 'c2c_table.cpp', 'commands.cpp', 'diff_command.cpp', 'gate.cpp')

@@ -1,1 +1,8 @@
-layer_sources += files()
+layer_sources += files(
+  'diff_text.cpp',
+  'perf_tables.cpp',
+  'sharing_json.cpp',
+  'sharing_tables.cpp',
+  'sharing_text.cpp',
+  'wording.cpp',
+)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "amdmem/analysis/perf_c2c.h"
+#include "amdmem/analysis/sharing.h"
+#include "amdmem/base/output.h"
+#include "amdmem/render/terminal.h"
+
+namespace amdmem::render {
+
+struct SharingLayout {
+  bool every_line = false;    // else each finding shows only its worst few
+  bool full_symbols = false;  // else long names are cut
+  bool source_lines = true;
+  int node_info = 0;  // perf's -N, counted
+};
+
+void print_sharing(const analysis::SharingReport& report, const SharingLayout& layout,
+                   const Style& style, Output& out);
+void print_sharing_json(const analysis::SharingReport& report, Output& out);
+void print_matrices(const analysis::SharingMatrices& matrices, const Style& style, Output& out);
+void print_functions(const analysis::SharingReport& report, const SharingLayout& layout,
+                     const Style& style, Output& out);
+
+void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& out);
+void print_diff_json(const analysis::SharingDiff& diff, Output& out);
+
+void print_perf_statistics(const analysis::PerfC2cReport& report, Output& out);
+void print_perf_tables(const analysis::PerfC2cReport& report, const SharingLayout& layout,
+                       Output& out);
+
+// Wording that every view of a finding shares. None of it is made printable here.
+std::string_view verdict_title(analysis::Verdict verdict);  // "False sharing"
+std::string place_text(const analysis::SharingReport& report, const analysis::Finding& finding);
+std::string cost_text(const analysis::Finding& finding);  // whole sentences
+std::string users_text(
+    const analysis::LineOffset& offset);  // "written by thread 7, read by thread 9"
+
+}  // namespace amdmem::render

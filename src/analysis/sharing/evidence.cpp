@@ -1,0 +1,257 @@
+#include "evidence.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <bit>
+#include <tuple>
+
+#include "counters.h"
+
+namespace amdmem::analysis {
+namespace {
+
+using perfdata::kNone;
+using symbols::HeapBlock;
+
+struct RowKey {
+  uint64_t ip, block_start, block_size;
+  uint32_t block_stack, tid;
+  uint16_t line;
+  uint8_t offset, width;
+  uint32_t writes;
+
+  bool operator==(const RowKey&) const = default;
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const RowKey& key) {
+    return Hash::combine(std::move(hash), key.ip ^ key.block_start << 20 ^ key.block_stack,
+                         uint64_t{key.tid} << 32 | key.line << 16 | key.offset << 8 | key.width);
+  }
+};
+
+// When and where a line was first touched. The earliest wins, whichever worker saw it.
+struct FirstTouch {
+  uint64_t time = UINT64_MAX;
+  uint32_t pid = kNone;
+  uint64_t address = 0, physical_address = 0;
+
+  auto operator<=>(const FirstTouch&) const = default;
+};
+
+class Gatherer {
+ public:
+  Gatherer(const LineScan& scan, const Topology& topology, const LineSet& candidates, size_t count)
+      : lines(count),
+        first_touches(count),
+        scan_(&scan),
+        topology_(&topology),
+        candidates_(&candidates),
+        heap_(&scan.session().heap()),
+        has_heap_log_(heap_->has_log()) {}
+
+  void add(const perfdata::Sample& sample, symbols::ImageId image, bool is_inside) {
+    const size_t details_before = details_.size();
+    scan_->for_each_touch(sample, image, [&](Touch touch, const perfdata::Access& access) {
+      const uint32_t line = candidates_->find(touch.line);
+      if (line == kNone) return;
+      Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
+                    static_cast<uint32_t>(contended_lines_.size())};
+      if (is_inside) count(sample, image, touch, access, detail);
+      touch.detail = details_.size();
+      details_.push_back(detail);
+      touches_.push_back(touch);
+    });
+    if (details_.size() > details_before) contended_lines_.push_back(0);
+  }
+
+  void end_slice(const perfdata::TimeSlice& slice) {
+    // Memory that was freed and handed out again is another object.
+    const VisitFinder::Veto reused = [&](const Touch& a, const Touch& b) {
+      const HeapBlock* first = details_[a.detail].block;
+      const HeapBlock* second = details_[b.detail].block;
+      return first != nullptr && second != nullptr && first != second &&
+             (first->freed <= second->allocated || second->freed <= first->allocated);
+    };
+    finder_.find(touches_, slice, scan_->window(), has_heap_log_ ? reused : nullptr,
+                 [&](const Visit& visit) { judge(visit); });
+    for (const Detail* detail : contended_) {
+      lines[detail->line].contended_shares += kSharesPerSample / contended_lines_[detail->sample];
+    }
+    touches_.clear();
+    details_.clear();
+    contended_.clear();
+    contended_lines_.clear();
+  }
+
+  std::vector<LineEvidence> lines;
+  std::vector<FirstTouch> first_touches;
+
+ private:
+  struct Detail {
+    const HeapBlock* block;
+    uint32_t line, sample;
+    uint32_t row = 0, latency = 0;
+    bool transferred = false;
+  };
+
+  void count(const perfdata::Sample& sample, symbols::ImageId image, const Touch& touch,
+             const perfdata::Access& access, Detail& detail) {
+    LineEvidence& line = lines[detail.line];
+    const BlockKey block =
+        detail.block ? BlockKey{detail.block->start, detail.block->size, detail.block->stack}
+                     : BlockKey{};
+    const auto [entry, is_new] = row_of_.try_emplace(
+        RowKey{access.ip, block.start, block.size, block.stack, touch.tid,
+               static_cast<uint16_t>(detail.line), touch.offset, touch.width, touch.writes},
+        line.rows.size());
+    if (is_new) {
+      line.rows.push_back({touch.offset, touch.width, touch.writes, touch.tid, sample.pid});
+      line.rows.back().block = block;
+    }
+    detail.row = entry->second;
+    Row& row = line.rows[detail.row];
+    if (sample.time <= row.first_time) note_first(sample, image, touch, access, row, detail.line);
+    row.last_time = std::max(row.last_time, sample.time);
+    if (touch.cpu != kUnknownCpu) insert_id(line.cpus, touch.cpu);
+    if (!touch.sampled) {
+      ++((access.flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
+      return;
+    }
+    const CounterSet transfers = transfers_of(sample);
+    analysis::add(row.counts, sample, transfers);
+    detail.transferred = transfers != 0;
+    if (sample.data_src.is_load()) detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
+    insert_id(line.memory_nodes, topology_->node_of_memory(sample.phys_addr));
+  }
+
+  void note_first(const perfdata::Sample& sample, symbols::ImageId image, const Touch& touch,
+                  const perfdata::Access& access, Row& row, uint32_t line) {
+    const uint64_t size = scan_->line_size();
+    row.first_time = sample.time;
+    row.bytes_before = (touch.offset - access.address) & (size - 1);
+    row.code = {scan_->session().code_place(sample, image).mapping, access.ip};
+    const uint64_t address = access.address + row.bytes_before - touch.offset;
+    first_touches[line] = std::min(
+        first_touches[line],
+        FirstTouch{sample.time, sample.pid, address, touch.sampled ? sample.phys_addr & -size : 0});
+  }
+
+  void judge(const Visit& visit) {
+    const Detail& first = details_[visit.first().detail];
+    LineEvidence& line = lines[first.line];
+    line.rows[first.row].turns += visit.takes_turn;
+    line.rows[first.row].stays += visit.stays;
+    line.returns += visit.returns;
+    // A sample's own access is its first touch.
+    if (visit.rival != nullptr || first.transferred) {
+      line.contended_latency += first.latency;
+      ++contended_lines_[first.sample];
+      contended_.push_back(&first);
+    }
+    if (visit.rival == nullptr) return;
+    bool same_bytes = false;
+    for (const Touch& own : visit.touches) {
+      ++line.rows[details_[own.detail].row].meetings;
+      // A real visit has a basic block's few touches; a crafted one must not be quadratic.
+      for (const Touch& theirs :
+           visit.rival->touches.first(std::min<size_t>(visit.rival->touches.size(), 32))) {
+        same_bytes = same_bytes || ((own.writes || theirs.writes) && own.overlaps(theirs));
+      }
+    }
+    ++line.meetings;
+    line.same_byte_meetings += same_bytes;
+    ++line.travels[static_cast<size_t>(
+        topology_->between(visit.first().cpu, visit.rival->first().cpu))];
+  }
+
+  const LineScan* scan_;
+  const Topology* topology_;
+  const LineSet* candidates_;
+  const symbols::HeapIndex* heap_;
+  bool has_heap_log_;
+  absl::flat_hash_map<RowKey, uint32_t> row_of_;
+  std::vector<Touch> touches_;
+  std::vector<Detail> details_;
+  std::vector<const Detail*> contended_;
+  std::vector<uint32_t> contended_lines_;  // of each sample
+  VisitFinder finder_;
+};
+
+void absorb(LineEvidence& total, LineEvidence& part) {
+  total.rows.insert(total.rows.end(), part.rows.begin(), part.rows.end());
+  part.rows = std::vector<Row>();
+  total.meetings += part.meetings;
+  total.same_byte_meetings += part.same_byte_meetings;
+  total.returns += part.returns;
+  total.contended_shares += part.contended_shares;
+  total.contended_latency += part.contended_latency;
+  for (size_t travel = 0; travel < total.travels.size(); ++travel) {
+    total.travels[travel] += part.travels[travel];
+  }
+  for (const uint32_t cpu : part.cpus) insert_id(total.cpus, cpu);
+  for (const uint32_t node : part.memory_nodes) insert_id(total.memory_nodes, node);
+}
+
+// Several workers may have a row each for one key.
+void join_rows(LineEvidence& line) {
+  const auto key = [](const Row& row) {
+    return std::tie(row.offset, row.width, row.code.address, row.tid, row.writes, row.block);
+  };
+  std::sort(line.rows.begin(), line.rows.end(), [&](const Row& a, const Row& b) {
+    return key(a) != key(b) ? key(a) < key(b) : a.first_time < b.first_time;
+  });
+  std::vector<Row> joined;
+  for (const Row& row : line.rows) {
+    line.counts += row.counts;
+    if (joined.empty() || key(joined.back()) != key(row)) {
+      joined.push_back(row);
+      continue;
+    }
+    Row& same = joined.back();
+    same.counts += row.counts;
+    same.meetings += row.meetings;
+    same.turns += row.turns;
+    same.stays += row.stays;
+    same.last_time = std::max(same.last_time, row.last_time);
+  }
+  line.rows = std::move(joined);
+}
+
+}  // namespace
+
+LineSet::LineSet(const std::vector<LineId>& lines)
+    : lines_(lines), slots_(std::bit_ceil(lines.size() * 8 + 1), kNone), mask_(slots_.size() - 1) {
+  for (uint32_t index = 0; index < lines.size(); ++index) {
+    size_t slot = lines[index] & mask_;
+    while (slots_[slot] != kNone) slot = (slot + 1) & mask_;
+    slots_[slot] = index;
+  }
+}
+
+std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& topology,
+                                          const std::vector<LineId>& candidates) {
+  if (candidates.empty()) return {};
+  const LineSet set(candidates);
+  std::vector<Gatherer> workers(scan.worker_count(),
+                                Gatherer(scan, topology, set, candidates.size()));
+  scan.run("Examining shared lines", workers);
+
+  const symbols::AddressSpaces& spaces = scan.session().spaces();
+  std::vector<LineEvidence> lines(candidates.size());
+  parallel_for(lines.size(), workers.size(), [&](size_t index, unsigned) {
+    LineEvidence& line = lines[index];
+    FirstTouch first;
+    for (Gatherer& worker : workers) {
+      absorb(line, worker.lines[index]);
+      first = std::min(first, worker.first_touches[index]);
+    }
+    join_rows(line);
+    line.id = candidates[index];
+    line.pid = first.pid;
+    line.physical_address = first.physical_address;
+    line.place =
+        spaces.data_place(spaces.image_of(first.pid, first.time), first.time, first.address);
+  });
+  return lines;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,177 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "advice.h"
+#include "amdmem/base/text.h"
+#include "context.h"
+#include "describe_line.h"
+#include "ranking.h"
+#include "selection.h"
+
+namespace amdmem::analysis {
+namespace {
+
+// Below this many samples, seeing no contention means little.
+constexpr uint64_t kFewSamples = 200;
+
+// perf.data spells the family and model in decimal.
+bool is_zen3(const perfdata::Features& features) {
+  const auto parts = split(features.cpuid, ',');
+  if (parts.size() < 3 || parts[0] != "AuthenticAMD" || parts[1] != "25") return false;
+  const uint64_t model = parse_unsigned(parts[2]).value_or(0x10);
+  return model < 0x10 || (model >= 0x20 && model < 0x60);
+}
+
+SharingReport start_report(const LineScan& scan, const Survey& survey) {
+  Session& session = scan.session();
+  SharingReport report{.source = std::string(source_name(session.source())),
+                       .line_size = scan.line_size()};
+  report.samples = survey.samples;
+  report.lost = session.recording().totals().lost;
+  report.totals = survey.totals;
+  const bool is_software = session.source() == SourceKind::kSoftware;
+  const bool is_blind = is_zen3(session.recording().features()) && survey.totals.hitm() == 0;
+  report.sees_hitm = !is_software && !is_blind;
+  report.sees_latency = survey.totals.timed_loads > 0;
+
+  const auto note = [&](bool applies, const std::string& text) {
+    if (applies) report.notes.push_back(text);
+  };
+  note(is_software,
+       "The software source cannot see HITMs or latency, so verdicts rest on addresses and times.");
+  note(is_blind && !is_software,
+       "Zen 3 never reports HITMs, so verdicts rest on addresses and times.");
+  note(survey.samples < kFewSamples,
+       fmt::format(
+           "{} too few to rule out contention: record for longer, or raise the rate with -F.",
+           survey.samples == 1 ? "1 sample is" : counted(survey.samples, "sample") + " are"));
+  note(survey.hidden_ticks * 5 > survey.ticks,
+       fmt::format(
+           "In {} of {} ticks the address could not be known, so some sharing may be missed.",
+           survey.hidden_ticks, survey.ticks));
+  note(survey.totals.stores == 0 && survey.totals.loads > 0,
+       "No store was sampled, so most writers cannot be seen: record loads and stores.");
+  return report;
+}
+
+std::string without_indices(std::string_view path) {
+  std::string plain;
+  for (bool inside = false; const char letter : path) {
+    inside = (inside || letter == '[');
+    if (!inside) plain += letter;
+    inside = inside && letter != ']';
+  }
+  return plain;
+}
+
+void identify(Finding& finding, const std::vector<CacheLine>& lines) {
+  std::set<std::string> objects, fields, functions;
+  for (const uint32_t index : finding.lines) {
+    const CacheLine& line = lines[index];
+    for (const LineOffset& offset : line.offsets) {
+      if (!offset.contended) continue;
+      const DataObject& object = line.objects[offset.object];
+      if (object.kind == DataObject::Kind::kVariable) {
+        objects.insert(object.name);
+      } else if (!object.type.name.empty()) {
+        objects.insert(without_indices(object.type.name));
+      } else if (!object.allocated_in.empty()) {
+        objects.insert("allocated in " + object.allocated_in);
+      }
+      for (const symbols::Field& field : offset.fields) {
+        if (!field.owner.empty()) fields.insert(field.owner + "::" + without_indices(field.name));
+      }
+      for (const CodeSite& site : offset.code)
+        functions.insert(site.function.empty() ? site.dso : site.function);
+    }
+  }
+  finding.identity = join({objects.begin(), objects.end()}, ", ");
+  finding.fields.assign(fields.begin(), fields.end());
+  finding.functions.assign(functions.begin(), functions.end());
+}
+
+// One finding for each verdict among the lines of one cause.
+void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
+               LineDescriber& describer, SharingReport& report, std::vector<LineId>& ids) {
+  std::vector<DescribedLine> described;
+  SharingSplit whole;
+  for (const LineEvidence* evidence : cause) {
+    described.push_back(describer.describe(*evidence));
+    whole += described.back().split;
+  }
+  std::map<Verdict, Finding> findings;
+  for (size_t index = 0; index < cause.size(); ++index) {
+    CacheLine& line = described[index].line;
+    const Verdict own = described[index].split.verdict();
+    line.verdict = stands_alone(*cause[index]) && own != Verdict::kUnknown ? own : whole.verdict();
+    const Cost cost = cost_of(*cause[index], survey);
+    line.cost_percent = cost.percent;
+    Finding& finding =
+        findings.try_emplace(line.verdict, Finding{.verdict = line.verdict}).first->second;
+    finding.cost_percent += cost.percent;
+    finding.cost_basis = std::min(finding.cost_basis, cost.basis);
+    finding.lines.push_back(report.lines.size());
+    report.lines.push_back(std::move(line));
+    ids.push_back(cause[index]->id);
+  }
+  for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
+}
+
+void complete(Finding& finding, const SharingReport& report) {
+  const CacheLine& worst = report.lines[finding.lines.front()];
+  finding.object = worst.object;
+  finding.type = worst.type;
+  finding.allocated_at = worst.allocated_at;
+  finding.travel = worst.travel;
+  explain(finding, report.lines, report.line_size);
+  identify(finding, report.lines);
+}
+
+// Different code on different elements of one array still wants one fix.
+bool says_the_same(const Finding& a, const Finding& b) {
+  return !a.identity.empty() && a.identity == b.identity && a.verdict == b.verdict &&
+         a.allocated_at == b.allocated_at && a.summary == b.summary;
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::string_view kNames[] = {"unknown", "false-sharing", "true-sharing", "mixed"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+std::string_view cost_basis_text(CostBasis basis) {
+  constexpr std::string_view kTexts[] = {"CPU time", "load latency", "samples"};
+  return kTexts[static_cast<size_t>(basis)];
+}
+
+SharingReport find_sharing(Session& session, const SharingOptions& options) {
+  const LineScan scan(session, options);
+  const Topology topology(session.recording().features());
+  const Survey survey = survey_lines(scan);
+  const std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
+  const Selection selection =
+      select_lines(evidence, survey, session.symbolizer(), options.show_all);
+
+  SharingReport report = start_report(scan, survey);
+  if (selection.read_only_lines > 0) {
+    report.notes.push_back(
+        fmt::format("Left out as read-only: {} with HITMs but no sampled store. "
+                    "--perf-style lists them.",
+                    counted(selection.read_only_lines, "line")));
+  }
+  LineDescriber describer(scan, topology, options);
+  std::vector<LineId> ids;
+  for (const auto& cause : selection.causes) add_cause(cause, survey, describer, report, ids);
+  if (options.call_graphs) add_callers(scan, ids, report.lines);
+  if (options.matrices) report.matrices = gather_matrices(scan, topology, ids);
+
+  rank(report, options.rank_by);
+  for (Finding& finding : report.findings) complete(finding, report);
+  join_findings(report.findings, says_the_same);
+  rank(report, options.rank_by);
+  return report;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "evidence.h"
+
+namespace amdmem::analysis {
+
+// What a row's bytes belong to.
+struct Naming {
+  DataObject object;
+  std::vector<symbols::Field> fields;
+  bool is_placed = true;  // false if the object's start is unknown, though its type is known
+};
+
+// Finds the variable, heap block or pointed-to object behind each access of a line.
+class ObjectFinder {
+ public:
+  explicit ObjectFinder(Session& session) : session_(session), symbolizer_(session.symbolizer()) {}
+
+  // `rows` share an offset, a width and a block. The object is kUnknown if nothing vouches for one.
+  Naming name(const LineEvidence& line, const std::vector<const Row*>& rows);
+  // For bytes that lie inside an object that other code has revealed.
+  Naming name_within(const DataObject& object, uint32_t offset, uint32_t size);
+
+ private:
+  const symbols::InferredObject* infer(const std::vector<const Row*>& rows, const Row*& witness);
+  DataObject heap_object(const LineEvidence& line, const BlockKey& block);
+
+  Session& session_;
+  symbols::Symbolizer& symbolizer_;
+  std::map<std::pair<const symbols::Mapping*, uint64_t>, std::optional<symbols::InferredObject>>
+      inferred_;
+  std::map<std::pair<uint32_t, uint64_t>, DataObject> allocations_;  // by stack and size
+};
+
+}  // namespace amdmem::analysis

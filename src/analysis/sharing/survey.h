@@ -1,0 +1,17 @@
+#pragma once
+
+#include "touches.h"
+
+namespace amdmem::analysis {
+
+// The first pass: totals, and the few lines that deserve a closer look.
+struct Survey {
+  uint64_t samples = 0;
+  uint64_t ticks = 0, hidden_ticks = 0;  // of the software source, stored or not
+  AccessCounts totals;
+  std::vector<LineId> candidates;
+};
+
+Survey survey_lines(const LineScan& scan);
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "amdmem/analysis/session.h"
+#include "amdmem/analysis/sharing.h"
+#include "amdmem/base/parallel.h"
+#include "amdmem/perfdata/access.h"
+
+// Samples as accesses to cache lines, and which of those accesses come close together in time.
+namespace amdmem::analysis {
+
+// A 64-bit hash of a line's address space and address, or of its shared file and offset.
+using LineId = uint64_t;
+
+inline constexpr uint16_t kUnknownCpu = UINT16_MAX;
+
+// The part of one access that lies in one line.
+struct Touch {
+  LineId line;
+  uint64_t time;
+  uint32_t tid;
+  uint32_t detail;  // for the pass to use
+  uint16_t cpu;
+  uint8_t offset, width;  // width 0: unknown
+  bool writes;
+  bool sampled;  // the sample's own access, rather than a neighbour or the tail of a split one
+
+  [[nodiscard]] uint32_t end() const { return offset + std::max<uint32_t>(width, 1); }
+  [[nodiscard]] bool overlaps(const Touch& other) const {
+    return offset < other.end() && other.offset < end();
+  }
+};
+
+// What the passes over one recording share.
+class LineScan {
+ public:
+  LineScan(Session& session, const SharingOptions& options);
+
+  [[nodiscard]] Session& session() const { return session_; }
+  [[nodiscard]] uint32_t line_size() const { return 1U << line_bits_; }
+  // Accesses further apart than this, in nanoseconds, say nothing about each other.
+  [[nodiscard]] uint64_t window() const { return window_; }
+
+  [[nodiscard]] LineId line_of(const perfdata::Sample& sample, symbols::ImageId image,
+                               uint64_t address) const {
+    constexpr uint64_t kKernelSpace = 1;
+    if (address >> 63 != 0) return hash(kKernelSpace, address >> line_bits_);
+    if (!shared_spaces_.empty()) {
+      const symbols::Mapping* mapping = spaces_.find(image, sample.time, address, false);
+      if (mapping != nullptr && mapping->shared) {
+        return hash(shared_spaces_[mapping - spaces_.mappings().data()],
+                    mapping->offset_of(address) >> line_bits_);
+      }
+    }
+    return hash(uint64_t{sample.pid} << 32 | uint64_t{image} << 1, address >> line_bits_);
+  }
+
+  // Calls visit(touch, access); `access` is whole, even where the touch is a part of it.
+  template <class Visit>
+  void for_each_touch(const perfdata::Sample& sample, symbols::ImageId image, Visit visit) const {
+    const perfdata::Event& event = events_[sample.event];
+    const auto split = [&](const perfdata::Access& access, bool sampled) {
+      if (access.flags == 0 || access.address == 0) return;
+      // Intel and perf's IBS files show a locked update as a load.
+      const bool writes = (access.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0;
+      uint64_t address = access.address;
+      uint32_t left = access.width;
+      do {
+        const uint32_t offset = address & (line_size() - 1);
+        const uint32_t width = std::min(left, line_size() - offset);
+        visit(Touch{line_of(sample, image, address), sample.time, sample.tid, 0,
+                    static_cast<uint16_t>(std::min<uint32_t>(sample.cpu, kUnknownCpu)),
+                    static_cast<uint8_t>(offset), static_cast<uint8_t>(width), writes, sampled},
+              access);
+        address += width;
+        left -= width;
+        sampled = false;
+      } while (left > 0);
+    };
+    split(perfdata::own_access(event, sample), true);
+    perfdata::for_each_neighbour(event, sample,
+                                 [&](const perfdata::Access& access) { split(access, false); });
+  }
+
+  // Calls worker.add(sample, image, is_inside) for each slice's samples, and for those within a
+  // window of it with `is_inside` false; then worker.end_slice(slice).
+  template <class Worker>
+  void run(std::string_view step, std::vector<Worker>& workers) const {
+    parallel_for(slices_.size(), workers.size(), [&](size_t index, unsigned worker_index) {
+      session_.diagnostics().progress(step, index, slices_.size());
+      const perfdata::TimeSlice& slice = slices_[index];
+      Worker& worker = workers[worker_index];
+      perfdata::SampleReader reader(session_.recording());
+      for (const uint32_t chunk_index : slice.chunks) {
+        const perfdata::Chunk& chunk = session_.recording().chunks()[chunk_index];
+        if (!session_.filter().may_keep(chunk)) continue;
+        reader.open(chunk, slice.first_time - std::min(window_, slice.first_time),
+                    slice.last_time + std::min(window_, UINT64_MAX - slice.last_time));
+        while (const perfdata::Sample* sample = reader.next()) {
+          if (!is_memory_event_[sample->event] || !session_.filter().keeps(*sample)) continue;
+          worker.add(*sample, spaces_.image_of(sample->pid, sample->time),
+                     slice.contains(sample->time));
+        }
+      }
+      worker.end_slice(slice);
+    });
+    session_.diagnostics().progress(step, 1, 1);
+  }
+
+  [[nodiscard]] size_t worker_count() const {
+    return std::clamp<size_t>(slices_.size(), 1, session_.jobs());
+  }
+
+ private:
+  static uint64_t hash(uint64_t space, uint64_t line) {
+    uint64_t mixed = (line + space * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
+    mixed = (mixed ^ mixed >> 32 ^ space) * 0xd6e8feb86659fd93;
+    return mixed ^ mixed >> 32;
+  }
+
+  Session& session_;
+  const symbols::AddressSpaces& spaces_;
+  const std::vector<perfdata::Event>& events_;
+  std::vector<uint8_t> is_memory_event_;
+  std::vector<uint64_t> shared_spaces_;  // by mapping; empty if nothing shared is written
+  uint32_t line_bits_;
+  uint64_t window_;
+  std::vector<perfdata::TimeSlice> slices_;
+};
+
+// One sample's touches of one line.
+struct Visit {
+  std::span<const Touch> touches;
+  bool writes = false;
+  // The nearest visit by another thread on another CPU, where one of the two writes; or null.
+  const Visit* rival = nullptr;
+  bool takes_turn = false;  // it has a rival, and the visit just before was another thread's
+  bool returns = false;     // and its own thread was there shortly before that
+  bool stays = false;       // the visit just before was its own thread's
+
+  [[nodiscard]] const Touch& first() const { return touches.front(); }
+};
+
+// Orders a slice's touches into each line's visits.
+class VisitFinder {
+ public:
+  // `unrelated` vetoes a pair of rivals.
+  using Veto = std::function<bool(const Touch&, const Touch&)>;
+
+  // Calls `found` for the visits inside the slice, line by line. Reorders `touches`.
+  void find(std::vector<Touch>& touches, const perfdata::TimeSlice& slice, uint64_t window,
+            const Veto& unrelated, const std::function<void(const Visit&)>& found);
+
+ private:
+  void sort(std::vector<Touch>& touches);
+  void relate(size_t index, uint64_t window, const Veto& unrelated);
+
+  std::vector<Touch> scratch_;
+  std::vector<uint32_t> bucket_ends_;
+  std::vector<Visit> visits_;
+};
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,38 @@
+#include "amdmem/base/text.h"
+#include "wording.h"
+
+namespace amdmem::render {
+
+void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& out) {
+  constexpr size_t kIndent = 6;
+  const auto print = [&](std::string_view change, Tone tone, const analysis::SharingReport& report,
+                         const analysis::Finding& finding, const std::string& cost) {
+    out.print("\n{}\n", style.paint(tone, printable(fmt::format("{:<{}}{} in {}", change, kIndent,
+                                                                verdict_title(finding.verdict),
+                                                                place_text(report, finding)))));
+    print_paragraph("", kIndent, finding.summary, style, out);
+    print_paragraph("", kIndent,
+                    fmt::format("Cost: {} of {}.", cost, cost_basis_text(finding.cost_basis)),
+                    style, out);
+  };
+  out.print("{} gone, {} new, {} kept.\n", diff.gone.size(), diff.added.size(), diff.kept.size());
+  for (const uint32_t index : diff.added) {
+    const analysis::Finding& finding = diff.after.findings[index];
+    print("New", Tone::kRed, diff.after, finding, fmt::format("{:.2f}%", finding.cost_percent));
+    print_paragraph("", kIndent, "Fix: " + finding.advice, style, out);
+  }
+  for (const auto& [before, after] : diff.kept) {
+    const double was = diff.before.findings[before].cost_percent;
+    const analysis::Finding& finding = diff.after.findings[after];
+    print("Kept", Tone::kYellow, diff.after, finding,
+          fmt::format("was {:.2f}%, now {:.2f}% ({:+.2f})", was, finding.cost_percent,
+                      finding.cost_percent - was));
+  }
+  for (const uint32_t index : diff.gone) {
+    const analysis::Finding& finding = diff.before.findings[index];
+    print("Gone", Tone::kGreen, diff.before, finding,
+          fmt::format("was {:.2f}%", finding.cost_percent));
+  }
+}
+
+}  // namespace amdmem::render

@@ -1,0 +1,175 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "amdmem/render/json.h"
+#include "amdmem/render/sharing.h"
+
+namespace amdmem::render {
+namespace {
+
+using namespace analysis;
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json hex(uint64_t address) { return fmt::format("{:#x}", address); }
+Json percent(double value) { return std::round(value * 1000) / 1000; }
+
+Json travel_json(Travel travel) {
+  constexpr const char* kNames[] = {"", "within-l3", "between-l3s", "between-sockets"};
+  return or_null(kNames[static_cast<size_t>(travel)]);
+}
+
+void add_counts(const SharingReport& report, const AccessCounts& counts, Json& object) {
+  object["loads"] = counts.loads;
+  object["stores"] = counts.stores;
+  object["local_hitm"] = report.sees_hitm ? Json(counts.local_hitm) : Json();
+  object["remote_hitm"] = report.sees_hitm ? Json(counts.remote_hitm) : Json();
+  object["mean_latency"] =
+      counts.timed_loads > 0 ? Json(counts.latency / counts.timed_loads) : Json();
+}
+
+Json callers_json(const CallTree& tree, uint32_t node, size_t depth) {
+  constexpr size_t kMaxDepth = 32;
+  Json callers = Json::array();
+  for (const uint32_t child :
+       depth < kMaxDepth ? tree.nodes[node].children : std::vector<uint32_t>{}) {
+    Json& caller = callers.emplace_back();
+    caller["symbol"] = tree.nodes[child].name;
+    caller["samples"] = tree.nodes[child].weight;
+    caller["callers"] = callers_json(tree, child, depth + 1);
+  }
+  return callers;
+}
+
+Json offset_json(const SharingReport& report, const CacheLine& line, const LineOffset& offset) {
+  const DataObject& owner = line.objects[offset.object];
+  Json object;
+  object["offset"] = offset.offset;
+  object["size"] = offset.size == 0 ? Json() : Json(offset.size);
+  object["tids"] = offset.tids;
+  object["writers"] = offset.writers;
+  add_counts(report, offset.counts, object);
+  object["field"] = or_null(offset.field);
+  object["label"] = offset.label;
+  object["object"] = or_null(owner.name);
+  object["type"] = or_null(owner.type.name);
+  object["allocated_at"] = or_null(owner.allocated_at.brief());
+  Json code = Json::array();
+  for (const CodeSite& site : offset.code) {
+    Json& entry = code.emplace_back();
+    entry["ip"] = hex(site.ip);
+    entry["symbol"] = or_null(site.symbol);
+    entry["source"] = or_null(site.source.brief());
+    entry["function"] = or_null(site.function);
+    entry["dso"] = or_null(site.dso);
+    entry["loads"] = site.counts.loads;
+    entry["stores"] = site.counts.stores;
+  }
+  object["code"] = std::move(code);
+  if (!offset.callers.empty()) object["callers"] = callers_json(offset.callers, 0, 0);
+  return object;
+}
+
+Json line_json(const SharingReport& report, const CacheLine& line) {
+  Json object;
+  object["address"] = hex(line.address);
+  object["pid"] = line.pid;
+  object["input"] = line.input;
+  object["verdict"] = verdict_name(line.verdict);
+  object["evidence"] = line.proven_by_hitm ? "hitm" : "addresses";
+  object["object"] = or_null(line.object);
+  object["type"] = or_null(line.type);
+  object["allocated_at"] = or_null(line.allocated_at);
+  add_counts(report, line.counts, object);
+  object["cost_percent"] = percent(line.cost_percent);
+  object["travel"] = travel_json(line.travel);
+  object["cpus"] = line.cpus;
+  object["physical_address"] = line.physical_address ? hex(*line.physical_address) : Json();
+  Json offsets = Json::array();
+  for (const LineOffset& offset : line.offsets)
+    offsets.push_back(offset_json(report, line, offset));
+  object["offsets"] = std::move(offsets);
+  return object;
+}
+
+Json finding_json(const SharingReport& report, uint32_t index) {
+  constexpr const char* kBases[] = {"cpu-time", "load-latency", "samples"};
+  const Finding& finding = report.findings[index];
+  Json lines = Json::array();
+  for (const uint32_t line : finding.lines) lines.push_back(hex(report.lines[line].address));
+  Json object;
+  object["verdict"] = verdict_name(finding.verdict);
+  object["object"] = or_null(finding.object);
+  object["type"] = or_null(finding.type);
+  object["allocated_at"] = or_null(finding.allocated_at);
+  object["cachelines"] = std::move(lines);
+  object["cost_percent"] = percent(finding.cost_percent);
+  object["cost_basis"] = kBases[static_cast<size_t>(finding.cost_basis)];
+  object["travel"] = travel_json(finding.travel);
+  object["summary"] = finding.summary;
+  object["advice"] = finding.advice;
+  object["fields"] = finding.fields;
+  object["functions"] = finding.functions;
+  object["recordings"] = finding.recordings;
+  return object;
+}
+
+Json findings_json(const SharingReport& report, const std::vector<uint32_t>& indices) {
+  Json findings = Json::array();
+  for (const uint32_t index : indices) findings.push_back(finding_json(report, index));
+  return findings;
+}
+
+Json matrix_json(const Matrix& matrix) {
+  Json cells = Json::array();
+  for (size_t row = 0; row < matrix.rows.size(); ++row) {
+    const auto first = matrix.cells.begin() + static_cast<ptrdiff_t>(row * matrix.columns.size());
+    cells.push_back(
+        std::vector<uint64_t>(first, first + static_cast<ptrdiff_t>(matrix.columns.size())));
+  }
+  return {{"rows", matrix.rows}, {"columns", matrix.columns}, {"cells", std::move(cells)}};
+}
+
+}  // namespace
+
+void print_sharing_json(const SharingReport& report, Output& out) {
+  Json totals;
+  totals["samples"] = report.samples;
+  add_counts(report, report.totals, totals);
+  totals["lost"] = report.lost;
+  Json lines = Json::array();
+  for (const CacheLine& line : report.lines) lines.push_back(line_json(report, line));
+  Json findings = Json::array();
+  for (uint32_t index = 0; index < report.findings.size(); ++index)
+    findings.push_back(finding_json(report, index));
+
+  // An ordered object copies its values when it grows, so the large ones go in last.
+  Json root = {{"schema", 1},
+               {"source", report.source},
+               {"cacheline_size", report.line_size},
+               {"totals", std::move(totals)},
+               {"notes", report.notes}};
+  if (const auto& matrices = report.matrices) {
+    root["matrix"] = {{"threads", matrix_json(matrices->threads)},
+                      {"l3s", matrix_json(matrices->l3s)},
+                      {"nodes", matrix_json(matrices->nodes)},
+                      {"memory", matrix_json(matrices->memory)}};
+  }
+  root["findings"] = std::move(findings);
+  root["cachelines"] = std::move(lines);
+  print_json(root, out);
+}
+
+void print_diff_json(const SharingDiff& diff, Output& out) {
+  Json kept = Json::array();
+  for (const auto& [before, after] : diff.kept) {
+    kept.push_back({{"before", finding_json(diff.before, before)},
+                    {"after", finding_json(diff.after, after)}});
+  }
+  print_json({{"schema", 1},
+              {"gone", findings_json(diff.before, diff.gone)},
+              {"new", findings_json(diff.after, diff.added)},
+              {"kept", std::move(kept)}},
+             out);
+}
+
+}  // namespace amdmem::render

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "amdmem/render/sharing.h"
+
+namespace amdmem::render {
+
+inline constexpr size_t kShortSymbolWidth = 40;
+
+Tone tone_of(analysis::Verdict verdict);
+// "7", "7,9", "7-12"; a count where the list would be long.
+std::string threads_text(const std::vector<uint32_t>& tids);
+// Cut to kShortSymbolWidth unless the layout wants it whole.
+std::string symbol_text(const std::string& name, const SharingLayout& layout);
+// Wraps `text`, made printable, under a label that is `indent` columns wide.
+void print_paragraph(std::string_view label, size_t indent, std::string_view text,
+                     const Style& style, Output& out);
+
+}  // namespace amdmem::render

@@ -1,0 +1,16 @@
+// verdict: true-sharing
+
+#include <memory>
+
+#include "suite.h"
+
+int main() {
+  const auto shared = std::make_shared<long>(1);
+  run_both([&](int) {
+    const std::shared_ptr<long> own = shared;
+    FOR_A_WHILE {
+      std::shared_ptr<long> copy = own;
+      copy.reset();
+    }
+  });
+}
