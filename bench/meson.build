@@ -6,3 +6,8 @@ test_programs += make_recording
 executable('subject', 'subject.cpp',
   dependencies: [threads_dep, dependency('nlohmann_json', include_type: 'system')],
   override_options: ['debug=true', 'werror=false'], build_by_default: false)
+
+# For recording.py.
+executable('drain_rate', 'drain_rate.cpp',
+  dependencies: record_dep, include_directories: include_directories('../src'), build_by_default: false)
+executable('recorded_work', 'recorded_work.cpp', build_by_default: false)

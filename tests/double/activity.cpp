@@ -1,5 +1,6 @@
 // Things for the recorder's tests to sample: activity MODE SECONDS [COUNT]. It prints its pid and
 // its counters' address, and goes on until it has used SECONDS of CPU time.
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,10 +37,24 @@ double cpu_seconds(clockid_t clock) {
   while (cpu_seconds(clock) < seconds) touch_counters();
 }
 
+// A busy machine might otherwise run them all on one CPU.
+void move_to_cpu_of_thread(int index) {
+  cpu_set_t allowed, own;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CPU_ZERO(&own);
+  for (int cpu = 0, place = index % CPU_COUNT(&allowed); CPU_COUNT(&own) == 0; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed) && place-- == 0) CPU_SET(cpu, &own);
+  }
+  sched_setaffinity(0, sizeof own, &own);
+}
+
 void in_threads(int count, double seconds, clockid_t clock) {
   std::vector<std::thread> threads;
   for (int made = 0; made < count; ++made) {
-    threads.emplace_back([=] { work(seconds, clock); });
+    threads.emplace_back([=] {
+      move_to_cpu_of_thread(made);
+      work(seconds, clock);
+    });
   }
   for (std::thread& thread : threads) thread.join();
 }

@@ -1,1 +1,5 @@
-unit_sources = files()
+unit_sources = files('record_test.cpp')
+if is_x86
+  unit_sources += files('single_step_test.cpp')
+endif
+unit_deps = [declare_dependency(include_directories: include_directories('../../../src'))]

@@ -1,1 +1,3 @@
-unit_sources = files()
+if is_x86
+  unit_sources = files('access_plan_test.cpp')
+endif

@@ -1,0 +1,81 @@
+// Pushes IBS samples through the recorder's ring, filter and writer on one thread, and prints how
+// many it handles per second of that thread's CPU time: drain_rate OUTPUT MEMORY_OPS_PERCENT
+#include <fmt/core.h>
+
+#include <ctime>
+#include <random>
+
+#include "amdmem/perfdata/encode.h"
+#include "record/kernel/ring.h"
+#include "record/pipeline.h"
+
+using namespace amdmem;
+
+namespace {
+
+constexpr size_t kRingBytes = 512 << 10, kCpus = 16, kSamplesPerRing = 2000, kRounds = 300;
+
+double thread_seconds() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+// The kernel's side of one CPU's ring.
+struct Producer {
+  perf_event_mmap_page control{};
+  std::vector<std::byte> data = std::vector<std::byte>(kRingBytes);
+  record::Ring ring{control, data, SIZE_MAX};
+
+  void fill(const perf_event_attr& attr, uint64_t time, unsigned percent, std::mt19937& random) {
+    ByteBuffer records, raw;
+    for (size_t count = 0; count < kSamplesPerRing; ++count) {
+      const uint64_t data3 = random() % 100 < percent ? 0x1060001 + random() % 2 : 0;
+      raw.clear();
+      raw.put(uint32_t{0xbff}).put(std::array<uint64_t, 8>{0, 0, 0, 0, data3, random()});
+      // No data source, so the registers are decoded as on the oldest kernels.
+      encode_sample(
+          attr,
+          perfdata::Sample{.misc = PERF_RECORD_MISC_USER, .time = time + count, .raw = raw.bytes()},
+          records);
+    }
+    for (const std::byte byte : records.bytes()) data[control.data_head++ % kRingBytes] = byte;
+  }
+};
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count != 3) return 2;
+  const pmu::Capabilities machine{.ibs = pmu::Pmu{}};
+  const pmu::IbsPlan plan = pmu::plan_ibs({}, machine);
+  const auto source = record::make_ibs_source({}, machine.cpu);
+  Diagnostics diagnostics;
+  record::ProcessTable processes;
+  record::RecordingOutput output({words[1]}, {{plan.stored, {1}, plan.name}}, {}, 0);
+  const std::vector inputs(kCpus,
+                           record::Pipeline::Input{.attr = plan.kernel, .source = source.get()});
+  record::Pipeline pipeline(inputs, {}, processes, output, diagnostics);
+  output.commit();
+
+  std::vector<Producer> producers(kCpus);
+  std::vector<std::byte> records;
+  std::mt19937 random(1);
+  double seconds = 0;
+  for (size_t round = 0; round < kRounds; ++round) {
+    for (Producer& producer : producers) {
+      producer.fill(plan.kernel, 1 + round * kSamplesPerRing, std::atoi(words[2]), random);
+    }
+    seconds -= thread_seconds();
+    for (size_t cpu = 0; cpu < kCpus; ++cpu) {
+      producers[cpu].ring.drain();
+      producers[cpu].ring.take(records);
+      pipeline.take(cpu, records);
+    }
+    pipeline.end_round(round + 1 == kRounds);
+    seconds += thread_seconds();
+  }
+  output.finish(0);
+  const record::Counts& counts = pipeline.counts();
+  fmt::print("{:.0f}\n", static_cast<double>(counts.kept + counts.filtered) / seconds);
+}

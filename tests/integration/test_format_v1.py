@@ -1,0 +1,25 @@
+"""Recordings in format version 1, which every release must open. Never record them again."""
+
+from harness import ROOT, amdmem, amdmem_json
+from recorded import HEAP_LOG, NEARBY, samples
+
+DATA = ROOT / "tests" / "data"
+
+
+def test_an_ibs_recording() -> None:
+    path = DATA / "ibs-v1.data"
+    result = amdmem_json("c2c", "-i", path)
+    expected = {"samples": 60, "loads": 44, "stores": 16, "local_hitm": 4, "remote_hitm": 12}
+    assert result["source"] == "ibs" and result["totals"] | expected == result["totals"]
+    (event,) = amdmem_json("report", "-i", path, "--sort", "comm")["events"]
+    assert [(row["keys"]["comm"], row["weight"]) for row in event["rows"]] == [("activity", 7756)]
+
+
+def test_a_software_recording_with_a_heap_log() -> None:
+    path = DATA / "software-v1.data"
+    assert samples(path, HEAP_LOG) and len(samples(path, NEARBY)) == 3
+    result = amdmem_json("c2c", "-i", path)
+    assert (result["source"], result["totals"]["samples"]) == ("software", 55)
+    (event,) = amdmem_json("report", "-i", path, "--sort", "alloc")["events"]
+    assert (event["name"], event["samples"]) == ("cpu-clock:u", 52)
+    assert "unknown kinds" not in amdmem("dump", "-i", path).stderr

@@ -1,0 +1,98 @@
+"""record --heap: what the log holds, and that the program does not notice."""
+
+import shutil
+import struct
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from harness import AMDMEM, ROOT, run
+from recorded import HEAP_LOG, can_record, perf_reads, record, samples, started
+
+pytestmark = can_record
+JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
+STACK, ALLOCATE, FREE = 1, 2, 3
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O2"])
+def program(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    binary = tmp_path_factory.mktemp("heap") / "allocations"
+    source = ROOT / "tests" / "programs" / "allocations.cpp"
+    run("g++", request.param, "-g", "-no-pie", "-pthread", "-o", binary, source)
+    return binary
+
+
+def heap_log(path: Path) -> dict[int, list[tuple[int, ...]]]:
+    """By kind: pid, the entry's value, then its other words."""
+    entries = defaultdict(list)
+    for sample in samples(path, HEAP_LOG):
+        words = struct.unpack(f"{len(sample.raw) // 8}Q", sample.raw[4:])
+        at = 0
+        while at < len(words):
+            kind, value = divmod(words[at], 1 << 56)
+            end = at + {STACK: 2 + value, ALLOCATE: 4, FREE: 3}[kind]
+            entries[kind].append((sample.pid, value, *words[at + 1 : end]))
+            at = end
+    return entries
+
+
+def blocks(stdout: str) -> list[list[int]]:
+    return [[int(word, 0) for word in line.split()] for line in stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "allocator",
+    [None, pytest.param(JEMALLOC, marks=pytest.mark.skipif(not JEMALLOC, reason="needs jemalloc"))],
+)
+def test_every_block_is_logged_with_the_users_line(
+    out: Path, program: Path, allocator: Path | None
+) -> None:
+    preload = ["sh", "-c", f"LD_PRELOAD=$LD_PRELOAD:{allocator} exec $0"] if allocator else []
+    shown = blocks(record(out, "--heap", *preload, program).stdout)
+    log = heap_log(out)
+    stacks = {(pid, stack): frames for pid, _, stack, *frames in log[STACK]}
+    large = [entry for entry in log[ALLOCATE] if entry[1] > 1000]
+    assert len(shown) == 16
+    for pid, size, address, line in shown:
+        # make_shared puts its counts before the object.
+        owners = [e for e in large if e[0] == pid and e[3] <= address <= e[3] + e[1] - size]
+        _, logged_size, _, _, stack = max(owners, key=lambda entry: entry[2])
+        assert logged_size < size + 32
+        calls = [hex(frame - 1) for frame in stacks[pid, stack]]
+        lines = run("addr2line", "-i", "-s", "-e", program, *calls).stdout.split()
+        assert f"allocations.cpp:{line}" in lines
+    for size in 1998, 1999:
+        ((_, _, born, address, _),) = (entry for entry in large if entry[1] == size)
+        assert any(time > born for _, _, time, freed in log[FREE] if freed == address)
+    assert sum(entry[1] == 24 for entry in log[ALLOCATE]) >= 100000 <= len(log[FREE])
+    perf_reads(out)
+
+
+def test_the_program_gets_the_same_layout(out: Path, program: Path) -> None:
+    def offsets(stdout: str) -> list[int]:
+        return [address % 4096 for _, _, address, _ in blocks(stdout)]
+
+    assert offsets(record(out, "--heap", program).stdout) == offsets(run(program).stdout)
+
+
+def test_the_program_outlives_a_killed_recorder(out: Path) -> None:
+    script = (
+        "import os; os.kill(os.getppid(), 9); [bytes(999) for _ in range(200000)]; print('done')"
+    )
+    with started(AMDMEM, "record", "--heap", "-o", out, "python3", "-c", script) as recorder:
+        assert "done" in recorder.communicate(timeout=60)[0]
+
+
+def test_a_cxx_library_loaded_privately_still_allocates(tmp_path: Path, out: Path) -> None:
+    source = tmp_path / "plugin.cpp"
+    source.write_text('extern "C" char* make() { return new char[4321]; }')
+    run("g++", "-shared", "-fPIC", "-o", tmp_path / "plugin.so", source)
+    record(
+        out, "--heap", "python3", "-c", f"import ctypes; ctypes.CDLL('{tmp_path}/plugin.so').make()"
+    )
+    assert 4321 in {entry[1] for entry in heap_log(out)[ALLOCATE]}
+
+
+def test_a_missing_library_is_an_error(tmp_path: Path, out: Path) -> None:
+    alone = shutil.copy(AMDMEM, tmp_path)
+    assert "libamdmem-heap.so" in run(alone, "record", "--heap", "-o", out, "true", status=1).stderr

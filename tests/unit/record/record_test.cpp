@@ -1,0 +1,56 @@
+#include <random>
+
+#include "record/kernel/ring.h"
+#include "record/tasks/process_table.h"
+#include "support/catch.h"
+
+using namespace amdmem;
+using namespace amdmem::perfdata;
+using namespace amdmem::record;
+
+TEST_CASE("a ring gives back every byte in order, however it wraps") {
+  std::mt19937 random(1);
+  std::vector<std::byte> data(256), written, read, taken;
+  perf_event_mmap_page control{};
+  control.data_head = control.data_tail = UINT64_MAX - 1000;
+  Ring ring(control, data, 600);
+  for (int step = 0; step < 2000; ++step) {
+    const uint64_t room = data.size() - (control.data_head - control.data_tail);
+    for (uint64_t count = random() % (room + 1); count > 0; --count) {
+      written.push_back(static_cast<std::byte>(random()));
+      data[control.data_head++ % data.size()] = written.back();
+    }
+    ring.drain();
+    if (step % 10 != 9) continue;
+    ring.take(taken);
+    read.insert(read.end(), taken.begin(), taken.end());
+  }
+  CHECK((read == written));
+  CHECK(ring.was_nearly_full());
+}
+
+TEST_CASE("the process table follows mappings through fork, exec and exit") {
+  ProcessTable table;
+  const auto path_at = [&](uint32_t pid, uint64_t address) {
+    const auto* mapping = table.mapping_at(pid, address);
+    return mapping != nullptr ? mapping->origin->path : "";
+  };
+  table.apply({0, CommRecord{1, 1, true, "parent"}});
+  table.apply({0, MmapRecord{.pid = 1, .start = 0x1000, .length = 0x3000, .path = "outer"}});
+  table.apply({0, MmapRecord{.pid = 1, .start = 0x2000, .length = 0x1000, .path = "inner"}});
+  table.apply({0, TaskRecord{2, 1, 2, 1}});
+  CHECK(path_at(2, 0x1fff) == "outer");
+  CHECK(path_at(2, 0x2000) == "inner");
+  CHECK(path_at(2, 0x3000) == "outer");
+  CHECK(path_at(2, 0x4000).empty());
+
+  table.apply({0, CommRecord{2, 2, true, "child"}});
+  CHECK(path_at(2, 0x2000).empty());
+  table.apply({0, TaskRecord{2, 1, 2, 1, true}});
+  CHECK_FALSE(table.knows(2));
+
+  const std::vector<SideBand> described = table.describe();
+  REQUIRE(described.size() == 5);
+  const auto& last = std::get<MmapRecord>(described.back().record);
+  CHECK((last.start == 0x3000 && last.length == 0x1000 && last.page_offset == 0x2000));
+}

@@ -1,0 +1,95 @@
+#include "amdmem/x86/access_plan.h"
+
+#include <fmt/core.h>
+
+#include "amdmem/base/text.h"
+#include "support/catch.h"
+
+using namespace amdmem;
+
+namespace {
+
+// Register N holds (N + 1) << 12, except that rbp is 0x20 above rsp (0x5000). Every word of the
+// stack holds 0x77000. "|" marks the interrupt, which is at 0x400000.
+std::string accesses_in(std::string_view hex) {
+  std::vector<std::byte> code;
+  size_t interrupt = 0;
+  for (const std::string_view word : split(hex, ' ')) {
+    if (word == "|") interrupt = code.size();
+    for (size_t at = 0; at + 1 < word.size(); at += 2) {
+      code.push_back(
+          static_cast<std::byte>(*parse_unsigned(fmt::format("0x{}", word.substr(at, 2)))));
+    }
+  }
+  const std::vector<uint64_t> stack(8, 0x77000);
+  x86::MachineState state{.ip = 0x400000, .stack = std::as_bytes(std::span(stack))};
+  for (size_t number = 0; number < 16; ++number) state.registers[number] = (number + 1) << 12;
+  state.registers[5] = 0x5020;
+
+  std::vector<x86::Access> accesses;
+  x86::FunctionCode(code).plan_at(interrupt).resolve(state, accesses);
+  std::vector<std::string> texts;
+  for (const x86::Access& one : accesses) {
+    texts.push_back(fmt::format("{}{}{}{}{}@{}", one.blamed ? "*" : "", one.locked ? "lock " : "",
+                                one.load ? "r" : "", one.store ? "w" : "", one.width,
+                                one.known ? fmt::format("{:x}", one.address) : "?"));
+  }
+  return join(texts, " ");
+}
+
+}  // namespace
+
+TEST_CASE("the instruction before the interrupt is blamed") {
+  CHECK(accesses_in("f048830701 | c3") == "*lock rw8@8000");  // lock addq $1,(%rdi)
+  CHECK(accesses_in("8707 | c3") == "*lock rw4@8000");        // xchg %eax,(%rdi)
+  CHECK(accesses_in("88448b08 | c3") == "*w1@c008");          // mov %al,8(%rbx,%rcx,4)
+  CHECK(accesses_in("c5fd1007 | c3") == "*r32@8000");         // vmovupd (%rdi),%ymm0
+  CHECK(accesses_in("8b0510000000 | c3") == "*r4@400010");    // mov 0x10(%rip),%eax
+  CHECK(accesses_in("50 | c3") == "*w8@5000");                // push %rax
+  CHECK(accesses_in("58 | c3") == "*r8@4ff8");                // pop %rax
+}
+
+TEST_CASE("what is no access is not reported") {
+  CHECK(accesses_in("488d4708 | c3").empty());    // lea
+  CHECK(accesses_in("0f1f440000 | c3").empty());  // nopl
+  CHECK(accesses_in("0f180f | c3").empty());      // prefetcht0
+  CHECK(accesses_in("0f0d0f | c3").empty());      // prefetchw
+  CHECK(accesses_in("0fae3f | c3").empty());      // clflush
+}
+
+TEST_CASE("a hidden address is never guessed") {
+  CHECK(accesses_in("488b00 | c3") == "*r8@?");              // mov (%rax),%rax
+  CHECK(accesses_in("64488b042528000000 | c3") == "*r8@?");  // mov %fs:0x28,%rax
+  CHECK(accesses_in("8a00 | c3") == "*r1@?");                // mov (%rax),%al
+  CHECK(accesses_in("480fab07 | c3") == "*rw8@?");           // bts %rax,(%rdi)
+  CHECK(accesses_in("62f1fe496f07 | c3") == "*r64@?");       // vmovdqu64 (%rdi),%zmm0{%k1}
+  CHECK(accesses_in("48ab | c3") == "*w8@?");                // stosq
+  CHECK(accesses_in("8b0c87 ffc0 | c3") == "r4@?");          // inc %eax loses the top of rax
+  CHECK(accesses_in("| 488b00 488b08 c3") == "r8@1000 r8@?");
+  CHECK(accesses_in("| 48f7e1 8b0a c3") == "r4@?");  // mul writes rdx
+}
+
+TEST_CASE("registers are followed both ways") {
+  CHECK(accesses_in("8b07 4883c708 | c3") == "r4@7ff8");   // add $8,%rdi
+  CHECK(accesses_in("8b07 4829f7 | c3") == "r4@f000");     // sub %rsi,%rdi
+  CHECK(accesses_in("4889f8 488b00 | c3") == "*r8@8000");  // mov %rdi,%rax
+  CHECK(accesses_in("| 488d4710 8908 c3") == "w4@8010");   // lea 0x10(%rdi),%rax
+}
+
+TEST_CASE("unoptimised code gives up its addresses through the frame") {
+  const std::string prologue = "55 4889e5 4883ec20 ";  // ends with sub $0x20,%rsp
+  // mov -8(%rbp),%rax; mov (%rax),%rax
+  CHECK(accesses_in(prologue + "488b45f8 488b00 | c3") == "*r8@77000 r8@5018");
+  // Below rsp, the slot is not in the sample.
+  CHECK(accesses_in(prologue + "488b45d0 488b00 | c3") == "*r8@? r8@4ff0");
+  // But loading it again tells what it held.
+  CHECK(accesses_in(prologue + "488b45d0 488b00 488b45d0 | c3") == "*r8@4ff0 r8@1000 r8@4ff0");
+  // Unless a store may have changed it.
+  CHECK(accesses_in(prologue + "488b45f8 488b00 48890f | c3") == "*w8@8000 r8@? r8@5018");
+}
+
+TEST_CASE("a block ends at branches and at their targets") {
+  CHECK(accesses_in("8b07 | 890e 75fc 890a c3") == "w4@7000");
+  CHECK(accesses_in("8b07 e800010000 | 890e c3") == "w4@7000");
+  CHECK(accesses_in("8b07 | f3aa c3") == "*w1@8000");  // rep stosb, in mid-run
+}
