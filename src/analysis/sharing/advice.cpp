@@ -48,7 +48,7 @@ std::string without_index(const std::string& name) { return name.substr(0, name.
 // As it is declared, which is where the fix goes: "Stats::hits" rather than "pool.stats[3].hits".
 std::string declared_name(const LineOffset& offset) {
   if (offset.fields.empty() || offset.fields.front().owner.empty()) return offset.label;
-  return offset.fields.front().owner + "::" + without_index(offset.fields.front().name);
+  return brief_type(offset.fields.front().owner) + "::" + without_index(offset.fields.front().name);
 }
 
 // The array in which the two accesses go to different elements, if there is one.
@@ -264,6 +264,12 @@ Words explain_true_sharing(const CacheLine& line, size_t line_count) {
       names.empty() ? fmt::format("the same bytes of {} in {}",
                                   line_count > 1 ? "cache lines" : "a cache line", line.region)
                     : join_as_prose(names, kNamesListed);
+  if (std::any_of(shared.begin(), shared.end(), [&](const LineOffset* offset) {
+        return line.objects[offset->object].type.name.starts_with("std::_Sp_counted");
+      })) {
+    return {"Several threads change the reference count of one `std::shared_ptr`.",
+            "Pass it by reference instead of copying it, or batch the work under one copy."};
+  }
   if (has_lock) {
     return {fmt::format("Threads queue for a lock, and take turns on {}.", what),
             "Take the lock less often by batching the work, or shard the data and give each shard "

@@ -52,9 +52,10 @@ std::vector<std::vector<const Row*>> group_rows(const LineEvidence& evidence) {
 
 std::string field_label(const DataObject& object, const symbols::Field& field) {
   if (object.kind == Kind::kVariable) return symbols::join_path(object.name, field.path);
-  if (field.path.empty()) return object.name.empty() ? object.type.name : "*" + object.name;
+  if (field.path.empty())
+    return object.name.empty() ? brief_type(object.type.name) : "*" + object.name;
   if (field.path.starts_with('[')) return object.name + field.path;
-  return object.type.name + "::" + field.path;
+  return brief_type(object.type.name) + "::" + field.path;
 }
 
 void set_labels(LineOffset& offset, const DataObject& object) {
@@ -67,7 +68,8 @@ void set_labels(LineOffset& offset, const DataObject& object) {
     labels.push_back(field_label(object, field));
   }
   offset.field = join(paths, ", ");
-  offset.label = join(labels, ", ");
+  constexpr size_t kLabelsListed = 4;
+  offset.label = labels.size() > kLabelsListed ? join_as_prose(labels, 2) : join(labels, ", ");
   if (!offset.label.empty()) return;
   const int64_t within = offset.offset - object.start;
   if (object.kind == Kind::kVariable) {
@@ -109,6 +111,18 @@ Travel travel_of(const LineEvidence& evidence, const Topology& topology) {
 
 }  // namespace
 
+std::string brief_type(const std::string& name) {
+  constexpr size_t kLongest = 48;
+  if (name.size() <= kLongest) return name;
+  std::string brief;
+  for (int depth = 0; const char letter : name) {
+    if (letter == '<' && depth++ == 0) brief += "<...>";
+    if (depth == 0) brief += letter;
+    if (letter == '>' && depth > 0) --depth;
+  }
+  return brief;
+}
+
 void add_distinct(std::vector<std::string>& names, const std::string& name) {
   if (!name.empty() && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
 }
@@ -128,8 +142,10 @@ bool is_lock_code(const CodeSite& code) {
          code.symbol.find("_lll_") != std::string::npos;
 }
 
-const CodeSite& LineDescriber::named_code(symbols::Place place) {
-  const auto [entry, is_new] = code_.try_emplace({place.mapping, place.address});
+const CodeSite& LineDescriber::named_code(LineId line, const Row& row) {
+  const symbols::Place place = row.code;
+  const auto callers = callers_.of(line, row);
+  const auto [entry, is_new] = code_.try_emplace({place.mapping, place.address, callers.data()});
   CodeSite& site = entry->second;
   if (!is_new) return site;
   symbols::Symbolizer& symbolizer = scan_.session().symbolizer();
@@ -139,9 +155,16 @@ const CodeSite& LineDescriber::named_code(symbols::Place place) {
     site.symbol = symbolizer.full_name(*symbol);
     site.function = symbolizer.perf_name(*symbol);
   }
-  if (const auto frame = options_.source_lines ? symbolizer.user_frame(place) : std::nullopt) {
+  if (!options_.source_lines) return site;
+  std::vector<symbols::Place> stack = {place};
+  // A return address is past its call.
+  for (const symbols::Place& caller : callers)
+    stack.push_back({caller.mapping, caller.address - 1});
+  if (const auto frame =
+          callers.empty() ? symbolizer.user_frame(place) : symbolizer.user_frame(stack)) {
     site.source = frame->source;
-    if (frame->inlined && !frame->function.empty()) site.function = frame->function;
+    if ((frame->inlined || !callers.empty()) && !frame->function.empty())
+      site.function = frame->function;
   }
   return site;
 }
@@ -152,7 +175,7 @@ LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Ro
                                  [&](const Row* row) { return involvement(evidence, *row) > 0; });
   for (const Row* row : rows) {
     if (offset.code.empty() || offset.code.back().ip != row->code.address) {
-      offset.code.push_back(named_code(row->code));
+      offset.code.push_back(named_code(evidence.id, *row));
     }
     CodeSite& site = offset.code.back();
     site.writes = site.writes || row->writes;
@@ -165,6 +188,7 @@ LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Ro
       insert_id(offset.writers, row->tid);
     }
   }
+  offset.callers = callers_.tree(evidence.id, *rows.front());
   std::stable_sort(offset.code.begin(), offset.code.end(),
                    [](const CodeSite& a, const CodeSite& b) {
                      return a.counts.accesses() > b.counts.accesses();
@@ -253,7 +277,7 @@ std::vector<ByteUse> LineDescriber::byte_uses(const LineEvidence& evidence,
     for (const Row* row : groups[index]) {
       const uint64_t weight = involvement(evidence, *row);
       if (weight == 0) continue;
-      if (!is_known_lock && is_lock_code(named_code(row->code))) {
+      if (!is_known_lock && is_lock_code(named_code(evidence.id, *row))) {
         by_lock_code.push_back(uses.size());
         auto& span = lock_span_of.try_emplace(row->tid, start, end).first->second;
         span = {std::min(span.first, start), std::max(span.second, end)};

@@ -13,15 +13,20 @@ struct DescribedLine {
 // Puts names to the evidence. Only the lines that will be shown get here.
 class LineDescriber {
  public:
-  LineDescriber(const LineScan& scan, const Topology& topology, const SharingOptions& options)
-      : scan_(scan), topology_(topology), options_(options), objects_(scan.session()) {}
+  LineDescriber(const LineScan& scan, const Topology& topology, Callers& callers,
+                const SharingOptions& options)
+      : scan_(scan),
+        topology_(topology),
+        callers_(callers),
+        options_(options),
+        objects_(scan.session(), callers) {}
 
   DescribedLine describe(const LineEvidence& evidence);
 
  private:
   using Rows = std::vector<const Row*>;
 
-  const CodeSite& named_code(symbols::Place place);
+  const CodeSite& named_code(LineId line, const Row& row);
   LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows);
   void name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups, CacheLine& line);
   void add_layout(CacheLine& line, const std::vector<bool>& is_placed);
@@ -30,10 +35,14 @@ class LineDescriber {
 
   const LineScan& scan_;
   const Topology& topology_;
+  Callers& callers_;
   const SharingOptions& options_;
   ObjectFinder objects_;
-  std::map<std::pair<const symbols::Mapping*, uint64_t>, CodeSite> code_;
+  std::map<CodeKey, CodeSite> code_;
 };
+
+// A type's name for a sentence: template arguments go if they make it long.
+std::string brief_type(const std::string& name);
 
 // Appends a name that is neither empty nor there already.
 void add_distinct(std::vector<std::string>& names, const std::string& name);

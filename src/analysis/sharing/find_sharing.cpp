@@ -4,8 +4,8 @@
 
 #include "advice.h"
 #include "amdmem/base/text.h"
-#include "context.h"
 #include "describe_line.h"
+#include "matrices.h"
 #include "ranking.h"
 #include "selection.h"
 
@@ -50,9 +50,18 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
        fmt::format(
            "In {} of {} ticks the address could not be known, so some sharing may be missed.",
            survey.hidden_ticks, survey.ticks));
+  note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,
+       "All samples are from one CPU, where threads cannot contend: was the program pinned, "
+       "single-threaded, or short of idle CPUs?");
   note(survey.totals.stores == 0 && survey.totals.loads > 0,
        "No store was sampled, so most writers cannot be seen: record loads and stores.");
   return report;
+}
+
+bool is_nameless_heap(const CacheLine& line) {
+  return (line.region == "the heap" || line.region == "anonymous memory") && line.object.empty() &&
+         std::all_of(line.offsets.begin(), line.offsets.end(),
+                     [](const LineOffset& offset) { return offset.field.empty(); });
 }
 
 std::string without_indices(std::string_view path) {
@@ -93,7 +102,7 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
 
 // One finding for each verdict among the lines of one cause.
 void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
-               LineDescriber& describer, SharingReport& report, std::vector<LineId>& ids) {
+               LineDescriber& describer, SharingReport& report) {
   std::vector<DescribedLine> described;
   SharingSplit whole;
   for (const LineEvidence* evidence : cause) {
@@ -113,7 +122,6 @@ void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& surv
     finding.cost_basis = std::min(finding.cost_basis, cost.basis);
     finding.lines.push_back(report.lines.size());
     report.lines.push_back(std::move(line));
-    ids.push_back(cause[index]->id);
   }
   for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
 }
@@ -161,10 +169,19 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
                     "--perf-style lists them.",
                     counted(selection.read_only_lines, "line")));
   }
-  LineDescriber describer(scan, topology, options);
   std::vector<LineId> ids;
-  for (const auto& cause : selection.causes) add_cause(cause, survey, describer, report, ids);
-  if (options.call_graphs) add_callers(scan, ids, report.lines);
+  for (const auto& cause : selection.causes) {
+    for (const LineEvidence* line : cause) ids.push_back(line->id);
+  }
+  Callers callers(scan, options.call_graphs ? ids : std::vector<LineId>{});
+  LineDescriber describer(scan, topology, callers, options);
+  for (const auto& cause : selection.causes) add_cause(cause, survey, describer, report);
+  if (!session.heap().has_log() &&
+      std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {
+    report.notes.emplace_back(
+        "Some lines are in memory that the code alone does not name: record with --heap, "
+        "and with -g if the program is not optimised.");
+  }
   if (options.matrices) report.matrices = gather_matrices(scan, topology, ids);
 
   rank(report, options.rank_by);

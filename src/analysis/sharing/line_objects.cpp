@@ -9,6 +9,13 @@ bool names_a_member(const symbols::InferredObject& inferred) {
   return !inferred.fields.empty() && !inferred.fields.front().owner.empty();
 }
 
+// A library's own name for a pointer, and "this", tell the user nothing that the type does not.
+std::string name_of(const symbols::InferredObject& inferred) {
+  const std::string& pointer = inferred.pointer;
+  if (pointer == "this" || pointer.starts_with("__")) return "";
+  return pointer.starts_with('&') ? pointer.substr(1) : pointer;
+}
+
 }  // namespace
 
 Naming ObjectFinder::name_within(const DataObject& object, uint32_t offset, uint32_t size) {
@@ -20,15 +27,17 @@ Naming ObjectFinder::name_within(const DataObject& object, uint32_t offset, uint
 }
 
 // The code that knows most wins: a member of a struct over a lone value, then the larger type.
-const symbols::InferredObject* ObjectFinder::infer(const std::vector<const Row*>& rows,
+const symbols::InferredObject* ObjectFinder::infer(LineId line, const std::vector<const Row*>& rows,
                                                    const Row*& witness) {
   const symbols::InferredObject* best = nullptr;
   const auto knowledge = [](const symbols::InferredObject& object, const Row& row) {
     return std::tuple(names_a_member(object), object.type.size, row.counts.accesses());
   };
   for (const Row* row : rows) {
-    const auto [entry, is_new] = inferred_.try_emplace({row->code.mapping, row->code.address});
-    if (is_new) entry->second = symbolizer_.infer_object(row->code);
+    const auto callers = callers_.of(line, *row);
+    const auto [entry, is_new] =
+        inferred_.try_emplace({row->code.mapping, row->code.address, callers.data()});
+    if (is_new) entry->second = symbolizer_.infer_object(row->code, callers);
     if (!entry->second) continue;
     if (best == nullptr || knowledge(*entry->second, *row) > knowledge(*best, *witness)) {
       best = &*entry->second;
@@ -67,11 +76,11 @@ Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const Row*
     }
   }
   const Row* witness = nullptr;
-  const symbols::InferredObject* inferred = infer(rows, witness);
+  const symbols::InferredObject* inferred = infer(line.id, rows, witness);
   Naming naming;
   if (first.block) {
     naming = name_within(heap_object(line, first.block), first.offset, first.width);
-    naming.object.name = inferred != nullptr ? inferred->pointer : "";
+    naming.object.name = inferred != nullptr ? name_of(*inferred) : "";
     // The allocation gives the whole path, where it gives a member at all.
     const bool has_member = !naming.fields.empty() && !naming.fields.front().owner.empty();
     if (has_member || inferred == nullptr ||
@@ -85,7 +94,7 @@ Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const Row*
   }
   if (inferred == nullptr) return naming;
   const int64_t access_start = first.offset - witness->bytes_before;
-  naming.object = {Kind::kPointedTo, inferred->pointer, inferred->type, 0, inferred->type.size};
+  naming.object = {Kind::kPointedTo, name_of(*inferred), inferred->type, 0, inferred->type.size};
   naming.is_placed = inferred->offset_is_exact;
   if (naming.is_placed) naming.object.start = access_start - static_cast<int64_t>(inferred->offset);
   naming.fields = inferred->fields;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "evidence.h"
+#include "callers.h"
 
 namespace amdmem::analysis {
 
@@ -13,10 +13,14 @@ struct Naming {
   bool is_placed = true;  // false if the object's start is unknown, though its type is known
 };
 
+// An instruction, and its callers as Callers::of() keeps them.
+using CodeKey = std::tuple<const symbols::Mapping*, uint64_t, const symbols::Place*>;
+
 // Finds the variable, heap block or pointed-to object behind each access of a line.
 class ObjectFinder {
  public:
-  explicit ObjectFinder(Session& session) : session_(session), symbolizer_(session.symbolizer()) {}
+  ObjectFinder(Session& session, const Callers& callers)
+      : session_(session), symbolizer_(session.symbolizer()), callers_(callers) {}
 
   // `rows` share an offset, a width and a block. The object is kUnknown if nothing vouches for one.
   Naming name(const LineEvidence& line, const std::vector<const Row*>& rows);
@@ -24,13 +28,14 @@ class ObjectFinder {
   Naming name_within(const DataObject& object, uint32_t offset, uint32_t size);
 
  private:
-  const symbols::InferredObject* infer(const std::vector<const Row*>& rows, const Row*& witness);
+  const symbols::InferredObject* infer(LineId line, const std::vector<const Row*>& rows,
+                                       const Row*& witness);
   DataObject heap_object(const LineEvidence& line, const BlockKey& block);
 
   Session& session_;
   symbols::Symbolizer& symbolizer_;
-  std::map<std::pair<const symbols::Mapping*, uint64_t>, std::optional<symbols::InferredObject>>
-      inferred_;
+  const Callers& callers_;
+  std::map<CodeKey, std::optional<symbols::InferredObject>> inferred_;
   std::map<std::pair<uint32_t, uint64_t>, DataObject> allocations_;  // by stack and size
 };
 

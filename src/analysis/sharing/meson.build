@@ -1,7 +1,8 @@
 layer_sources += files(
   'advice.cpp',
+  'callers.cpp',
   'compare.cpp',
-  'context.cpp',
+  'matrices.cpp',
   'counters.cpp',
   'describe_line.cpp',
   'evidence.cpp',

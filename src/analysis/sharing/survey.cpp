@@ -30,6 +30,8 @@ class Surveyor {
     });
     if (!is_inside) return;
     ++survey.samples;
+    survey.lowest_cpu = std::min(survey.lowest_cpu, sample.cpu);
+    survey.highest_cpu = std::max(survey.highest_cpu, sample.cpu);
     analysis::add(survey.totals, sample, transfers);
     if (const perfdata::Event& event = (*events_)[sample.event]; event.is_timer_tick()) {
       const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
@@ -109,6 +111,8 @@ Survey survey_lines(const LineScan& scan) {
   absl::flat_hash_map<LineId, Signs> signs;
   for (const Surveyor& worker : workers) {
     survey.samples += worker.survey.samples;
+    survey.lowest_cpu = std::min(survey.lowest_cpu, worker.survey.lowest_cpu);
+    survey.highest_cpu = std::max(survey.highest_cpu, worker.survey.highest_cpu);
     survey.ticks += worker.survey.ticks;
     survey.hidden_ticks += worker.survey.hidden_ticks;
     survey.totals += worker.survey.totals;

@@ -1,1 +1,2 @@
 unit_sources = files()
+unit_sources += files('reading_test.cpp')

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "amdmem/analysis/name_cache.h"
+#include "evidence.h"
+
+namespace amdmem::analysis {
+
+// The call stacks behind the accesses to some lines: a further pass, if the recording has any.
+class Callers {
+ public:
+  using Stack = std::vector<symbols::Place>;
+
+  Callers(const LineScan& scan, const std::vector<LineId>& lines);
+
+  // Who most often called the row's function, innermost first; empty if unknown.
+  [[nodiscard]] std::span<const symbols::Place> of(LineId line, const Row& row) const;
+  // All the stacks that reach the row's bytes.
+  CallTree tree(LineId line, const Row& row);
+
+  // A line, an offset, a width and an instruction.
+  using Site = std::tuple<LineId, uint8_t, uint8_t, uint64_t>;
+
+ private:
+  struct Tally {
+    std::vector<std::pair<uint32_t, uint64_t>> counts;  // by stack id, rising
+    uint32_t commonest = 0;
+  };
+
+  NameCache names_;
+  std::vector<Stack> stacks_;  // sorted
+  std::map<Site, Tally> tallies_;
+};
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,147 @@
+"""Real programs with known answers, recorded with the software source."""
+
+import json
+import os
+import platform
+import random
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from harness import AMDMEM, SANITIZED, amdmem, amdmem_json, run
+from suite import Program, Report, programs, worst_verdict
+
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
+    reason="needs the x86 software source and two CPUs",
+)
+
+ALL = {program.name: program for program in programs()}
+GUILTY = [program for program in ALL.values() if program.verdict != "none"]
+FALSE = [program for program in GUILTY if program.verdict == "false-sharing"]
+# Building the suite again tells a sanitizer nothing new.
+SOME = slice(None, None, 5 if SANITIZED else 1)
+
+
+def name_of(program: Program) -> str:
+    return program.name
+
+
+def judge(program: Program, binary: Path) -> Report:
+    """Tries again if a busy machine kept a guilty program's threads apart. Innocents get one go."""
+    for _ in range(3):
+        report = program.profile(AMDMEM, binary)
+        if report["findings"] or program.verdict == "none":
+            break
+    return report
+
+
+def check_names(program: Program, report: Report) -> None:
+    names = []
+    for line in report["cachelines"]:
+        names += [line["object"], line["type"], line["allocated_at"]]
+        names += [offset["field"] for offset in line["offsets"]]
+    words = set(re.findall(r"[\w.:\[\]]+", " ".join(filter(None, names))))
+    for wanted in program.names:
+        pattern = rf"(^|\]\.){re.escape(wanted)}(\[\d*\]|(?<=:)\d+)?$"
+        assert any(re.search(pattern, word) for word in words), (wanted, words)
+
+
+@pytest.mark.parametrize("program", list(ALL.values())[SOME], ids=name_of)
+def test_optimised(tmp_path: Path, program: Program) -> None:
+    report = judge(program, program.build(tmp_path, "g++", "-O2"))
+    assert worst_verdict(report) == program.verdict
+    check_names(program, report)
+
+
+@pytest.mark.parametrize("program", GUILTY[SOME], ids=name_of)
+def test_built_by_clang(tmp_path: Path, program: Program) -> None:
+    report = judge(program, program.build(tmp_path, "clang++", "-O2"))
+    assert worst_verdict(report) == program.verdict
+    check_names(program, report)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("program", ALL.values(), ids=name_of)
+def test_unoptimised(tmp_path: Path, program: Program) -> None:
+    assert worst_verdict(judge(program, program.build(tmp_path, "g++", "-O0"))) == program.verdict
+
+
+def follow(advice: str, source: str) -> str:
+    """Edits `source` as the advice says, knowing nothing else about the program."""
+
+    def edit(pattern: str, replacement: str) -> None:
+        nonlocal source
+        source, count = re.subn(pattern, replacement, source, count=1, flags=re.M)
+        assert count == 1, f"cannot follow: {advice}"
+
+    for names in re.findall(r"Add `alignas\(64\)` to (.*?)\.(?: |$)", advice):
+        for owner, name in re.findall(r"`(?:(\w+)::)?(\w+)`", names):
+            scope = rf"struct {owner} {{[^}}]*?" if owner else ""
+            edit(rf"({scope}[\w>*] {name})\b", r"\1 alignas(64)")
+    for name in re.findall(r"declare it `struct alignas\(64\) (\w+)`", advice):
+        edit(rf"struct {name} {{", f"struct alignas(64) {name} {{")
+    for wrapper in re.findall(r"wrap it in `(.*?)`", advice):
+        (array,) = re.findall(r"Elements of `(\w+)`", advice)
+        edit(rf"^.* {array}\[(\w+)\];", rf"{wrapper};\nPadded {array}[\1];")
+        edit(rf"(?<!Padded )\b({array}\[[^]]*\])", r"\1.value")
+    for line, call in re.findall(r"the block at \S+:(\d+) with `(.*?)`", advice):
+        edit(rf"\A((?:.*\n){{{int(line) - 1}}}.*)malloc\(\w+\)", rf"\1{call}")
+    return source
+
+
+@pytest.mark.parametrize("program", FALSE[SOME], ids=name_of)
+def test_following_the_advice_removes_the_finding(tmp_path: Path, program: Program) -> None:
+    (finding,) = judge(program, program.build(tmp_path, "g++", "-O2"))["findings"]
+    fixed = replace(program, source=tmp_path / "fixed.cpp")
+    advice = f"{finding['summary']} {finding['advice']}"
+    fixed.source.write_text(follow(advice, program.source.read_text()))
+    assert fixed.profile(AMDMEM, fixed.build(tmp_path, "g++", "-O2"))["findings"] == []
+
+
+def test_a_stripped_or_rebuilt_binary_gets_a_warning_and_no_name(tmp_path: Path) -> None:
+    program = ALL["atomic_counters"]
+    binary = program.build(tmp_path, "g++", "-O2")
+    no_cache = ("--buildid-dir", tmp_path)
+
+    def check(words: str) -> None:
+        (line,) = amdmem_json("c2c", "-i", f"{binary}.data", *no_cache)["cachelines"]
+        assert (line["verdict"], line["object"], line["type"]) == ("false-sharing", None, None)
+        assert {offset["field"] for offset in line["offsets"]} == {None}
+        assert words in amdmem("c2c", "-i", f"{binary}.data", *no_cache).stderr
+
+    judge(program, binary)
+    run("strip", binary)
+    check("stripped")
+    ALL["plain_counters"].build(tmp_path, "g++", "-O2").replace(binary)
+    check("rebuilt")
+
+
+def test_diff_proves_a_fix_made_in_place(tmp_path: Path) -> None:
+    binary = tmp_path / "app"
+    for name in ("atomic_counters", "innocent_padded_members"):
+        ALL[name].build(tmp_path, "g++", "-O2").replace(binary)
+        judge(ALL[name], binary)
+    diff = amdmem_json("diff", f"{binary}.data.old", f"{binary}.data")
+    assert ([finding["object"] for finding in diff["gone"]], diff["new"]) == (["stats"], [])
+
+
+def test_a_failed_workload_is_reported_on_and_fails(tmp_path: Path) -> None:
+    result = amdmem("c2c", "--json", "--", "sh", "-c", "echo hello; exit 7", status=1, cwd=tmp_path)
+    assert result.stdout.startswith("{")
+    assert "hello" in result.stderr and "status 7" in result.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "command",
+    ["zstd -T2 -9 -k", "xz -T2 -0 --block-size=1MiB -k", "sort --parallel=2 -S 1G -o sorted"],
+)
+def test_real_tools_draw_no_finding(tmp_path: Path, command: str) -> None:
+    chance = random.Random(1)
+    lines = (f"{chance.getrandbits(40)} item {chance.randrange(999)}\n" for _ in range(2_000_000))
+    (tmp_path / "input").write_text("".join(lines))
+    report = json.loads(amdmem("c2c", "--json", *command.split(), "input", cwd=tmp_path).stdout)
+    assert report["totals"]["samples"] > 200
+    assert report["findings"] == []
