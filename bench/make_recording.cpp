@@ -14,6 +14,7 @@
 #include "amdmem/perfdata/encode.h"
 #include "amdmem/perfdata/writer.h"
 #include "amdmem/symbols/elf_file.h"
+#include "amdmem/x86/flow.h"
 
 namespace amdmem::bench {
 namespace {
@@ -97,7 +98,7 @@ class Server {
     if (functions.empty()) throw Error(path + " has no symbols", "name a program with symbols");
     while (code_.size() < kCodeAddresses) {
       const symbols::ElfSymbol& function = functions[random_.below(functions.size())];
-      code_.push_back(kLoadBias + function.address + random_.below(function.size));
+      code_.push_back(kLoadBias + choose_instruction(function));
     }
     while (contended_.size() < kContendedLines) {
       contended_.push_back(kHeap + (kCpus + 1) * kArenaSize + contended_.size() * 4096);
@@ -133,6 +134,16 @@ class Server {
   }
 
  private:
+  // One that accesses memory, where the code can be decoded and has any.
+  uint64_t choose_instruction(const symbols::ElfSymbol& function) {
+    auto steps = x86::flow::decode(
+        elf_->bytes_of({function.address, function.address + function.size}), function.address);
+    std::erase_if(steps, [](const x86::flow::Step& step) {
+      return step.memory.kind != x86::flow::Operand::Kind::kMemory;
+    });
+    return steps.empty() ? function.address : steps[random_.below(steps.size())].address;
+  }
+
   void describe_process(ByteBuffer& out) {
     const auto map = [&](uint64_t start, uint64_t end, uint64_t offset, const std::string& path) {
       const bool is_file = path == path_;

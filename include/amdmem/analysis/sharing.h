@@ -42,6 +42,7 @@ struct CodeSite {
   std::string function;        // the user's function, which may be inlined into `symbol`
   symbols::SourceLine source;  // the user's line
   bool writes = false;
+  bool works_on_locks = false;  // it is the C library's, which alone knows the inside of one
   std::vector<uint32_t> tids, pids;
   AccessCounts counts;
 };

@@ -16,7 +16,7 @@ struct ReadOptions {
   // Read what there is of a finished file that has since been cut short, rather than refuse it.
   bool accept_cut_off = false;
   // These tune speed only, never a result.
-  uint32_t chunk_bytes = 1 << 16;
+  uint32_t chunk_bytes = 1 << 14;
   uint32_t slice_samples = 1 << 15;
 };
 

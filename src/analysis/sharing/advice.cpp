@@ -40,7 +40,8 @@ bool is_truly_shared(const LineOffset& offset) {
 }
 
 bool is_lock_word(const LineOffset& offset) {
-  return offset.fields.empty() ? is_lock_code(offset.code.front()) : is_lock(offset.fields.front());
+  return offset.fields.empty() ? offset.code.front().works_on_locks
+                               : is_lock(offset.fields.front());
 }
 
 std::string without_index(const std::string& name) { return name.substr(0, name.find('[')); }

@@ -81,6 +81,14 @@ void set_labels(LineOffset& offset, const DataObject& object) {
   }
 }
 
+bool is_lock_code(const CodeSite& code) {
+  const bool in_libc = code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
+                       code.dso.starts_with("libpthread");
+  // A stripped libc names only its public functions.
+  return (in_libc && code.symbol.empty()) || code.symbol.find("pthread_") != std::string::npos ||
+         code.symbol.find("_lll_") != std::string::npos;
+}
+
 void summarize_objects(CacheLine& line) {
   std::vector<std::string> names, types, sites;
   for (const LineOffset& offset : line.offsets) {
@@ -134,14 +142,6 @@ bool is_lock(const symbols::Field& field) {
          type.starts_with("pthread_") || type == "sem_t" || type == "mtx_t" || type == "cnd_t";
 }
 
-bool is_lock_code(const CodeSite& code) {
-  const bool in_libc = code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
-                       code.dso.starts_with("libpthread");
-  // A stripped libc names only its public functions.
-  return (in_libc && code.symbol.empty()) || code.symbol.find("pthread_") != std::string::npos ||
-         code.symbol.find("_lll_") != std::string::npos;
-}
-
 const CodeSite& LineDescriber::named_code(LineId line, const Row& row) {
   const symbols::Place place = row.code;
   const auto callers = callers_.of(line, row);
@@ -155,6 +155,7 @@ const CodeSite& LineDescriber::named_code(LineId line, const Row& row) {
     site.symbol = symbolizer.full_name(*symbol);
     site.function = symbolizer.perf_name(*symbol);
   }
+  site.works_on_locks = is_lock_code(site);
   if (!options_.source_lines) return site;
   std::vector<symbols::Place> stack = {place};
   // A return address is past its call.
@@ -277,7 +278,7 @@ std::vector<ByteUse> LineDescriber::byte_uses(const LineEvidence& evidence,
     for (const Row* row : groups[index]) {
       const uint64_t weight = involvement(evidence, *row);
       if (weight == 0) continue;
-      if (!is_known_lock && is_lock_code(named_code(evidence.id, *row))) {
+      if (!is_known_lock && named_code(evidence.id, *row).works_on_locks) {
         by_lock_code.push_back(uses.size());
         auto& span = lock_span_of.try_emplace(row->tid, start, end).first->second;
         span = {std::min(span.first, start), std::max(span.second, end)};

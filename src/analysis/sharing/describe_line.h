@@ -49,7 +49,5 @@ void add_distinct(std::vector<std::string>& names, const std::string& name);
 
 // Whether the field is a mutex or the like, whose words work as one.
 bool is_lock(const symbols::Field& field);
-// Whether the code is the C library's, which works on locks that it alone knows the inside of.
-bool is_lock_code(const CodeSite& code);
 
 }  // namespace amdmem::analysis

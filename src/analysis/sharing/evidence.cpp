@@ -48,17 +48,12 @@ class Gatherer {
         heap_(&scan.session().heap()),
         has_heap_log_(heap_->has_log()) {}
 
-  void add(const perfdata::Sample& sample, symbols::ImageId image, bool is_inside) {
+  [[gnu::flatten]] void add(const perfdata::Sample& sample, symbols::ImageId image,
+                            bool is_inside) {
     const size_t details_before = details_.size();
     scan_->for_each_touch(sample, image, [&](Touch touch, const perfdata::Access& access) {
       const uint32_t line = candidates_->find(touch.line);
-      if (line == kNone) return;
-      Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
-                    static_cast<uint32_t>(contended_lines_.size())};
-      if (is_inside) count(sample, image, touch, access, detail);
-      touch.detail = details_.size();
-      details_.push_back(detail);
-      touches_.push_back(touch);
+      if (line != kNone) keep(sample, image, is_inside, touch, access, line);
     });
     if (details_.size() > details_before) contended_lines_.push_back(0);
   }
@@ -93,6 +88,17 @@ class Gatherer {
     bool transferred = false;
   };
 
+  [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
+                              bool is_inside, Touch touch, const perfdata::Access& access,
+                              uint32_t line) {
+    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
+                  static_cast<uint32_t>(contended_lines_.size())};
+    if (is_inside) count(sample, image, touch, access, detail);
+    touch.detail = details_.size();
+    details_.push_back(detail);
+    touches_.push_back(touch);
+  }
+
   void count(const perfdata::Sample& sample, symbols::ImageId image, const Touch& touch,
              const perfdata::Access& access, Detail& detail) {
     LineEvidence& line = lines[detail.line];
@@ -111,7 +117,8 @@ class Gatherer {
     Row& row = line.rows[detail.row];
     if (sample.time <= row.first_time) note_first(sample, image, touch, access, row, detail.line);
     row.last_time = std::max(row.last_time, sample.time);
-    if (touch.cpu != kUnknownCpu) insert_id(line.cpus, touch.cpu);
+    if (std::exchange(row.latest_cpu, touch.cpu) != touch.cpu && touch.cpu != kUnknownCpu)
+      insert_id(line.cpus, touch.cpu);
     if (!touch.sampled) {
       ++((access.flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
       return;

@@ -22,10 +22,11 @@ class Surveyor {
   explicit Surveyor(const LineScan& scan)
       : scan_(&scan), events_(&scan.session().recording().events()) {}
 
-  void add(const perfdata::Sample& sample, symbols::ImageId image, bool is_inside) {
+  [[gnu::flatten]] void add(const perfdata::Sample& sample, symbols::ImageId image,
+                            bool is_inside) {
     const CounterSet transfers = is_inside ? transfers_of(sample) : 0;
     scan_->for_each_touch(sample, image, [&](const Touch& touch, const perfdata::Access&) {
-      touches_.push_back(touch);
+      touches_.emplace_back() = touch;
       if (transfers != 0 && touch.sampled) ++signs[touch.line].transfers;
     });
     if (!is_inside) return;

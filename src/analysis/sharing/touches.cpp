@@ -73,6 +73,22 @@ LineScan::LineScan(Session& session, const SharingOptions& options)
   slices_ = session.recording().time_slices(window_);
 }
 
+std::vector<perfdata::Chunk> LineScan::runs_of(const perfdata::TimeSlice& slice) const {
+  constexpr uint32_t kLongestRun = 1 << 16;
+  std::vector<perfdata::Chunk> runs;
+  for (const uint32_t index : slice.chunks) {
+    const perfdata::Chunk& chunk = session_.recording().chunks()[index];
+    if (!session_.filter().may_keep(chunk)) continue;
+    if (!runs.empty() && runs.back().stream == chunk.stream && runs.back().size < kLongestRun &&
+        runs.back().offset + runs.back().size == chunk.offset) {
+      runs.back().size += chunk.size;
+    } else {
+      runs.push_back(chunk);
+    }
+  }
+  return runs;
+}
+
 // Line ids are hashes, so their top bits deal the touches evenly into small buckets.
 void VisitFinder::sort(std::vector<Touch>& touches) {
   const int bits = std::clamp(static_cast<int>(std::bit_width(touches.size())) - 1, 1, 16);

@@ -59,29 +59,14 @@ class LineScan {
 
   // Calls visit(touch, access); `access` is whole, even where the touch is a part of it.
   template <class Visit>
-  void for_each_touch(const perfdata::Sample& sample, symbols::ImageId image, Visit visit) const {
+  [[gnu::always_inline]] void for_each_touch(const perfdata::Sample& sample, symbols::ImageId image,
+                                             Visit visit) const {
     const perfdata::Event& event = events_[sample.event];
-    const auto split = [&](const perfdata::Access& access, bool sampled) {
-      if (access.flags == 0 || access.address == 0) return;
-      // Intel and perf's IBS files show a locked update as a load.
-      const bool writes = (access.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0;
-      uint64_t address = access.address;
-      uint32_t left = access.width;
-      do {
-        const uint32_t offset = address & (line_size() - 1);
-        const uint32_t width = std::min(left, line_size() - offset);
-        visit(Touch{line_of(sample, image, address), sample.time, sample.tid, 0,
-                    static_cast<uint16_t>(std::min<uint32_t>(sample.cpu, kUnknownCpu)),
-                    static_cast<uint8_t>(offset), static_cast<uint8_t>(width), writes, sampled},
-              access);
-        address += width;
-        left -= width;
-        sampled = false;
-      } while (left > 0);
-    };
-    split(perfdata::own_access(event, sample), true);
-    perfdata::for_each_neighbour(event, sample,
-                                 [&](const perfdata::Access& access) { split(access, false); });
+    split(sample, image, perfdata::own_access(event, sample), true, visit);
+    if (sample.raw.empty()) return;
+    perfdata::for_each_neighbour(event, sample, [&](const perfdata::Access& access) {
+      split(sample, image, access, false, visit);
+    });
   }
 
   // Calls worker.add(sample, image, is_inside) for each slice's samples, and for those within a
@@ -92,16 +77,15 @@ class LineScan {
       session_.diagnostics().progress(step, index, slices_.size());
       const perfdata::TimeSlice& slice = slices_[index];
       Worker& worker = workers[worker_index];
+      const SampleFilter& filter = session_.filter();
       perfdata::SampleReader reader(session_.recording());
-      for (const uint32_t chunk_index : slice.chunks) {
-        const perfdata::Chunk& chunk = session_.recording().chunks()[chunk_index];
-        if (!session_.filter().may_keep(chunk)) continue;
-        reader.open(chunk, slice.first_time - std::min(window_, slice.first_time),
+      LatestImage latest;
+      for (const perfdata::Chunk& run : runs_of(slice)) {
+        reader.open(run, slice.first_time - std::min(window_, slice.first_time),
                     slice.last_time + std::min(window_, UINT64_MAX - slice.last_time));
         while (const perfdata::Sample* sample = reader.next()) {
-          if (!is_memory_event_[sample->event] || !session_.filter().keeps(*sample)) continue;
-          worker.add(*sample, spaces_.image_of(sample->pid, sample->time),
-                     slice.contains(sample->time));
+          if (!is_memory_event_[sample->event] || !filter.keeps(*sample)) continue;
+          worker.add(*sample, image_of(*sample, latest), slice.contains(sample->time));
         }
       }
       worker.end_slice(slice);
@@ -114,6 +98,47 @@ class LineScan {
   }
 
  private:
+  // Samples come in runs of one process, which seldom execs.
+  struct LatestImage {
+    uint32_t pid = perfdata::kNone;
+    symbols::ImageId image = symbols::kUnknownImage;
+    uint64_t since = UINT64_MAX;
+  };
+
+  symbols::ImageId image_of(const perfdata::Sample& sample, LatestImage& latest) const {
+    if (sample.pid != latest.pid) {
+      const symbols::ImageId image = spaces_.image_of(sample.pid, UINT64_MAX);
+      latest = {sample.pid, image,
+                image == symbols::kUnknownImage ? UINT64_MAX : spaces_.images()[image].start_time};
+    }
+    return sample.time >= latest.since ? latest.image : spaces_.image_of(sample.pid, sample.time);
+  }
+
+  // The slice's chunks, with neighbours in the file joined so that one read takes them.
+  [[nodiscard]] std::vector<perfdata::Chunk> runs_of(const perfdata::TimeSlice& slice) const;
+
+  template <class Visit>
+  [[gnu::always_inline]] void split(const perfdata::Sample& sample, symbols::ImageId image,
+                                    const perfdata::Access& access, bool sampled,
+                                    Visit& visit) const {
+    if (access.flags == 0 || access.address == 0) return;
+    // Intel and perf's IBS files show a locked update as a load.
+    const bool writes = (access.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0;
+    uint64_t address = access.address;
+    uint32_t left = access.width;
+    do {
+      const uint32_t offset = address & (line_size() - 1);
+      const uint32_t width = std::min(left, line_size() - offset);
+      visit(Touch{line_of(sample, image, address), sample.time, sample.tid, 0,
+                  static_cast<uint16_t>(std::min<uint32_t>(sample.cpu, kUnknownCpu)),
+                  static_cast<uint8_t>(offset), static_cast<uint8_t>(width), writes, sampled},
+            access);
+      address += width;
+      left -= width;
+      sampled = false;
+    } while (left > 0);
+  }
+
   static uint64_t hash(uint64_t space, uint64_t line) {
     uint64_t mixed = (line + space * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
     mixed = (mixed ^ mixed >> 32 ^ space) * 0xd6e8feb86659fd93;

@@ -63,7 +63,9 @@ std::string users_text(const analysis::LineOffset& offset) {
 }
 
 std::string symbol_text(const std::string& name, const SharingLayout& layout) {
-  return layout.full_symbols ? name : clip(printable(name), kShortSymbolWidth);
+  return layout.full_symbols
+             ? name
+             : clip(printable(name.substr(0, 2 * kShortSymbolWidth)), kShortSymbolWidth);
 }
 
 void print_paragraph(std::string_view label, size_t indent, std::string_view text,
