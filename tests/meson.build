@@ -31,3 +31,4 @@ foreach layer : ['base', 'perfdata', 'pmu', 'x86', 'symbols', 'record', 'analysi
   endif
 endforeach
 subdir('double')
+subdir('fuzz')

@@ -183,7 +183,15 @@ class Recording:
             16: struct.pack("I", len(pmus)) + named,
         }
 
-    def write(self, path: Path) -> Path:
+    def as_pipe(self) -> bytes:
+        head = Recording()
+        for index, event in enumerate(self.events):
+            head.add(64, event.attr() + struct.pack("Q", index + 1))
+        for number, section in self.features().items():
+            head.add(80, struct.pack("Q", number) + section + bytes(-len(section) % 8))
+        return b"PERFILE2" + struct.pack("Q", 16) + b"".join(head.records + self.records)
+
+    def as_file(self) -> bytes:
         count = len(self.events)
         ids = struct.pack(f"{count}Q", *range(1, count + 1))
         attrs = b"".join(
@@ -199,7 +207,10 @@ class Recording:
             at += len(section)
         sizes = struct.pack("8Q", 104, 144, attrs_at, len(attrs), data_at, len(data), 0, 0)
         header = b"PERFILE2" + sizes + sum(1 << bit for bit in features).to_bytes(32, "little")
-        path.write_bytes(header + ids + attrs + data + table + b"".join(features.values()))
+        return header + ids + attrs + data + table + b"".join(features.values())
+
+    def write(self, path: Path) -> Path:
+        path.write_bytes(self.as_file())
         return path
 
 
@@ -215,7 +226,7 @@ def ledger_process(program: Program, base: int, fields: int = MEMORY) -> Recordi
 
 def busy_ledger(program: Program, base: int, samples: int, fields: int = MEMORY) -> Recording:
     """Seeded accesses of every kind, a little out of time order, with HITMs on the accounts."""
-    recording, chance = ledger_process(program, base, fields), random.Random(1)
+    recording, chance = ledger_process(program, base, fields), random.Random(2)
     at = {name: base + address for name, address in program.symbols.items()}
     for number in range(samples):
         thread = chance.randrange(4)

@@ -1,15 +1,17 @@
 """The same numbers as perf from the same file. docs/perf-compatibility.md has the exceptions."""
 
 import os
+import random
 import re
 import shutil
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pytest
 import synthetic as s
-from harness import CORPUS, amdmem, amdmem_json, run
+from harness import CORPUS, amdmem, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
 
@@ -19,6 +21,7 @@ LIVE = {
     "pipe": "-e cpu-clock",
     "threads": "-e cpu-clock --threads",
     "callchain": "-e cpu-clock -g",
+    "dwarf": "-e cpu-clock -F 500 --call-graph dwarf",
     "group": "-e {cpu-clock,task-clock}:S",
     "faults": "-e page-faults -c 1 -d -W --sample-cpu --data-page-size --user-regs=ax,sp",
 }
@@ -97,6 +100,7 @@ def neutral(text: str) -> str:
     """Without what differs between perf 6.1 and 6.12, or what perf gets wrong."""
     text = re.sub(r"(Remote )?Remote Cache \(1 hop\) or ", "Remote ", text)
     text = re.sub(r"(L1|L2|L3|LFB/MAB|N/A) or \1", r"\1", text.replace("Local RAM or RAM", "RAM"))
+    text = re.sub(r"__libc_start_main\S*(\+\w+) .*", r"\1", text)  # perf calls it inlined
     return re.sub(r"\w+@plt", "@plt", text)
 
 
@@ -162,6 +166,37 @@ def test_raw_samples(files: Files, name: str) -> None:
     theirs = perf(files(name), "mem", "report", "-D", "-x,")
     ours = amdmem("mem", "report", "-i", files(name), "-D", "-x,").stdout
     assert_same(neutral(ours).splitlines(), neutral(theirs).splitlines())
+
+
+@pytest.mark.parametrize("name", ["faults", "ibs-callchain", *BRANCH_FILES, *MEMORY_FILES[2:]])
+def test_dump(files: Files, name: str) -> None:
+    def decoded(text: str) -> list[str]:
+        records = re.findall(r"^.*PERF_RECORD_(?:MMAP|COMM|FORK|EXIT|SAMPLE).*", text, re.MULTILINE)
+        fields = re.findall(r"^(?:\.{4,5} +\S+ .*|.* (?:weight|data_src): .*)", text, re.MULTILINE)
+        # perf 6.1 counts the speculation bits among the reserved ones.
+        fields = [re.sub(r"(cycles ....) .*", r"\1", line) for line in fields]
+        return sorted(records + [line for line in fields if not line.startswith("...... dso")])
+
+    theirs = perf(files(name), "report", "-D")
+    assert_same(decoded(output(files(name), "report", "--dump-raw-trace")), decoded(theirs))
+
+
+@pytest.mark.parametrize("cpu", ["23,49,0", "25,1,1"])
+def test_ibs_registers(tmp_path: Path, cpu: str) -> None:
+    fields, chance = s.BASIC | s.RAW, random.Random(1)
+    events = [s.Event("op", fields), s.Event("fetch", fields, s.IBS_FETCH_TYPE)]
+    recording = s.Recording(events, cpuid=f"AuthenticAMD,{cpu}")
+    for number in range(400):
+        control, *rest = (chance.getrandbits(64) for _ in range(8))
+        control |= 3 << 48 if number % 2 else 3 << 17
+        recording.sample(event=number % 2, raw=struct.pack("=I8Q", 0x3FF, control, *rest))
+    path = recording.write(tmp_path / "ibs.data")
+
+    def registers(text: str) -> list[str]:
+        lines = re.findall(r"^(?:ibs_\w+|ic_ibs\w+|Ibs\w+):.*", text, re.MULTILINE)
+        return [" ".join(line.split()) for line in lines]
+
+    assert_same(registers(output(path, "dump")), registers(perf(path, "report", "-D")))
 
 
 def table(text: str, keys: str) -> Rows:
@@ -260,3 +295,31 @@ def test_call_graph(files: Files, style: str) -> None:
     theirs = perf(files("ibs-callchain"), "report", "--mem-mode", "-n", *options)
     ours = output(files("ibs-callchain"), "report", *options)
     assert drawing(ours) == drawing(theirs) != []
+
+
+def c2c_counters(text: str) -> list[tuple[str, str]]:
+    return re.findall(r"^ +(\S.*?) +: +([\d.]+)%?$", text.replace("-nan", "0.0"), re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", MEMORY_FILES)
+def test_c2c_counters(files: Files, name: str) -> None:
+    theirs = perf(files(name), "c2c", "report", "--stats")
+    assert_same(c2c_counters(output(files(name), "c2c", "report", "--stats")), c2c_counters(theirs))
+
+
+@pytest.mark.parametrize("options", ["", "-d lcl", "-d rmt", "-c tid,iaddr", "--show-all"])
+def test_c2c_tables(files: Files, options: str) -> None:
+    def numbers(text: str) -> list[tuple[str, ...]]:
+        """Each line's counters, then each offset's; equal lines may come in any order."""
+        lines, offsets = text.split("Line Table")[1].split("Pareto")
+        found = [row.split() for row in lines.splitlines() if "0x" in row]
+        rows = [row.split("[")[0].split() for row in offsets.splitlines() if "%" in row]
+        # Without the index and the count of physical addresses, which perf gets wrong.
+        at = 1 + next(i for i, cell in enumerate(rows[0]) if cell.startswith("0x"))
+        return sorted((row[1], *row[4:]) for row in found) + sorted(
+            (*row[:at], *row[at + 2 :]) for row in rows
+        )
+
+    common = ("c2c", "report", "--stdio", "--no-source", *options.split())
+    ours = output(files("ibs"), *common, "--perf-style")
+    assert_same(numbers(ours), numbers(perf(files("ibs"), *common)))

@@ -80,7 +80,9 @@ def test_it_survives_a_resize(terminal: Terminal, recording: Path) -> None:
     for width, height in [(2, 2), (50, 8)]:
         terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
         terminal.press("End", "Right", "Left", "Home")
-    assert terminal.expect("4000 samples", "Overhead", "Press ?").splitlines()[7].startswith("Press")
+    assert (
+        terminal.expect("4000 samples", "Overhead", "Press ?").splitlines()[7].startswith("Press")
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

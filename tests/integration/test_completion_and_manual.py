@@ -26,7 +26,9 @@ def test_committed_scripts_are_current(shell: str) -> None:
 
 def test_committed_man_pages_are_current(tmp_path: Path) -> None:
     run(BUILD / "packaging" / "write-man-pages", cwd=tmp_path)
-    fresh, committed = ({p.name: p.read_text() for p in d.iterdir()} for d in (tmp_path, ROOT / "man"))
+    fresh, committed = (
+        {p.name: p.read_text() for p in d.iterdir()} for d in (tmp_path, ROOT / "man")
+    )
     assert fresh == committed, STALE
 
 

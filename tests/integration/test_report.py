@@ -304,6 +304,7 @@ def test_bad_usage_is_named(known: Path, options: str, named: str) -> None:
         "export --format pprof",
     ],
 )
+@pytest.mark.threaded
 def test_output_is_the_same_for_any_number_of_jobs(busy: Path, command: str) -> None:
     outputs = {amdmem(*command.split(), "-i", busy, "--jobs", jobs).stdout for jobs in (1, 2, 7)}
     assert len(outputs) == 1 and len(outputs.pop()) > 50

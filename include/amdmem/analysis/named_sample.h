@@ -39,7 +39,8 @@ class NamedSample {
 
   std::string_view comm();
   std::string_view cgroup();  // empty if unknown
-  NamedAddress code();
+  [[nodiscard]] symbols::Place code_place() const { return session_.code_place(*sample_, image_); }
+  NamedAddress code() { return name(code_place()); }
   // Whatever the sample's privilege: for data, and for the ends of a branch.
   NamedAddress at(uint64_t address);
   // Innermost first; empty without a call chain.
@@ -67,10 +68,8 @@ class SampleSink {
   virtual ~SampleSink() = default;
   // For each sample of a slice of time, in file order.
   virtual void add(NamedSample& sample) = 0;
-  // `order` lists the calls to add(), numbered from 0 in each slice, by time.
-  virtual void arrange(const std::vector<uint32_t>& order) = 0;
-  // Slices are delivered one at a time, earliest first.
-  virtual void deliver() = 0;
+  // For one slice at a time, earliest first. `order` lists its calls to add(), from 0, by time.
+  virtual void deliver(const std::vector<uint32_t>& order) = 0;
 };
 
 // Every sample that the filter keeps, except the heap log's, in parallel.

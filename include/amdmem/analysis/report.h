@@ -45,7 +45,7 @@ struct ReportQuery {
   uint32_t line_size = 64;
   uint64_t time_quantum = 100'000'000;  // nanoseconds
   std::optional<CallGraphQuery> call_graph;
-  size_t memory_bytes = size_t{96} << 20;  // of rows held at each of two stages; tunes speed only
+  size_t memory_bytes = size_t{144} << 20;  // of rows held at each of two stages; tunes speed only
 };
 
 // The mode, fields and sort keys that suit the recordings, unless `mode` is given.

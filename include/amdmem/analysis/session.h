@@ -71,8 +71,8 @@ class Session {
   }
 
   [[nodiscard]] SourceKind source() const;
-  // Whether an event records data sources. It may still have taken no sample.
-  [[nodiscard]] bool has_memory_samples() const;
+  // Also true of a memory event that happened to take no sample.
+  [[nodiscard]] bool has_memory_samples() const { return has_memory_samples_; }
   // What the recording lacks, and how to get it: for when has_memory_samples() is false.
   [[nodiscard]] Error no_memory_samples() const;
 
@@ -80,6 +80,7 @@ class Session {
   Diagnostics& diagnostics_;
   unsigned jobs_;
   perfdata::Recording recording_;
+  bool has_memory_samples_;
   symbols::AddressSpaces spaces_;
   symbols::Symbolizer symbolizer_;
   std::mutex symbolizer_mutex_;

@@ -1,17 +1,20 @@
 #include "amdmem/analysis/call_tree.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 namespace amdmem::analysis {
 
 void CallTreeBuilder::add(const std::vector<std::string>& frames, uint64_t weight) {
+  // Those who walk a tree recurse.
+  constexpr size_t kMaxDepth = 1024;
   if (frames.empty()) return;
   auto& nodes = tree_.nodes;
   if (nodes.empty()) nodes.emplace_back();
   uint32_t at = 0;
   nodes[at].weight += weight;
-  for (const std::string& frame : frames) {
+  for (const std::string& frame : std::span(frames).first(std::min(frames.size(), kMaxDepth))) {
     const auto [child, is_new] = child_named_.try_emplace({at, frame}, nodes.size());
     if (is_new) {
       nodes[at].children.push_back(child->second);

@@ -3,6 +3,7 @@ layer_sources += files(
   'call_tree.cpp',
   'data_source_text.cpp',
   'filter.cpp',
+  'heat_map.cpp',
   'ibs_dump.cpp',
   'latency.cpp',
   'name_cache.cpp',
@@ -20,6 +21,7 @@ layer_sources += files(
   'sample_keys.cpp',
   'script_fields.cpp',
   'session.cpp',
+  'source_excerpt.cpp',
   'stack_profile.cpp',
   'time_ranges.cpp',
 )

@@ -68,8 +68,6 @@ NamedAddress NamedSample::name(Place place) {
   return named;
 }
 
-NamedAddress NamedSample::code() { return name(session_.code_place(*sample_, image_)); }
-
 NamedAddress NamedSample::at(uint64_t address) {
   return name(session_.spaces().data_place(image_, sample_->time, address));
 }
@@ -129,7 +127,6 @@ struct StreamWorker {
                      [](const auto& a, const auto& b) { return a.first < b.first; });
     order.clear();
     for (const auto& [time, number] : times) order.push_back(number);
-    sink->arrange(order);
   }
 
   perfdata::SampleReader reader;
@@ -152,7 +149,9 @@ void stream_samples(Session& session,
           workers[worker] = std::make_unique<StreamWorker>(session, make_sink());
         workers[worker]->read(session, slices[index]);
       },
-      [&](size_t /*index*/, unsigned worker) { workers[worker]->sink->deliver(); });
+      [&](size_t /*index*/, unsigned worker) {
+        workers[worker]->sink->deliver(workers[worker]->order);
+      });
 }
 
 }  // namespace amdmem::analysis

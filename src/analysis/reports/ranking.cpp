@@ -9,7 +9,7 @@ namespace amdmem::analysis {
 namespace {
 
 // Sized for a core's own caches.
-constexpr size_t kFeederRows = 1 << 15, kPartitionRows = 1 << 15, kPageRows = 1 << 12;
+constexpr size_t kFeederRows = 1 << 14, kPartitionRows = 1 << 15, kPageRows = 1 << 12;
 constexpr size_t kMaxPartitions = 1024, kMaxPages = 1024;
 
 RowRank rank_of(const RowLayout& layout, std::span<const uint64_t> words, size_t offset) {
@@ -19,8 +19,9 @@ RowRank rank_of(const RowLayout& layout, std::span<const uint64_t> words, size_t
 }
 
 // A total order, because no two rows have the same key.
-bool precedes(const RowRank& a, const uint64_t* a_words, const RowRank& b, const uint64_t* b_words,
-              size_t key_words) {
+[[gnu::always_inline]] inline bool precedes(const RowRank& a, const uint64_t* a_words,
+                                            const RowRank& b, const uint64_t* b_words,
+                                            size_t key_words) {
   if (a.event != b.event) return a.event < b.event;
   if (a.leading != b.leading) return a.leading < b.leading;
   if (a.weight != b.weight) return a.weight > b.weight;
@@ -151,13 +152,14 @@ class PartitionMerger {
 
 Ranking::Ranking(RowLayout layout, uint64_t expected_rows, size_t memory_bytes)
     : layout_(std::move(layout)),
+      feeder_rows_(std::min<uint64_t>(expected_rows + 1, kFeederRows)),
       partition_count_(std::min<uint64_t>(expected_rows / kPartitionRows + 1, kMaxPartitions)),
       memory_bytes_(memory_bytes),
       partitions_(layout_.row_words, partition_count_, memory_bytes) {}
 
 Ranking::Feeder::Feeder(Ranking& ranking)
     : ranking_(ranking), table_(ranking.layout_.key_words, ranking.layout_.row_words) {
-  table_.reset(kFeederRows);
+  table_.reset(ranking_.feeder_rows_);
 }
 
 void Ranking::Feeder::flush() {
@@ -167,7 +169,7 @@ void Ranking::Feeder::flush() {
     partitions_.push_back((table_.hash(&rows[at]) >> 44) * ranking_.partition_count_ >> 20);
   }
   ranking_.partitions_.deal(rows, partitions_);
-  table_.reset(kFeederRows);
+  table_.reset(ranking_.feeder_rows_);
 }
 
 void Ranking::finish(std::vector<SortedLabels> keys, double percent_limit, const Session& session,

@@ -43,7 +43,7 @@ class Ranking {
 
  private:
   RowLayout layout_;
-  size_t partition_count_, memory_bytes_;
+  size_t feeder_rows_, partition_count_, memory_bytes_;
   RowBuckets partitions_;
 };
 

@@ -21,7 +21,7 @@ class RowTable {
     capacity_ = capacity;
     size_ = 0;
     rows_.resize(std::max(rows_.size(), capacity * row_words_));
-    slots_.assign(std::bit_ceil(2 * capacity + 1), {});
+    slots_.assign(std::bit_ceil(capacity + capacity / 2 + 1), {});
   }
 
   [[nodiscard]] uint64_t hash(const uint64_t* key) const {

@@ -14,10 +14,33 @@ namespace {
 using perfdata::AuxTrace;
 using perfdata::Event;
 
-bool is_memory_event(const perfdata::Recording& recording, const Event& event) {
-  // An AUX trace's event promises data sources, but has samples only once it is decoded.
-  return event.has(PERF_SAMPLE_DATA_SRC) && event.role() != perfdata::EventRole::kHeapLog &&
-         (event.sample_count > 0 || recording.aux_trace() == AuxTrace::kNone);
+bool has_data_sources(const Event& event) {
+  return event.has(PERF_SAMPLE_DATA_SRC) && event.role() != perfdata::EventRole::kHeapLog;
+}
+
+// The attr alone does not tell: perf's --call-graph dwarf asks any event for data sources, and an
+// AUX trace's event has them only once it is decoded. Usually the first sample settles it.
+bool finds_memory_samples(const perfdata::Recording& recording) {
+  bool promised = false;
+  for (const Event& event : recording.events()) {
+    if (has_data_sources(event) && event.role() != perfdata::EventRole::kForeign &&
+        event.role() != perfdata::EventRole::kCompanion) {
+      return true;
+    }
+    promised = promised || has_data_sources(event);
+  }
+  if (!promised) return false;
+  perfdata::SampleReader reader(recording);
+  for (const perfdata::Chunk& chunk : recording.chunks()) {
+    reader.open(chunk);
+    while (const perfdata::Sample* sample = reader.next()) {
+      if (has_data_sources(recording.events()[sample->event]) &&
+          (sample->addr != 0 || sample->data_src.is_load() || sample->data_src.is_store())) {
+        return true;
+      }
+    }
+  }
+  return recording.totals().samples == 0 && recording.aux_trace() == AuxTrace::kNone;
 }
 
 SourceKind source_of(const Event& event, const perfdata::Features& features) {
@@ -48,6 +71,7 @@ Session::Session(const std::string& path, const SessionOptions& options, Diagnos
     : diagnostics_(diagnostics),
       jobs_(options.jobs),
       recording_(path, options.read, diagnostics),
+      has_memory_samples_(finds_memory_samples(recording_)),
       spaces_(recording_.side_band(), recording_.features().build_ids),
       symbolizer_(recording_, spaces_, options.symbols, diagnostics),
       filter_(*this, options.filter) {}
@@ -62,16 +86,11 @@ const symbols::HeapIndex& Session::heap() {
 
 SourceKind Session::source() const {
   for (const Event& event : recording_.events()) {
-    if (!is_memory_event(recording_, event)) continue;
+    if (!has_memory_samples_ || !has_data_sources(event)) continue;
     const SourceKind source = source_of(event, recording_.features());
     if (source != SourceKind::kOther) return source;
   }
   return recording_.aux_trace() == AuxTrace::kArmSpe ? SourceKind::kSpe : SourceKind::kOther;
-}
-
-bool Session::has_memory_samples() const {
-  return std::any_of(recording_.events().begin(), recording_.events().end(),
-                     [&](const Event& event) { return is_memory_event(recording_, event); });
 }
 
 Error Session::no_memory_samples() const {

@@ -8,4 +8,5 @@ layer_sources += files(
   'report_command.cpp',
   'report_request.cpp',
   'script_command.cpp',
+  'web_report.cpp',
 )

@@ -6,6 +6,7 @@
 #include "pager.h"
 #include "report_commands.h"
 #include "report_request.h"
+#include "web_report.h"
 
 namespace amdmem::cli {
 namespace {
@@ -63,6 +64,9 @@ void show_table(const Arguments& arguments, const analysis::Sessions& sessions, 
   if (!wants_text && render::can_browse())
     return render::browse(render::report_page(sessions, request.query));
   const analysis::Report report = analysis::build_report(sessions, request.query);
+  if (const auto path = arguments.text("html")) {
+    return write_web_report(*path, sessions, std::nullopt, report, console);
+  }
   const unsigned jobs = sessions[0]->jobs();
   if (arguments.has("json")) return render::print_report_json(report, jobs, console.out);
   const Pager pager(console);
@@ -158,6 +162,7 @@ std::vector<Option> report_options() {
       {"stdio", 0, "", "print text, even on a terminal"},
       {"tui", 0, "", "browse on a terminal, which is the default"},
       {"json", 0, "", "print every row as JSON"},
+      html_option(),
       {"header", 0, "", "begin with the machine, command and events"},
       {"header-only", 0, "", "show only those"},
       {"stats", 0, "", "count the records by type"},

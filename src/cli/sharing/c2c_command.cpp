@@ -8,6 +8,7 @@
 #include "recording/record_command.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
+#include "reports/web_report.h"
 #include "sharing_commands.h"
 
 namespace amdmem::cli {
@@ -57,6 +58,7 @@ void check_combination(const Arguments& arguments) {
                 {"json", "html", "matrix", "function", "fail-on"});
   }
   if (arguments.has("function")) refuse_with("--function", {"json", "html"});
+  if (arguments.has("html")) refuse_with("--html", {"json"});
 }
 
 // Returns whether the workload ended well; Ctrl-C is a good way to end one.
@@ -92,7 +94,7 @@ analysis::SharingOptions sharing_options(const Arguments& arguments) {
   options.show_all = arguments.has("show-all");
   options.source_lines = !arguments.has("no-source");
   options.call_graphs = arguments.text("call-graph") != "none";
-  options.matrices = arguments.has("matrix");
+  options.matrices = arguments.has("matrix") || arguments.has("html");
   return options;
 }
 
@@ -158,7 +160,11 @@ int run_c2c(const Arguments& given, Console& console) {
   }
   const analysis::Sessions sessions = open_sessions(arguments, console);
   const analysis::SharingReport report = analysis::find_sharing(sessions, options.sharing);
-  show_findings(report, arguments, console);
+  if (const auto page = arguments.text("html")) {
+    write_web_report(*page, sessions, report, std::nullopt, console);
+  } else {
+    show_findings(report, arguments, console);
+  }
   return status != kSuccess ? status : gate.check(report.findings, console);
 }
 

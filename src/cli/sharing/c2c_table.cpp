@@ -3,6 +3,7 @@
 #include "amdmem/base/error.h"
 #include "recording/record_command.h"
 #include "reports/input_options.h"
+#include "reports/web_report.h"
 #include "sharing_commands.h"
 
 namespace amdmem::cli {
@@ -12,6 +13,7 @@ std::vector<Option> own_options() {
   return {
       {"stdio", 0, "", "print text, even on a terminal"},
       {"json", 0, "", "print JSON"},
+      html_option(),
       {"matrix", 0, "", "show who contends with whom: by thread, L3 complex and node"},
       {"function", 0, "", "list functions, each with those whose writes disturb it"},
       {"all-lines", 0, "", "print every line, offset and instruction of each finding"},

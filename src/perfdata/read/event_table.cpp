@@ -11,6 +11,7 @@ namespace amdmem::perfdata {
 namespace {
 
 constexpr size_t kMaxEvents = 1 << 14;
+constexpr size_t kMaxNameSize = 1024;
 constexpr size_t kMaxIds = 1 << 24;
 
 size_t sample_id_position(uint64_t fields) {
@@ -106,6 +107,7 @@ void EventTable::add(const perf_event_attr& attr, ByteCursor ids) {
 void EventTable::name_the_rest() {
   for (Event& event : events) {
     if (event.name.empty()) event.name = default_name(event);
+    event.name.resize(std::min(event.name.size(), kMaxNameSize));
   }
 }
 

@@ -5,7 +5,12 @@
 namespace amdmem::perfdata {
 namespace {
 
-std::string rest_as_text(ByteCursor& in) { return std::string(in.text(in.remaining())); }
+// A name may be printed with every sample, so a forged one must not be much longer than a real one.
+constexpr size_t kMaxPathSize = 4096, kMaxCommSize = 256;
+
+std::string rest_as_text(ByteCursor& in, size_t max_size = kMaxPathSize) {
+  return std::string(in.text(in.remaining()).substr(0, max_size));
+}
 
 MmapRecord read_mmap(Record record, ByteCursor& in) {
   constexpr size_t kMaxBuildIdSize = 20;
@@ -48,8 +53,9 @@ std::optional<SideBand> decode_side_band(const perf_event_attr& attr, Record rec
       decoded.record = read_mmap(record, in);
       return decoded;
     case PERF_RECORD_COMM:
-      decoded.record = CommRecord{
-          in.u32(), in.u32(), (record.misc() & PERF_RECORD_MISC_COMM_EXEC) != 0, rest_as_text(in)};
+      decoded.record =
+          CommRecord{in.u32(), in.u32(), (record.misc() & PERF_RECORD_MISC_COMM_EXEC) != 0,
+                     rest_as_text(in, kMaxCommSize)};
       return decoded;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:

@@ -11,7 +11,6 @@ namespace {
 
 using Node = analysis::CallTree::Node;
 
-// Recursion goes no deeper than the longest call stack, which the symbols layer bounds.
 class TreePrinter {
  public:
   TreePrinter(const analysis::CallTree& tree, const CallTreeLayout& layout, const Style& style)

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <charconv>
 
 #include "amdmem/render/json.h"
 #include "amdmem/render/report_text.h"

@@ -214,11 +214,14 @@ class ReportPrinter {
       text.decimal(row.sum(column.index), width);
       return;
     }
+    // Nearly every row of a long report, so it is worth knowing without a division.
+    if (column.kind == Kind::kShareOfEvent && row.sum(column.index) < event.weight / 25'000) {
+      text.right("0.00%", width);
+      return;
+    }
     const std::optional<double> value = ratio(column, event, row);
     if (column.kind == Kind::kMean) {
       text.right(value ? fmt::format("{:.1f}", *value) : "N/A", width);
-    } else if (*value < 0.004) {
-      text.right("0.00%", width);  // nearly every row of a long report
     } else {
       text.put(format_.style.paint(tone_for_percent(*value),
                                    fmt::format("{:>{}}", fmt::format("{:.2f}%", *value), width)));

@@ -17,13 +17,19 @@ void print_rows(const analysis::Report& report, const analysis::EventReport& eve
     analysis::RowPage page;
     TextBuffer text;
   };
-  std::vector<Worker> workers(jobs, Worker{analysis::RowPage(*report.rows)});
   std::vector<uint64_t> first_rows{0};
   for (const size_t page : event.pages) {
     first_rows.push_back(first_rows.back() + report.rows->page_sizes[page]);
   }
+  // A huge report has large pages, and each worker holds the text of one.
+  constexpr uint64_t kMostRowsHeld = 400'000;
+  const uint64_t affordable = kMostRowsHeld * event.pages.size() / (event.row_count + 1) + 1;
+  std::vector<Worker> workers;
+  while (workers.size() < std::min<uint64_t>({jobs, affordable, event.pages.size()})) {
+    workers.push_back({analysis::RowPage(*report.rows)});
+  }
   parallel_in_order(
-      event.pages.size(), jobs,
+      event.pages.size(), workers.size(),
       [&](size_t index, unsigned number) {
         Worker& worker = workers[number];
         worker.page.load(event.pages[index]);

@@ -18,8 +18,7 @@ class SampleLines : public analysis::SampleSink {
   explicit SampleLines(LineStream& stream) : stream_(stream) {}
 
   void add(analysis::NamedSample& sample) final;
-  void arrange(const std::vector<uint32_t>& order) final;
-  void deliver() final;
+  void deliver(const std::vector<uint32_t>& order) override;
 
  protected:
   virtual void write(analysis::NamedSample& sample, TextBuffer& text) = 0;
@@ -28,19 +27,22 @@ class SampleLines : public analysis::SampleSink {
     lines_.back().stretch_end = text_.size();
     lines_.back().stretch_width = width;
   }
+  // From write(), once and after any stretch(): adds text that lasts until it is delivered, which
+  // saves copying it twice.
+  void borrow(std::string_view text) {
+    lines_.back().borrowed_at = text_.size();
+    lines_.back().borrowed = text;
+  }
 
  private:
   struct Line {
-    size_t start = 0, end = 0, stretch_end = 0, stretch_width = 0;
+    size_t start = 0, end = 0, stretch_end = 0, stretch_width = 0, borrowed_at = 0;
+    std::string_view borrowed;
   };
 
-  void join_lines(size_t stretch_width);
-
   LineStream& stream_;
-  TextBuffer text_, joined_;
+  TextBuffer text_, block_;
   std::vector<Line> lines_;
-  const std::vector<uint32_t>* order_ = nullptr;
-  size_t width_before_ = 0, width_after_ = 0;
 };
 
 }  // namespace amdmem::render

@@ -48,7 +48,7 @@ class ScriptLines : public SampleLines {
     if (shows_chain()) {
       write_chain(sample, text.put('\n'));
     } else if (has(F::kIp)) {
-      write_code(sample, text.put(' '));
+      borrow(code_text(sample));
     }
     if (has(F::kIRegs))
       write_registers(sample->interrupt_registers, event_->interrupt_registers, text);
@@ -62,14 +62,14 @@ class ScriptLines : public SampleLines {
   }
 
   void write_task(NamedSample& sample, TextBuffer& text) const {
-    const auto pid = static_cast<int32_t>(sample->pid), tid = static_cast<int32_t>(sample->tid);
+    const uint32_t pid = sample->pid, tid = sample->tid;
     if (has(F::kComm)) text.right(sample.comm(), shows_chain() ? 0 : 16).put(' ');
     if (has(F::kPid) && has(F::kTid)) {
-      const size_t start = text.decimal(pid, 5).put('/').size();
-      text.decimal(tid);
+      const size_t start = text.id(pid, 5).put('/').size();
+      text.id(tid);
       text.pad(text.size() - start, 5).put(' ');
     } else if (has(F::kPid) || has(F::kTid)) {
-      text.decimal(has(F::kPid) ? pid : tid, 5).put(' ');
+      text.id(has(F::kPid) ? pid : tid, 5).put(' ');
     }
     if (has(F::kCpu)) {
       text.put('[');
@@ -87,9 +87,9 @@ class ScriptLines : public SampleLines {
     constexpr uint64_t kSecond = 1'000'000'000;
     text.decimal(time / kSecond, 5).put('.');
     if (format_.nanoseconds) {
-      text.decimal(time % kSecond, 9, '0').put(": ");
+      text.digits(time % kSecond, 9).put(": ");
     } else {
-      text.decimal(time % kSecond / 1000, 6, '0').put(": ");
+      text.digits(time % kSecond / 1000, 6).put(": ");
     }
   }
 
@@ -148,12 +148,25 @@ class ScriptLines : public SampleLines {
     }
   }
 
-  void write_code(NamedSample& sample, TextBuffer& text) const {
-    text.hex(sample->ip, 16);
-    if (!has(F::kSym) && !has(F::kDso) && !has(F::kSrcLine)) return;
-    const NamedAddress code = sample.code();
-    write_names(code, text);
-    write_source(sample, code, text);
+  // The same few thousand instructions come again and again, so their text is kept.
+  const std::string& code_text(NamedSample& sample) {
+    std::unique_ptr<std::string>& known = code_texts_[{sample.code_place(), event_->fields}];
+    if (known) return *known;
+    TextBuffer text;
+    text.put(' ').hex(sample->ip, 16);
+    if (has(F::kSym) || has(F::kDso) || has(F::kSrcLine)) {
+      const NamedAddress code = sample.code();
+      write_names(code, text);
+      write_source(sample, code, text);
+    }
+    known = std::make_unique<std::string>(text.text());
+    return *known;
+  }
+
+  void deliver(const std::vector<uint32_t>& order) override {
+    constexpr size_t kMaxRemembered = 100'000;
+    SampleLines::deliver(order);
+    if (code_texts_.size() > kMaxRemembered) code_texts_.clear();
   }
 
   void write_chain(NamedSample& sample, TextBuffer& text) const {
@@ -209,6 +222,8 @@ class ScriptLines : public SampleLines {
   size_t name_width_ = 0;
   const ScriptEvent* event_ = nullptr;
   absl::flat_hash_map<uint64_t, std::string> sources_;
+  absl::flat_hash_map<std::pair<symbols::Place, uint32_t>, std::unique_ptr<std::string>>
+      code_texts_;
 };
 
 class RawSampleLines : public SampleLines {
@@ -222,8 +237,8 @@ class RawSampleLines : public SampleLines {
     if (format_.hide_unresolved && code.symbol.empty()) return;
     const std::string_view gap = or_else(format_.separator, " ");
     const size_t aligned = format_.separator.empty() ? 1 : 0;
-    text.decimal(static_cast<int32_t>(sample->pid), 5 * aligned).put(gap);
-    text.decimal(static_cast<int32_t>(sample->tid), 5 * aligned).put(gap);
+    text.id(sample->pid, 5 * aligned).put(gap);
+    text.id(sample->tid, 5 * aligned).put(gap);
     text.put("0x").hex(sample->ip, 16 * aligned, '0').put(gap);
     text.put("0x").hex(sample->addr, 16 * aligned, '0').put(gap);
     if (format_.physical_addresses) text.put("0x").hex(sample->phys_addr, 16, '0').put(gap);

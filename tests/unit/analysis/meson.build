@@ -1,1 +1,1 @@
-unit_sources = files()
+unit_sources = files('report_test.cpp')

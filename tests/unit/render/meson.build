@@ -1,2 +1,1 @@
-unit_sources = files()
-unit_sources += files('browser_test.cpp')
+unit_sources = files('browser_test.cpp', 'table_test.cpp')

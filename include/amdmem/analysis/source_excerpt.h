@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "amdmem/symbols/data_layout.h"
+
+namespace amdmem::analysis {
+
+struct ExcerptLine {
+  uint32_t number = 0;
+  std::string text;
+};
+
+// The line, with up to `context` lines on each side. Empty if the file is missing, or is not named
+// like source code: debug information from anyone must not get a private file quoted.
+std::vector<ExcerptLine> source_excerpt(const symbols::SourceLine& source, uint32_t context);
+
+}  // namespace amdmem::analysis

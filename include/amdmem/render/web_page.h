@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "amdmem/analysis/heat_map.h"
+#include "amdmem/analysis/latency.h"
+#include "amdmem/analysis/recording_facts.h"
+#include "amdmem/analysis/report.h"
+#include "amdmem/analysis/sharing.h"
+#include "amdmem/base/output.h"
+
+namespace amdmem::render {
+
+// What is empty is left off the page.
+struct WebPage {
+  std::string title;
+  std::vector<analysis::Fact> facts;
+  std::optional<analysis::SharingReport> sharing;
+  std::vector<analysis::LevelLatency> levels;
+  std::vector<analysis::HeatMap> heat_maps;
+  analysis::Report report;
+};
+
+// One HTML file that loads nothing else. Each part is cut to a fixed size, whatever the
+// recording's.
+void write_web_page(const WebPage& page, Output& out);
+
+}  // namespace amdmem::render
