@@ -18,7 +18,7 @@ DRAIN_RATE = BUILD / "bench" / "drain_rate"
 
 def compare(title: str, mode: str, recorders: dict[str, list[object]], runs: int) -> None:
     """Takes turns, so that a drifting machine treats all alike. The program times itself."""
-    commands = {"alone": []} | recorders
+    commands: dict[str, list[object]] = {"alone": [], **recorders}
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():

@@ -117,11 +117,12 @@ std::vector<Pipeline::Input> Capture::pipeline_inputs() const {
   return inputs;
 }
 
-Pipeline::Options Capture::pipeline_options() const {
+Pipeline::Options Capture::pipeline_options() {
   return {.tasks = opened_.picks_tasks ? std::optional(TaskFilter(scope_)) : std::nullopt,
           .command_pid = scope_.kind == Scope::Kind::kCommand ? scope_.ids[0] : 0,
           .looks_up_strangers = scope_.kind != Scope::Kind::kCommand,
-          .keeps_code = opened_.source == SourceKind::kSoftware};
+          .keeps_code = opened_.source == SourceKind::kSoftware,
+          .heap = heap_ != nullptr ? &heap_filter_ : nullptr};
 }
 
 void Capture::describe_kernel_image() {
@@ -176,8 +177,12 @@ bool Capture::collect() {
     found = found || !records_.empty();
     pipeline_.take(at, records_);
   }
-  if (heap_ == nullptr) return found;
-  heap_->take([&](uint32_t pid, Bytes payload) {
+  if (heap_ != nullptr) heap_filter_.add(heap_->take());
+  return found;
+}
+
+void Capture::write_heap_log(uint64_t until) {
+  heap_filter_.release(until, [&](uint32_t pid, Bytes payload) {
     pipeline_.add_sample(output_.events().size() - 1, {.misc = PERF_RECORD_MISC_USER,
                                                        .pid = pid,
                                                        .tid = pid,
@@ -186,13 +191,15 @@ bool Capture::collect() {
                                                        .period = 1,
                                                        .raw = payload});
   });
-  return found;
 }
 
 void Capture::run_round() {
   if (++rounds_ % kRoundsPerRefresh == 0) pipeline_.refresh_tasks();
+  const uint64_t previous_round = std::exchange(round_time_, monotonic_time());
   collect();
   pipeline_.end_round();
+  // By now, all that happened before the previous round has come through.
+  write_heap_log(previous_round);
 }
 
 void Capture::switch_file() {
@@ -236,6 +243,8 @@ void Capture::finish() {
   for (size_t at = 0; at < rings_.members().size(); ++at) {
     pipeline_.settle_lost(at, rings_.lost_in(rings_.members()[at]));
   }
+  pipeline_.end_round(true);
+  write_heap_log(UINT64_MAX);
   pipeline_.end_round(true);
   const uint32_t short_rate = rate_if_short();
   output_.finish(short_rate);

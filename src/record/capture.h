@@ -30,9 +30,10 @@ class Capture {
 
  private:
   [[nodiscard]] std::vector<Pipeline::Input> pipeline_inputs() const;
-  [[nodiscard]] Pipeline::Options pipeline_options() const;
+  [[nodiscard]] Pipeline::Options pipeline_options();
   void describe_kernel_image();
   bool collect();
+  void write_heap_log(uint64_t until);
   [[nodiscard]] uint32_t rate_if_short() const;
   void report(uint32_t short_rate) const;
 
@@ -45,11 +46,12 @@ class Capture {
   RingSet rings_;
   RecordingOutput output_;
   ProcessTable processes_;
+  HeapFilter heap_filter_;
   std::unique_ptr<Source> source_;
   Pipeline pipeline_;
   std::vector<std::byte> records_;
   std::optional<CpuTime> cpu_time_at_start_;
-  uint64_t start_time_ = 0, rounds_ = 0;
+  uint64_t start_time_ = 0, round_time_ = 0, rounds_ = 0;
 };
 
 }  // namespace amdmem::record

@@ -15,6 +15,7 @@ layer_sources = files(
   'counting/counting.cpp',
   'counting/ratios.cpp',
   'diagnosis.cpp',
+  'heap/heap_filter.cpp',
   'heap/heap_log.cpp',
   'kernel/event_set.cpp',
   'kernel/opened_events.cpp',

@@ -66,11 +66,8 @@ void Pipeline::take(size_t input, std::vector<std::byte>& records) {
       take_other(queue, record);
     }
   }
-  queue.records.erase(queue.records.begin(),
-                      queue.records.begin() + static_cast<ptrdiff_t>(queue.next));
-  queue.next = 0;
-  if (queue.records.empty()) return queue.records.swap(records);
-  queue.records.insert(queue.records.end(), records.begin(), records.end());
+  if (queue.later_records.empty()) return queue.later_records.swap(records);
+  queue.later_records.insert(queue.later_records.end(), records.begin(), records.end());
 }
 
 void Pipeline::take_other(Queue& queue, Record record) {
@@ -131,7 +128,12 @@ void Pipeline::end_round(bool is_last) {
 
 void Pipeline::release_samples(uint64_t until) {
   for (Queue& queue : queues_) {
-    while (queue.next < queue.records.size()) {
+    while (queue.next < queue.records.size() || !queue.later_records.empty()) {
+      if (queue.next == queue.records.size()) {
+        queue.records.swap(queue.later_records);
+        queue.later_records.clear();
+        queue.next = 0;
+      }
       const Record record = record_at(queue.records, queue.next);
       if (is_sample(record)) {
         if (sample_time(record) > until) break;
@@ -148,7 +150,8 @@ bool Pipeline::is_wanted(Queue& queue, const Sample& sample) {
     const bool before_exec = sample.pid == options_.command_pid && sample.time < exec_time_;
     if (before_exec || !options_.tasks->has_thread(sample.pid, sample.tid)) return false;
   }
-  if (options_.looks_up_strangers && !processes_.knows(sample.pid) &&
+  // A lost record may have been the one that announced a process.
+  if ((options_.looks_up_strangers || counts_.lost != 0) && !processes_.knows(sample.pid) &&
       sample.cpumode() == PERF_RECORD_MISC_USER) {
     std::vector<SideBand> records = describe_process(sample.pid);
     for (SideBand& record : records) record.time = sample.time;
@@ -174,6 +177,8 @@ void Pipeline::release_sample(Queue& queue, Record record) {
   if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {
     ++(outcome == Outcome::kKept ? counts_.kept : counts_.nearby);
     write_sample(input.event + (outcome == Outcome::kKeptAsNearby), sample_);
+    if (options_.heap != nullptr)
+      options_.heap->note_sample(output_.events()[input.event], sample_);
   } else {
     ++counts_.filtered;
     counts_.hidden += outcome == Outcome::kHidden;
@@ -188,6 +193,8 @@ void Pipeline::release_notice(Notice& notice) {
   if (is_full() || (options_.tasks && pid && !options_.tasks->has_process(*pid))) return;
   if (task != nullptr && task->exit) {
     for (Queue& queue : queues_) queue.chosen_event.erase(task->tid);
+  } else if (task != nullptr && task->pid != task->parent_pid && options_.heap != nullptr) {
+    options_.heap->note_fork(side_band.time);
   }
   if (notice.binary != nullptr && !notice.binary->build_id().empty()) {
     auto& map = std::get<MmapRecord>(side_band.record);

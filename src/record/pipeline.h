@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "record/heap/heap_filter.h"
 #include "record/output/recording_output.h"
 #include "record/sources/source.h"
 #include "record/tasks/binaries.h"
@@ -32,6 +33,7 @@ class Pipeline {
     uint32_t command_pid = 0;  // not the user's program until it executes
     bool looks_up_strangers = false;
     bool keeps_code = false;
+    HeapFilter* heap = nullptr;  // is told of samples and forks
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,
@@ -55,7 +57,7 @@ class Pipeline {
  private:
   struct Queue {
     Input input;
-    std::vector<std::byte> records;
+    std::vector<std::byte> records, later_records;
     size_t next = 0;
     uint64_t lost = 0;
     // By thread: the one event whose samples count.

@@ -56,7 +56,7 @@ class Double:
         for name, value in self.files().items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(f"{value}\n")
-        settings = {"ROOT": self.root, "KERNEL": self.kernel, "CORE": self.core}
+        settings: dict[str, object] = {"ROOT": self.root, "KERNEL": self.kernel, "CORE": self.core}
         settings |= {"LOG": self.root / "opened", **more}
         if self.paranoid is not None:
             settings["PARANOID"] = self.paranoid

@@ -44,4 +44,5 @@ def amdmem(*arguments: object, **options: Any) -> Result:  # noqa: ANN401
 
 
 def amdmem_json(*arguments: object, **options: Any) -> dict[str, Any]:  # noqa: ANN401
-    return json.loads(amdmem(*arguments, "--json", **options).stdout)
+    parsed: dict[str, Any] = json.loads(amdmem(*arguments, "--json", **options).stdout)
+    return parsed

@@ -64,7 +64,8 @@ def test_every_block_is_logged_with_the_users_line(
     for size in 1998, 1999:
         ((_, _, born, address, _),) = (entry for entry in large if entry[1] == size)
         assert any(time > born for _, _, time, freed in log[FREE] if freed == address)
-    assert sum(entry[1] == 24 for entry in log[ALLOCATE]) >= 100000 <= len(log[FREE])
+    # Few of the brief blocks are sampled, and the others are left out.
+    assert sum(entry[1] == 24 for entry in log[ALLOCATE]) < 10000
     perf_reads(out)
 
 

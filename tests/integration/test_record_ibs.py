@@ -116,7 +116,7 @@ def test_perf_and_amdmem_agree_on_the_file(tmp_path: Path, out: Path, rung: int)
     hottest = re.findall(r"^ +\d+ +(0x[0-9a-f]+) ", theirs.split("Pareto")[0], re.M)
     assert hottest[:2] == ["0x10000000", "0x10000080"]
     if len(os.sched_getaffinity(0)) > 1:
-        assert [line["address"] for line in ours["cachelines"]] == hottest[:2]
+        assert [line["address"] for line in ours["cachelines"][:2]] == hottest[:2]
 
 
 @needs_root

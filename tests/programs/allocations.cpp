@@ -40,7 +40,7 @@ int main(int count, char** words) {
   }
   SHOW(2001, malloc(2001));
   SHOW(2002, calloc(2, 1001));
-  SHOW(2003, realloc(malloc(1999), 2003));
+  SHOW(2003, realloc(malloc(8), 2003));
   SHOW(2048, aligned_alloc(64, 2048));
   SHOW(2005, memalign(64, 2005));
   SHOW(2006, posix_aligned(2006));
@@ -53,7 +53,7 @@ int main(int count, char** words) {
   std::thread([] { SHOW(2012, malloc(2012)); }).join();
   SHOW(2014, malloc(2014));
   auto* volatile released = new Block<1998>;
-  delete released;
+  void* volatile moved = malloc(1999);
   try {
     SHOW(0, ::operator new(SIZE_MAX / 4));
   } catch (const std::bad_alloc&) {
@@ -67,4 +67,6 @@ int main(int count, char** words) {
     execl(words[0], words[0], "again", nullptr);
   }
   wait(nullptr);
+  delete released;
+  return realloc(moved, 100000) == nullptr;
 }

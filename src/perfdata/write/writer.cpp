@@ -13,7 +13,7 @@
 namespace amdmem::perfdata {
 namespace {
 
-constexpr size_t kFlushSize = 1 << 18;
+constexpr size_t kFlushSize = 1 << 18, kUnbufferedSize = 1 << 16;
 constexpr size_t kMaxBodySize = UINT16_MAX - sizeof(perf_event_header);
 // Even if it does not compress at all, this much fits in one record.
 constexpr size_t kCompressedPiece = 60000;
@@ -114,6 +114,12 @@ void Writer::put_pipe_header() {
 }
 
 void Writer::write(Bytes records) {
+  if (!compressor_ && records.size() >= kUnbufferedSize) {
+    flush();
+    write_all(fd_, records, name_);
+    written_ += records.size();
+    return;
+  }
   (compressor_ ? plain_ : ready_).put_bytes(records);
   if (plain_.size() + ready_.size() >= kFlushSize) flush();
 }

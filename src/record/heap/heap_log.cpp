@@ -6,7 +6,7 @@
 
 #include <climits>
 
-#include "amdmem/perfdata/extensions.h"
+#include "amdmem/base/error.h"
 #include "record/heap_places.h"
 #include "record/tasks/signal_watch.h"
 
@@ -16,7 +16,6 @@ namespace {
 constexpr uint64_t kDrainPause = 2'000'000;
 // Past this, the lanes fill and the command waits, since a gap would give memory a wrong owner.
 constexpr size_t kMaxBacklogWords = 8 << 20;
-constexpr size_t kMaxPayload = 60000;
 
 std::string find_library() {
   std::string self(PATH_MAX, '\0');
@@ -100,28 +99,12 @@ void HeapLog::drain() {
   }
 }
 
-void HeapLog::take(const std::function<void(uint32_t pid, Bytes payload)>& visit) {
-  {
-    const std::scoped_lock lock(mutex_);
-    drain();
-    taken_.clear();
-    taken_.swap(backlog_);
-  }
-  std::map<uint32_t, ByteBuffer> payloads;
-  for (std::span<const uint64_t> rest = taken_; !rest.empty();) {
-    const auto pid = static_cast<uint32_t>(rest[0] >> 32);
-    const uint64_t count = bit_field(rest[0], 0, 32);
-    if (count >= rest.size() || count * 8 > kMaxPayload) break;  // a stray write by the command
-    ByteBuffer& payload = payloads[pid];
-    if (payload.size() + count * 8 > kMaxPayload) {
-      visit(pid, payload.bytes());
-      payload.clear();
-    }
-    if (payload.size() == 0) payload.put(std::array<std::byte, perfdata::kHeapLogPadding>{});
-    payload.put_bytes(std::as_bytes(rest.subspan(1, count)));
-    rest = rest.subspan(1 + count);
-  }
-  for (const auto& [pid, payload] : payloads) visit(pid, payload.bytes());
+std::span<const uint64_t> HeapLog::take() {
+  const std::scoped_lock lock(mutex_);
+  drain();
+  taken_.clear();
+  taken_.swap(backlog_);
+  return taken_;
 }
 
 }  // namespace amdmem::record

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <mutex>
 #include <thread>
 
@@ -24,8 +22,8 @@ class HeapLog {
   void start_draining();
   // Writers stop from now on. What they have written can still be taken.
   void close();
-  // Hands over what has come since the last call, as RAW payloads.
-  void take(const std::function<void(uint32_t pid, Bytes payload)>& visit);
+  // The messages that have come since the last call; they last until the next.
+  std::span<const uint64_t> take();
   [[nodiscard]] bool was_used() const { return shared_->processes != 0; }
 
  private:

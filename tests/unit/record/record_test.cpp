@@ -1,5 +1,6 @@
 #include <random>
 
+#include "record/heap/heap_filter.h"
 #include "record/kernel/ring.h"
 #include "record/tasks/process_table.h"
 #include "support/catch.h"
@@ -53,4 +54,45 @@ TEST_CASE("the process table follows mappings through fork, exec and exit") {
   REQUIRE(described.size() == 5);
   const auto& last = std::get<MmapRecord>(described.back().record);
   CHECK((last.start == 0x3000 && last.length == 0x1000 && last.page_offset == 0x2000));
+}
+
+TEST_CASE("the heap filter never changes who owns a sampled address") {
+  std::mt19937 random(2);
+  HeapFilter filter;
+  std::map<uint64_t, uint64_t> owners;                      // by address: the time of allocation
+  std::map<uint64_t, std::pair<uint64_t, uint64_t>> asked;  // by time: address and owner
+  std::map<uint64_t, HeapEntry> kept;                       // by time
+  const auto keep = [&](uint32_t /*pid*/, Bytes payload) {
+    for (ByteCursor log(payload.subspan(kHeapLogPadding), "the log"); !log.empty();) {
+      const HeapEntry entry = read_heap_entry(log);
+      kept[entry.time] = entry;
+    }
+  };
+  constexpr uint64_t kSteps = 20000, kSize = 300;
+  for (uint64_t time = 1; time <= kSteps; ++time) {
+    const uint64_t address = 0x1000 + random() % 8 * 0x200;
+    if (random() % 20 == 0) {
+      filter.note_sample({}, {.time = time, .addr = address + random() % kSize});
+      asked[time] = {address, owners[address]};
+    } else if (std::exchange(owners[address], 0) == 0) {
+      filter.add(std::array<uint64_t, 5>{4, heap_entry_head(HeapEntryKind::kAllocate, kSize), time,
+                                         address});
+      owners[address] = time;
+    } else {
+      filter.add(
+          std::array<uint64_t, 4>{3, heap_entry_head(HeapEntryKind::kFree, 0), time, address});
+    }
+    if (time % 1000 == 0) filter.release(time == kSteps ? time : time - 300, keep);
+  }
+  CHECK(kept.size() < kSteps / 5);
+
+  owners.clear();
+  size_t wrong = 0;
+  for (uint64_t time = 1; time <= kSteps; ++time) {
+    if (kept.contains(time)) {
+      owners[kept[time].address] = kept[time].kind == HeapEntryKind::kAllocate ? time : 0;
+    }
+    if (asked.contains(time)) wrong += owners[asked[time].first] != asked[time].second;
+  }
+  CHECK(wrong == 0);
 }
