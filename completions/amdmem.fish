@@ -8,6 +8,10 @@ function __amdmem_words
                 --help 'list the commands' \
                 --version 'print the version' \
                 record 'sample loads and stores into perf.data' \
+                stat 'count events, and show their ratios' \
+                doctor 'say what this machine can sample, and how to get more' \
+                c2c 'say which cache lines threads fight over, and what to change' \
+                diff 'compare two recordings: what was fixed, what is new' \
                 report 'rank samples by code, data, memory level and more' \
                 script 'print samples one to a line, in time order' \
                 dump 'decode every record of a recording' \
@@ -87,6 +91,124 @@ function __amdmem_words
                 -P 'record each sample\'s period (always on)' \
                 --no-buildid-cache 'copy no binaries to ~/.debug (amdmem never does)' \
                 -N 'copy no binaries to ~/.debug (amdmem never does)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case stat
+            printf '%s\t%s\n' \
+                --event 'count these: names, rNNN or PMU/terms/, with :u or :k' \
+                -e 'count these: names, rNNN or PMU/terms/, with :u or :k' \
+                --detailed 'also count L1 and last-level cache loads and misses' \
+                -d 'also count L1 and last-level cache loads and misses' \
+                --repeat 'run the command N times, and give means with their standard errors' \
+                -r 'run the command N times, and give means with their standard errors' \
+                --field-separator 'print one line of fields for each counter, as perf does' \
+                -x 'print one line of fields for each counter, as perf does' \
+                --json 'print JSON; the command\'s own output then goes to standard error' \
+                -j 'print JSON; the command\'s own output then goes to standard error' \
+                --output 'write the counts here' \
+                -o 'write the counts here' \
+                --no-scale 'do not make up for the time that a shared counter was not running' \
+                --duration 'stop counting after this long' \
+                --pid 'attach to these processes, with their threads and new children' \
+                -p 'attach to these processes, with their threads and new children' \
+                --tid 'attach to these threads alone' \
+                -t 'attach to these threads alone' \
+                --all-cpus 'watch everything, on all CPUs' \
+                -a 'watch everything, on all CPUs' \
+                --cpu 'watch everything on these CPUs, such as 0-3,8; or limit -p to them' \
+                -C 'watch everything on these CPUs, such as 0-3,8; or limit -p to them' \
+                --cgroup 'watch these cgroups, and those within them' \
+                -G 'watch these cgroups, and those within them' \
+                --help 'show this help' \
+                -h 'show this help'
+        case doctor
+            printf '%s\t%s\n' \
+                --json 'print JSON' \
+                --help 'show this help' \
+                -h 'show this help'
+        case c2c
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                -i 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                --stdio 'print text, even on a terminal' \
+                --json 'print JSON' \
+                --matrix 'show who contends with whom: by thread, L3 complex and node' \
+                --function 'list functions, each with those whose writes disturb it' \
+                --all-lines 'print every line, offset and instruction of each finding' \
+                --show-all 'also list sharing that is too rare to matter; with --perf-style, every line' \
+                --perf-style 'print perf\'s tables, counted by perf\'s rules, in place of verdicts' \
+                --stats 'print only perf\'s totals' \
+                --display 'rank lines by these hits rather than by cost' \
+                -d 'rank lines by these hits rather than by cost' \
+                --coalesce 'split a line\'s rows by these; implies --perf-style' \
+                -c 'split a line\'s rows by these; implies --perf-style' \
+                --node-info 'show the nodes and CPUs that use a line; twice for perf\'s CPU lists' \
+                -N 'show the nodes and CPUs that use a line; twice for perf\'s CPU lists' \
+                --call-graph 'with a command, record call graphs; they are shown wherever recorded, unless none' \
+                -g 'with a command, record call graphs; they are shown wherever recorded, unless none' \
+                --full-symbols 'do not shorten function names' \
+                --no-source 'do not look up source lines' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
+                --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
+                --fail-on 'exit 3 on any finding of this kind; a mixed one is of both' \
+                --min-cost 'with --fail-on, overlook findings that cost less' \
+                --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
+                --all-user 'with a command: keep only user mode' \
+                --all-kernel 'with a command: keep only kernel mode (IBS)' \
+                --source 'with a command: where samples come from (default auto: IBS where it opens)' \
+                --heap 'with a command: log allocations, so that reports can say where heap objects came from' \
+                --ldlat 'with a command: keep only loads that take longer than this (IBS)' \
+                --phys-data 'with a command: record physical addresses (IBS)' \
+                --output 'with a command: write here (default perf.data); - is standard output' \
+                -o 'with a command: write here (default perf.data); - is standard output' \
+                --delay 'with a command: start sampling after this many milliseconds' \
+                -D 'with a command: start sampling after this many milliseconds' \
+                --duration 'with a command: stop sampling after this long; a command is left to finish' \
+                --mmap-pages 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
+                -m 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case diff
+            printf '%s\t%s\n' \
+                --json 'print JSON' \
+                --stdio 'print text (the default)' \
+                --fail-on 'exit 3 on any new finding of this kind; a mixed one is of both' \
+                --min-cost 'with --fail-on, overlook findings that cost less' \
+                --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
+                --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
                 --help 'show this help' \
                 -h 'show this help'
         case report
@@ -259,7 +381,7 @@ function __amdmem_words
             printf '%s\t%s\n' \
                 --input 'read this recording, or - for standard input (default: perf.data)' \
                 -i 'read this recording, or - for standard input (default: perf.data)' \
-                --symbol 'the same as an operand' \
+                --function 'the same as an operand' \
                 -s 'the same as an operand' \
                 --stdio 'print text, which is the default' \
                 --stdio2 'print text, which is the default' \
@@ -357,6 +479,106 @@ function __amdmem_value
             echo nothing
         case 'record operand'
             echo workload
+        case 'stat --event' 'stat -e'
+            echo list task-clock cpu-clock context-switches cpu-migrations page-faults minor-faults major-faults alignment-faults emulation-faults cycles instructions cache-references cache-misses branches branch-misses bus-cycles ref-cycles stalled-cycles-frontend stalled-cycles-backend
+        case 'stat --repeat' 'stat -r'
+            echo nothing
+        case 'stat --field-separator' 'stat -x'
+            echo nothing
+        case 'stat --output' 'stat -o'
+            echo file
+        case 'stat --duration'
+            echo nothing
+        case 'stat --pid' 'stat -p'
+            echo pid
+        case 'stat --tid' 'stat -t'
+            echo pid
+        case 'stat --cpu' 'stat -C'
+            echo nothing
+        case 'stat --cgroup' 'stat -G'
+            echo nothing
+        case 'stat operand'
+            echo workload
+        case 'doctor operand'
+            echo nothing
+        case 'c2c --input' 'c2c -i'
+            echo recording
+        case 'c2c --display' 'c2c -d'
+            echo choice tot lcl rmt peer
+        case 'c2c --coalesce' 'c2c -c'
+            echo list pid tid iaddr dso
+        case 'c2c --call-graph=' 'c2c -g='
+            echo choice fp dwarf graph none
+        case 'c2c --type' 'c2c -t'
+            echo list load store
+        case 'c2c --cacheline-size'
+            echo choice 32 64 128
+        case 'c2c --fail-on'
+            echo choice false-sharing true-sharing any
+        case 'c2c --min-cost'
+            echo nothing
+        case 'c2c --freq' 'c2c -F'
+            echo nothing
+        case 'c2c --count'
+            echo nothing
+        case 'c2c --source'
+            echo choice auto ibs software
+        case 'c2c --ldlat'
+            echo nothing
+        case 'c2c --output' 'c2c -o'
+            echo file
+        case 'c2c --delay' 'c2c -D'
+            echo nothing
+        case 'c2c --duration'
+            echo nothing
+        case 'c2c --mmap-pages' 'c2c -m'
+            echo nothing
+        case 'c2c --time'
+            echo nothing
+        case 'c2c --cpu' 'c2c -C'
+            echo nothing
+        case 'c2c --pid'
+            echo pid
+        case 'c2c --tid'
+            echo pid
+        case 'c2c --comms' 'c2c --comm'
+            echo nothing
+        case 'c2c --cgroup' 'c2c --cgroups'
+            echo nothing
+        case 'c2c --dsos' 'c2c --dso'
+            echo nothing
+        case 'c2c --symbols' 'c2c --symbol'
+            echo nothing
+        case 'c2c --jobs'
+            echo nothing
+        case 'c2c --vmlinux' 'c2c -k'
+            echo file
+        case 'c2c --kallsyms'
+            echo file
+        case 'c2c --symfs'
+            echo directory
+        case 'c2c --buildid-dir'
+            echo directory
+        case 'c2c operand'
+            echo workload
+        case 'diff --fail-on'
+            echo choice false-sharing true-sharing any
+        case 'diff --min-cost'
+            echo nothing
+        case 'diff --cacheline-size'
+            echo choice 32 64 128
+        case 'diff --jobs'
+            echo nothing
+        case 'diff --vmlinux' 'diff -k'
+            echo file
+        case 'diff --kallsyms'
+            echo file
+        case 'diff --symfs'
+            echo directory
+        case 'diff --buildid-dir'
+            echo directory
+        case 'diff operand'
+            echo recording
         case 'report --input' 'report -i'
             echo recording
         case 'report --sort' 'report -s'
@@ -487,7 +709,7 @@ function __amdmem_value
             echo nothing
         case 'annotate --input' 'annotate -i'
             echo recording
-        case 'annotate --symbol' 'annotate -s'
+        case 'annotate --function' 'annotate -s'
             echo nothing
         case 'annotate --type' 'annotate -t'
             echo list load store

@@ -113,6 +113,43 @@ def test_globals_name_their_fields(named_data: tuple[s.Program, int], tmp_path: 
     assert [field_of(text) for text in found] == list(expected.values())
 
 
+@pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"])
+def test_c_in_a_shared_library(command: str, tmp_path: Path) -> None:
+    if not shutil.which(command.split()[0]):
+        pytest.skip(f"needs {command}")
+    library, flags = tmp_path / "libc_shapes.so", ["-g", "-shared", "-fPIC", "-Wl,--build-id"]
+    run(*command.split(), *flags, PROGRAMS / "plain_c.c", "-o", library)
+    program = s.read_program(library)
+    recording = s.ledger_process(program, BASE)
+    for address in program.symbols.values():
+        recording.sample(ip=BASE + address)
+    listing = amdmem_json("annotate", "-i", recording.write(tmp_path / "perf.data"))
+    named = {f["symbol"]: [i["field"] for i in f["instructions"]] for f in listing["functions"]}
+    assert "queue_t.consumed" in named["through_a_global"]
+    assert "queue_t.consumed" in named["worker"]
+    assert "queue_t[].produced" in named["by_index"]
+    apart = {"tally.seen", "tally.kept"} <= set(named["count"])
+    assert apart or "tally.seen, kept" in named["count"]
+
+
+def test_a_function_that_sees_only_the_field_is_named_by_its_caller(
+    named_data: tuple[s.Program, int], tmp_path: Path
+) -> None:
+    program, base = named_data
+    code = run("objdump", "-d", "--no-show-raw-insn", program.path).stdout
+    callee = re.search(r"<_Z5resetPl>:\n(?s:.*?)\s(\w+):\s+movq\s+\$0x0,", code)
+    caller = re.search(r"call.*<_Z5resetPl>\n\s*(\w+):", code)
+    assert callee and caller
+    ip, back = (base + int(match[1], 16) for match in (callee, caller))
+    recording = s.ledger_process(program, base, s.MEMORY | s.CALLCHAIN)
+    for number in range(400):
+        source = s.STORE if number % 4 < 2 else s.LOCAL_HITM
+        thread = number % 2
+        recording.sample(ip, s.HEAP, source, 100, tid=100 + thread, cpu=thread, callers=(back,))
+    line = amdmem_json("c2c", "-i", recording.write(tmp_path / "perf.data"))["cachelines"][0]
+    assert (line["type"], line["offsets"][0]["field"]) == ("app::Pool", "workers[2].generation")
+
+
 class HeapLog:
     def __init__(self, recording: s.Recording) -> None:
         self.recording = recording

@@ -56,8 +56,9 @@ KEEP Stats& counters() {
 }
 
 KEEP void increment(Stats* stats) { ++stats->misses; }
-KEEP void lock(app::Pool* pool) {
-  pthread_mutex_lock(&pool->old_lock);
+KEEP void reset(long* value) { *value = 0; }
+KEEP void restart(app::Pool* pool) {
+  reset(&pool->workers[2].generation);
   sink = nullptr;
 }
 

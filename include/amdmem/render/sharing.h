@@ -16,6 +16,9 @@ struct SharingLayout {
 
 void print_sharing(const analysis::SharingReport& report, const SharingLayout& layout,
                    const Style& style, Output& out);
+// A line's bytes, and who uses each.
+void print_line_picture(const analysis::SharingReport& report, const analysis::CacheLine& line,
+                        Output& out);
 void print_sharing_json(const analysis::SharingReport& report, Output& out);
 void print_matrices(const analysis::SharingMatrices& matrices, const Style& style, Output& out);
 void print_functions(const analysis::SharingReport& report, const SharingLayout& layout,

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "amdmem/base/file.h"
+#include "amdmem/render/pages.h"
 #include "amdmem/render/sharing.h"
 #include "recording/record_command.h"
 #include "reports/input_options.h"
@@ -129,9 +130,13 @@ void show_perf_tables(const analysis::PerfC2cOptions& options, const Arguments& 
   render::print_perf_tables(report, layout_of(arguments), console.out);
 }
 
-void show_findings(const analysis::SharingReport& report, const Arguments& arguments,
-                   Console& console) {
+void show_findings(const analysis::Sessions& sessions, const analysis::SharingReport& report,
+                   const Arguments& arguments, Console& console) {
   if (arguments.has("json")) return render::print_sharing_json(report, console.out);
+  const bool wants_text = arguments.has("stdio") || arguments.has("function") ||
+                          arguments.has("fail-on") || report.matrices || report.findings.empty();
+  if (!wants_text && render::can_browse())
+    return render::browse(render::findings_page(sessions, report));
   const Pager pager(console);
   (arguments.has("function") ? render::print_functions : render::print_sharing)(
       report, layout_of(arguments), pager.style(), console.out);
@@ -163,7 +168,7 @@ int run_c2c(const Arguments& given, Console& console) {
   if (const auto page = arguments.text("html")) {
     write_web_report(*page, sessions, report, std::nullopt, console);
   } else {
-    show_findings(report, arguments, console);
+    show_findings(sessions, report, arguments, console);
   }
   return status != kSuccess ? status : gate.check(report.findings, console);
 }

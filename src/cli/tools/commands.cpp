@@ -15,7 +15,7 @@ namespace {
 
 int run_annotate(const Arguments& arguments, Console& console) {
   const auto session = open_session(input_path(arguments), arguments, console);
-  std::vector<std::string> names = arguments.all("symbol");
+  std::vector<std::string> names = arguments.all("function");
   names.insert(names.end(), arguments.operands.begin(), arguments.operands.end());
   const analysis::Annotation annotation = analysis::annotate(*session, names);
   if (arguments.has("json")) {
@@ -45,7 +45,7 @@ Command annotate_command() {
           "does not "
           "measure it. Only x86-64 code can be listed.",
       .options = with_input_options(
-          {{.name = "symbol", .letter = 's', .value = "SYMBOL", .help = "the same as an operand"},
+          {{.name = "function", .letter = 's', .value = "SYMBOL", .help = "the same as an operand"},
            {.name = "stdio", .help = "print text, which is the default", .aliases = {"stdio2"}},
            {.name = "json", .help = "print one JSON object"},
            access_option()},

@@ -37,6 +37,8 @@ class SharingPrinter {
     for (size_t index = 0; index < report_.findings.size(); ++index) print_finding(index);
   }
 
+  void print_picture(const CacheLine& line) { print_picture(line, offsets_to_show(line)); }
+
  private:
   [[nodiscard]] std::string hitm_text(uint64_t count) const {
     return report_.sees_hitm ? std::to_string(count) : "N/A";
@@ -239,6 +241,10 @@ class SharingPrinter {
 };
 
 }  // namespace
+
+void print_line_picture(const SharingReport& report, const CacheLine& line, Output& out) {
+  SharingPrinter(report, {}, {}, out).print_picture(line);
+}
 
 void print_sharing(const SharingReport& report, const SharingLayout& layout, const Style& style,
                    Output& out) {

@@ -2,6 +2,7 @@
 
 #include "amdmem/base/text.h"
 #include "amdmem/render/pages.h"
+#include "amdmem/render/sharing.h"
 #include "code_pages.h"
 
 namespace amdmem::render {
@@ -58,6 +59,10 @@ void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
   page.rows.push_back({fmt::format("Line {:#x} of process {}: {}, {:.1f}%", line.address, line.pid,
                                    analysis::verdict_name(line.verdict), line.cost_percent),
                        Tone::kBold});
+  Output picture;
+  print_line_picture(report, line, picture);
+  for (const std::string_view row : split(picture.text(), '\n'))
+    page.rows.push_back({std::string(row)});
   page.rows.push_back({fmt::format("Offset {}  Field, and threads", kCountHeadings), Tone::kDim});
   for (const LineOffset& offset : line.offsets) {
     if (page.first_choice == 0) page.first_choice = page.rows.size();
@@ -75,7 +80,10 @@ void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
 Page finding_page(const Sessions& sessions, const SharingReport& report, const Finding& finding) {
   Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
                         report.findings.size(), analysis::verdict_name(finding.verdict))};
-  page.rows = {prose(finding.summary), {}, prose("Fix: " + finding.advice, Tone::kGreen)};
+  page.rows = {prose(finding.summary),
+               {},
+               prose("Fix: " + finding.advice, Tone::kGreen),
+               prose("Cost: " + cost_text(finding))};
   for (const uint32_t line : finding.lines) add_line(page, sessions, report, report.lines[line]);
   return page;
 }
@@ -95,14 +103,13 @@ Page findings_page(const Sessions& sessions, const SharingReport& report) {
     const Action open = [&](Browser& browser) {
       browser.open(finding_page(sessions, report, finding));
     };
-    page.rows.push_back(opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
-                                            analysis::verdict_name(finding.verdict),
-                                            finding.object.empty() ? finding.type : finding.object),
-                                tone_for_percent(finding.cost_percent), open));
+    page.rows.push_back(
+        opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
+                            analysis::verdict_name(finding.verdict), place_text(report, finding)),
+                tone_for_percent(finding.cost_percent), open));
     page.rows.push_back(opening("        " + finding.summary, Tone::kPlain, open));
     page.rows.back().is_prose = true;
   }
-  if (report.findings.empty()) page.rows.push_back({"No contended cache lines."});
   page.rows.push_back({});
   for (const std::string& note : report.notes) page.rows.push_back(prose(note, Tone::kDim));
   page.actions['l'] = [&](Browser& browser) { browser.open(all_lines_page(sessions, report)); };
