@@ -86,6 +86,9 @@ KEEP void net::Pool::touch() {
   shared->id = 1;      // Slot.id | net::Pool.shared
   grown[2].count = 1;  // Slot.count | net::Pool.grown
 }
+KEEP void aligned_element(std::shared_ptr<Stats>& stats) {
+  stats->misses.store(1);  // Stats.misses
+}
 KEEP void each(std::vector<Slot>& slots) {
   for (Slot& slot : slots) {
     slot.spare = 1;  // Slot.spare

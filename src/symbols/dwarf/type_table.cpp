@@ -113,7 +113,8 @@ const TypeNode* TypeTable::read_alias(DebugInfo& debug, Die alias, int depth) {
       node.kind == Kind::kScalar && !is_member && !alias.name().starts_with("__");
   const auto alignment = alias.number(DW_AT_alignment);
   if (!is_nameless && !is_wrapper && !is_plain_scalar && !alignment) return underlying;
-  node.name = is_nameless ? debug.qualified_name(alias) : std::string(alias.name());
+  if (is_nameless) node.name = debug.qualified_name(alias);
+  if (is_wrapper || is_plain_scalar) node.name = alias.name();
   node.is_wrapper |= is_wrapper;
   if (alignment) node.alignment_ = *alignment;
   return &add(std::move(node));
