@@ -96,6 +96,12 @@ std::vector<AddressRange> Die::code() const {
 
 bool Die::has_code_at(uint64_t address) const { return dwarf_haspc(&die_, address) == 1; }
 
+bool Die::has_one_location() const {
+  Dwarf_Attribute found;
+  Dwarf_Block block;
+  return dwarf_formblock(dwarf_attr(&die_, DW_AT_location, &found), &block) == 0;
+}
+
 std::vector<Location> Die::locations(unsigned attribute) const {
   Dwarf_Attribute found;
   if (!*this || dwarf_attr(&die_, attribute, &found) == nullptr) return {};

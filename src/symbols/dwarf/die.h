@@ -55,6 +55,8 @@ class Die {
   // Without what the linker discarded.
   [[nodiscard]] std::vector<AddressRange> code() const;
   [[nodiscard]] bool has_code_at(uint64_t address) const;
+  // Rather than a list of them, which only a local can have.
+  [[nodiscard]] bool has_one_location() const;
   [[nodiscard]] std::vector<Location> locations(unsigned attribute) const;
 
   [[nodiscard]] SourceLine declared() const { return source(DW_AT_decl_file, DW_AT_decl_line); }

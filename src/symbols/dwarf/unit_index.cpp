@@ -41,10 +41,7 @@ void UnitIndex::walk(Die parent, Die scope, int depth) {
 }
 
 void UnitIndex::add_variable(Die variable) {
-  Dwarf_Attribute attribute;
-  Dwarf_Block block;
-  // A location list means a local, and is slow to read.
-  if (dwarf_formblock(dwarf_attr(variable.raw(), DW_AT_location, &attribute), &block) != 0) return;
+  if (!variable.has_one_location()) return;
   for (const Location& location : variable.locations(DW_AT_location)) {
     const std::span<Dwarf_Op> operations = location.operations;
     std::vector<std::pair<uint64_t, StaticVariable>> pieces;

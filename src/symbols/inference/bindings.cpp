@@ -1,6 +1,7 @@
 #include "symbols/inference/bindings.h"
 
 #include "amdmem/x86/flow.h"
+#include "symbols/inference/objects.h"
 
 namespace amdmem::symbols {
 namespace {
@@ -9,7 +10,8 @@ constexpr size_t kMaxBindings = 1 << 17, kMaxEntries = 1 << 20;
 
 class BindingReader {
  public:
-  BindingReader(Die function, DebugInfo& debug, TypeTable& types) : debug_(debug), types_(types) {
+  BindingReader(Die function, DebugInfo& debug, TypeTable& types, Names& names)
+      : debug_(debug), types_(types), names_(names) {
     const std::vector<Location> frame = function.locations(DW_AT_frame_base);
     if (frame.size() == 1 && frame[0].operations.size() == 1) {
       const uint8_t atom = frame[0].operations[0].atom;
@@ -43,18 +45,21 @@ class BindingReader {
   void read_variable(Die variable, const std::vector<AddressRange>& scope_code) {
     if (!variable.has_own(DW_AT_location)) return;
     const TypeNode* type = types_.read(debug_, variable.type());
-    if (type == nullptr) return;
+    // A number that moves about says nothing of addresses, and its list is slow to read.
+    if (type == nullptr || (type->kind == TypeNode::Kind::kScalar && !variable.has_one_location()))
+      return;
+    const Value whole = Value::variable(type, variable.name(), names_);
     for (const Location& location : variable.locations(DW_AT_location)) {
-      Binding binding{.type = type, .name = variable.name()};
+      Binding binding{.piece = whole};
       for (std::span<Dwarf_Op> rest = location.operations; !rest.empty();) {
         const auto end = std::find_if(rest.begin(), rest.end(), [](const Dwarf_Op& operation) {
           return operation.atom == DW_OP_piece || operation.atom == DW_OP_bit_piece;
         });
         if (end != rest.end() && end->atom == DW_OP_bit_piece) break;
-        binding.piece_size = end != rest.end() ? end->number : type->size;
+        binding.size = end != rest.end() ? end->number : type->size;
         if (read_piece({rest.begin(), end}, binding))
           add(binding, location.code ? std::span(&*location.code, 1) : std::span(scope_code));
-        binding.piece_offset += binding.piece_size;
+        binding.piece.offset += binding.size;
         rest = {end == rest.end() ? end : end + 1, rest.end()};
       }
     }
@@ -89,7 +94,13 @@ class BindingReader {
   }
 
   void add(Binding binding, std::span<const AddressRange> code) {
-    if (!binding.in_memory && binding.type->kind == TypeNode::Kind::kScalar) return;
+    if (!binding.in_memory && binding.piece != last_piece_) {
+      last_piece_ = binding.piece;
+      last_pointer_ = load_pointer(binding.piece, names_);
+    }
+    const Value& pointer = binding.in_memory ? binding.piece : last_pointer_;
+    if (pointer.base != Value::Base::kObject) return;
+    binding.base_value = symbols::add(pointer, Value::constant(-binding.addend));
     for (const AddressRange range : code) {
       binding.code = range;
       if (bindings_.size() < kMaxBindings) bindings_.push_back(binding);
@@ -98,6 +109,8 @@ class BindingReader {
 
   DebugInfo& debug_;
   TypeTable& types_;
+  Names& names_;
+  Value last_piece_, last_pointer_;  // a list mostly has one piece in many places
   std::optional<uint8_t> frame_base_;
   size_t entries_ = 0;
   std::vector<Binding> bindings_;
@@ -105,8 +118,8 @@ class BindingReader {
 
 }  // namespace
 
-std::vector<Binding> read_bindings(Die function, DebugInfo& debug, TypeTable& types) {
-  return BindingReader(function, debug, types).take();
+std::vector<Binding> read_bindings(Die function, DebugInfo& debug, TypeTable& types, Names& names) {
+  return BindingReader(function, debug, types, names).take();
 }
 
 }  // namespace amdmem::symbols

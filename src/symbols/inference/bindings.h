@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbols/dwarf/type_table.h"
+#include "symbols/inference/value.h"
 
 namespace amdmem::symbols {
 
@@ -13,12 +13,12 @@ struct Binding {
   uint8_t base = 0;   // a register, by its DWARF number
   uint64_t addend = 0;
   bool in_memory = false;  // the piece is at base + addend; otherwise that sum is its value
-  uint64_t piece_offset = 0, piece_size = 0;
-  const TypeNode* type = nullptr;
-  std::string_view name;
+  uint64_t size = 0;
+  Value piece;       // a pointer to it
+  Value base_value;  // what follows for the register
 };
 
 // Those of a function and of all that is inlined into it, outer scopes first.
-std::vector<Binding> read_bindings(Die function, DebugInfo& debug, TypeTable& types);
+std::vector<Binding> read_bindings(Die function, DebugInfo& debug, TypeTable& types, Names& names);
 
 }  // namespace amdmem::symbols

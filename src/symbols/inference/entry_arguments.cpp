@@ -45,7 +45,7 @@ bool takes_one_register(const TypeNode& type) {
 
 }  // namespace
 
-MachineState state_on_entry(NamedObject& object, Die function, uint64_t start) {
+MachineState state_on_entry(NamedObject& object, Die function, uint64_t start, Names& names) {
   MachineState state;
   for (const uint8_t name : kArgumentRegisters) state.registers[name].origin = ~int32_t{name};
   state.registers[x86::flow::kRsp] = {
@@ -75,8 +75,10 @@ MachineState state_on_entry(NamedObject& object, Die function, uint64_t start) {
     if (type->target() == nullptr || die.has_own(DW_AT_location)) continue;
     if (!trusted) trusted = keeps_convention(object, function, start);
     if (*trusted)
-      argument = reconcile(argument,
-                           Value::pointer_to(type->target(), type->is_reference ? "" : die.name()));
+      argument = reconcile(
+          argument, Value::pointer_to(
+                        type->target(),
+                        names.keep(std::string(type->is_reference ? "&" : "").append(die.name()))));
   }
   return state;
 }

@@ -34,14 +34,15 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
                          ? nullptr
                          : object.debug_info();
   const Die function = debug != nullptr ? debug->function_at(code.start) : Die();
-  if (function) bindings_ = read_bindings(function, *debug, object.types());
+  if (function) bindings_ = read_bindings(function, *debug, object.types(), names_);
   find_blocks();
   link_blocks();
 
   Machine machine(object, debug, names_);
   // The cold part of a function is entered with its frame already made.
   const bool is_entry = !function || function.code().front().start == code.start;
-  solve(machine, 0, is_entry ? state_on_entry(object, function, code.start) : MachineState());
+  solve(machine, 0,
+        is_entry ? state_on_entry(object, function, code.start, names_) : MachineState());
   for (size_t i = 1; i < blocks_.size(); ++i)
     if (!blocks_[i].entry) solve(machine, i, {});  // such as an exception's landing pad
 
@@ -163,8 +164,7 @@ void FunctionFlow::observe_call(Machine& machine, size_t index) {
     const TypeNode* type = object_.types().read(*object_.debug_info(), die.type());
     if (type == nullptr || type->kind != TypeNode::Kind::kPointer) break;
     const Value& argument = registers[kArgumentRegisters[position++]];
-    if (argument.origin >= 0)
-      note_use(argument, Value::pointer_to(type->target(), {}), position > 1);
+    if (argument.origin >= 0) note_use(argument, Value::pointer_to(type->target()), position > 1);
   }
 }
 
@@ -172,7 +172,8 @@ void FunctionFlow::observe(Machine& machine, size_t index) {
   const Step& step = steps_[index];
   const auto& registers = machine.state().registers;
   for (const Value& value : registers)
-    note_use(value, value, !value.name.empty() && value.name != "this");
+    if (value.origin >= 0)
+      note_use(value, value, !value.name.empty() && value.name.text() != "this");
   if (step.memory.kind == Operand::Kind::kMemory) {
     const Value address = machine.address_of(step.memory);
     accesses_[index] = {address.base == Value::Base::kFrame ? machine.as_object(address) : address,

@@ -32,13 +32,6 @@ Value narrowed(const Value& value, uint16_t size) {
       .base = value.base, .symbol = value.symbol, .offset = value.offset, .stride = value.stride};
 }
 
-Value variable_address(const TypeNode* type, std::string_view name, uint64_t offset, Names& names) {
-  Value address = Value::pointer_to(type, names.keep(std::string("&").append(name)));
-  address.offset = offset;
-  address.is_variable = true;
-  return address;
-}
-
 }  // namespace
 
 bool MachineState::join_with(const MachineState& other) {
@@ -77,6 +70,7 @@ bool Machine::can_afford_units() const {
 void Machine::start(MachineState state, Bindings bindings) {
   state_ = std::move(state);
   bindings_ = bindings;
+  changed_registers_ = UINT16_MAX;
 }
 
 void Machine::apply(const Binding& binding) {
@@ -85,15 +79,18 @@ void Machine::apply(const Binding& binding) {
   if (tracked.base == Base::kFrame ||
       (binding.in_memory && binding.base == kRbp && tracked.is_number()))
     return;
-  Value declared = variable_address(binding.type, binding.name, binding.piece_offset, names_);
-  if (!binding.in_memory) declared = load_pointer(declared, names_);
-  tracked = reconcile(tracked, plus(declared, -binding.addend));
+  tracked = reconcile(tracked, binding.base_value);
 }
 
 void Machine::arrive_at(const Step& step) {
   address_ = step.address;
-  for (const Binding* binding : bindings_)
-    if (binding->code.contains(address_)) apply(*binding);
+  // A register that has not changed has heard it all, but for what begins to hold here.
+  for (const Binding* binding : bindings_) {
+    const bool is_news =
+        binding->code.start == address_ ||
+        (binding->base < kRegisterCount && (changed_registers_ >> binding->base & 1) != 0);
+    if (is_news && binding->code.contains(address_)) apply(*binding);
+  }
 }
 
 Value Machine::local_at(const Value& address) {
@@ -103,8 +100,8 @@ Value Machine::local_at(const Value& address) {
     const Value base =
         local.base == Binding::kCallFrame ? frame_address(0, 0) : state_.registers[local.base];
     const uint64_t within = address.offset - base.offset - local.addend;
-    if (base.is_slot() && base.symbol == address.symbol && within < local.piece_size)
-      return variable_address(local.type, local.name, local.piece_offset + within, names_);
+    if (base.is_slot() && base.symbol == address.symbol && within < local.size)
+      return plus(local.piece, within);
   }
   return {};
 }
@@ -117,8 +114,8 @@ Value Machine::as_object(const Value& address) {
     return address;
   } else if (const auto found = object_.variable_at(address.offset);
              found && found->type != nullptr) {
-    object = variable_address(found->type, found->variable.name,
-                              address.offset - found->variable.start, names_);
+    object = plus(Value::variable(found->type, found->variable.name, names_),
+                  address.offset - found->variable.start);
   }
   if (object.base == Base::kObject) object.stride = address.stride;
   return object;
@@ -144,13 +141,22 @@ Value Machine::address_of(const Operand& memory) {
   return add(sum, sum.is_number() ? number(memory.value) : Value::constant(memory.value));
 }
 
+Value Machine::pointer_at(Value member) {
+  if (member.base != Base::kObject) return {};
+  member.origin = Value::kNoOrigin;
+  member.origin_offset = 0;
+  const auto [known, added] = pointers_.try_emplace(member);
+  if (added) known->second = load_pointer(member, names_);
+  return known->second;
+}
+
 Value Machine::load(const Value& address) {
   if (address.base == Base::kStatic) {
     if (const ElfSymbol* linked = object_.linked_symbol(address.offset))
       return linked->section != SHN_UNDEF ? static_address(linked->address) : Value();
     if (!can_afford_units()) return {};
   }
-  const Value declared = load_pointer(as_object(address), names_);
+  const Value declared = pointer_at(as_object(address));
   if (!address.is_slot()) return declared;
   const auto spilled = state_.slots.find({address.symbol, address.offset});
   return spilled != state_.slots.end() ? reconcile(spilled->second, declared) : declared;
@@ -215,7 +221,7 @@ Value Machine::call_result(const Step& step) {
   const Die callee = callee_of(step);
   const TypeNode* returned = callee ? object_.types().read(*debug_, callee.type()) : nullptr;
   if (returned == nullptr || returned->size != kWord) return {};
-  Value result = load_pointer(Value::pointer_to(returned, {}), names_);
+  Value result = pointer_at(Value::pointer_to(returned));
   if (result.base != Base::kObject) return {};
   const std::string name = debug_->qualified_name(callee);
   if (!is_library_name(name)) return result;
@@ -249,6 +255,7 @@ void Machine::call(const Step& step) {
 
 void Machine::execute(const Step& step, int32_t index) {
   index_ = index;
+  changed_registers_ = step.effect == Effect::kCall ? UINT16_MAX : step.written_registers;
   auto& registers = state_.registers;
   const Operand& to = step.destination;
   if (step.effect == Effect::kCall) {

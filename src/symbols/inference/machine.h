@@ -46,6 +46,7 @@ class Machine {
   Value number(uint64_t value) const;
   Value read_register(uint8_t name);
   Value read(const x86::flow::Operand& operand);
+  Value pointer_at(Value member);
   Value load(const Value& address);
   void store(const Value& address, uint64_t size, const Value& value);
   Value result_of(const x86::flow::Step& step);
@@ -61,6 +62,8 @@ class Machine {
   AddressRange fixed_addresses_;  // empty if the file is position-independent
   MachineState state_;
   Bindings bindings_;
+  std::map<Value, Value> pointers_;  // by where they are; a block is run several times
+  uint16_t changed_registers_ = 0;   // by the last step, a bit each
   uint64_t address_ = 0;
   int32_t index_ = 0;
 };

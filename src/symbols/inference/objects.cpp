@@ -8,7 +8,7 @@ namespace {
 using Kind = TypeNode::Kind;
 
 constexpr int kMaxVisits = 512;
-constexpr size_t kMaxNameSize = 80;
+constexpr size_t kMaxNameSize = 80, kUsualDepth = 12;
 
 // One of the types that nest around a byte, and how it was reached.
 struct Level {
@@ -44,12 +44,16 @@ bool descend(Path& path, int& visits, Visit& visit) {
 // The way to the first type that `visit` accepts; empty if there is none.
 template <class Visit>
 Path search(const TypeNode& type, uint64_t offset, Visit visit) {
-  Path path{{&type, offset}};
+  Path path;
+  path.reserve(kUsualDepth);
+  path.push_back({&type, offset});
   int visits = 0;
-  return descend(path, visits, visit) ? path : Path();
+  if (!descend(path, visits, visit)) path.clear();
+  return path;
 }
 
 bool holds(const TypeNode& outer, uint64_t offset, const TypeNode& inner) {
+  if (offset == 0 && outer.same_as(inner)) return true;
   return !search(outer, offset, [&](const Path& path) {
             return path.back().offset == 0 && path.back().type->same_as(inner);
           }).empty();
@@ -108,7 +112,7 @@ std::string name_along(const Value& address, const Path& path) {
     if (owner.is_wrapper) continue;
     members = join_path(members, path[i].member != nullptr ? path[i].member->name : "[]");
   }
-  const std::string outer(address.name);
+  const std::string outer(address.name.text());
   if (!from_root || outer.empty() || outer == "this") return members;
   if (outer.starts_with('&')) return join_path(outer.substr(1), members);
   if (members.empty()) return {};
@@ -135,7 +139,8 @@ Value reconcile(const Value& tracked, const Value& declared) {
   if (position && holds(*tracked.type, position->offset, *declared.type)) {
     result = tracked;
     // Inlined library code has its own names for the user's pointers.
-    const bool is_users = !declared.name.starts_with("__") && !declared.name.starts_with("&__");
+    const bool is_users =
+        !declared.name.text().starts_with("__") && !declared.name.text().starts_with("&__");
     if (tracked.name.empty() && tracked.stride == 0 && is_users &&
         tracked.type->same_as(*declared.type))
       result.name = declared.name;
@@ -197,7 +202,7 @@ std::optional<InferredObject> describe_access(const Value& address, uint64_t siz
                         .offset = object.offset,
                         .size = size,
                         .offset_is_exact = !position->is_indexed_inside,
-                        .pointer = std::string(is_whole ? address.name : ""),
+                        .pointer = std::string(is_whole ? address.name.text() : ""),
                         .fields = fields_of(*object.type, object.offset, size,
                                             position->is_indexed_inside ? address.stride : 0)};
   if (result.fields.empty()) return std::nullopt;

@@ -1,20 +1,9 @@
 #pragma once
 
-#include <set>
-
 #include "symbols/inference/value.h"
 
 // Questions about values that point into objects.
 namespace amdmem::symbols {
-
-// Owns the text of Value::name.
-class Names {
- public:
-  std::string_view keep(std::string name) { return *names_.insert(std::move(name)).first; }
-
- private:
-  std::set<std::string> names_;
-};
 
 // The better of what the code showed and what debug information says of the same register:
 // the one that sees the larger object, if they agree.

@@ -13,9 +13,15 @@ bool share_symbol(const Value& a, const Value& b) {
 
 }  // namespace
 
-Value Value::pointer_to(const TypeNode* type, std::string_view name) {
+Value Value::pointer_to(const TypeNode* type, Name name) {
   if (type == nullptr) return {};
   return {.base = Base::kObject, .stride = 0, .type = type, .name = name};
+}
+
+Value Value::variable(const TypeNode* type, std::string_view name, Names& names) {
+  Value address = pointer_to(type, names.keep(std::string("&").append(name)));
+  address.is_variable = true;
+  return address;
 }
 
 Value add(Value a, Value b) {
