@@ -132,6 +132,7 @@ function __amdmem_words
                 -i 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
+                --html 'write one self-contained web page instead of text' \
                 --matrix 'show who contends with whom: by thread, L3 complex and node' \
                 --function 'list functions, each with those whose writes disturb it' \
                 --all-lines 'print every line, offset and instruction of each finding' \
@@ -257,6 +258,7 @@ function __amdmem_words
                 --stdio 'print text, even on a terminal' \
                 --tui 'browse on a terminal, which is the default' \
                 --json 'print every row as JSON' \
+                --html 'write one self-contained web page instead of text' \
                 --header 'begin with the machine, command and events' \
                 --header-only 'show only those' \
                 --stats 'count the records by type' \
@@ -503,6 +505,8 @@ function __amdmem_value
             echo nothing
         case 'c2c --input' 'c2c -i'
             echo recording
+        case 'c2c --html'
+            echo file
         case 'c2c --display' 'c2c -d'
             echo choice tot lcl rmt peer
         case 'c2c --coalesce' 'c2c -c'
@@ -601,6 +605,8 @@ function __amdmem_value
             echo choice 32 64 128 256
         case 'report --field-separator' 'report -x'
             echo nothing
+        case 'report --html'
+            echo file
         case 'report --time'
             echo nothing
         case 'report --cpu' 'report -C'

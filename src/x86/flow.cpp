@@ -152,6 +152,7 @@ Step step_of(const Decoded& decoded, uint64_t address) {
 
 std::vector<Step> decode(Bytes code, uint64_t address) {
   std::vector<Step> steps;
+  steps.reserve(code.size() / 4);
   for (Decoded decoded; decoded.read(code); code = code.subspan(steps.back().length)) {
     steps.push_back(step_of(decoded, address));
     address += steps.back().length;

@@ -7,6 +7,7 @@ namespace {
 
 // clang names the standard library's headers "/usr/bin/../lib/gcc/.../../include/...".
 std::string without_dots(const std::string& path) {
+  if (path.find("./") == std::string::npos) return path;
   std::vector<std::string> parts;
   for (const std::string_view part : split(path, '/')) {
     if (part == ".." && !parts.empty() && parts.back() != "..") {

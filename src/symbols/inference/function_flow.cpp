@@ -65,9 +65,8 @@ size_t FunctionFlow::step_at(uint64_t address) const {
 }
 
 size_t FunctionFlow::block_at(uint64_t address) const {
-  const size_t step = step_at(address);
   return std::partition_point(blocks_.begin(), blocks_.end(),
-                              [&](const Block& b) { return b.end <= step; }) -
+                              [&](const Block& b) { return b.end_address <= address; }) -
          blocks_.begin();
 }
 
@@ -81,6 +80,7 @@ void FunctionFlow::find_blocks() {
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (i == 0 || starts_block[i]) blocks_.push_back({.first = i});
     blocks_.back().end = i + 1;
+    blocks_.back().end_address = steps_[i].address + steps_[i].length;
   }
   for (const Binding& binding : bindings_) {
     // An empty range takes effect at the end of the instruction before it.

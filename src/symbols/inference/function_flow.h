@@ -33,6 +33,7 @@ class FunctionFlow {
  private:
   struct Block {
     size_t first = 0, end = 0;  // steps
+    uint64_t end_address = 0;
     std::vector<size_t> successors;
     std::vector<const Binding*> bindings;
     std::optional<MachineState> entry;

@@ -9,6 +9,23 @@ constexpr size_t kMaxCallers = 6;
 // Each holds its decoded instructions.
 constexpr size_t kMaxFlows = 4096;
 
+constexpr uint64_t kLongestInstruction = 15;
+
+const ElfFile* x86_file_of(Located code) {
+  if (code.object == nullptr || code.object->object().kind == MappingKind::kModule) return nullptr;
+  const ElfFile* binary = code.object->binary();
+  return binary != nullptr && binary->machine() == EM_X86_64 ? binary : nullptr;
+}
+
+// Often enough to spare following a whole function.
+x86::flow::Operand memory_operand_at(Located code) {
+  const ElfFile* binary = x86_file_of(code);
+  if (binary == nullptr) return {};
+  const auto steps = x86::flow::decode(
+      binary->bytes_of({code.address, code.address + kLongestInstruction}), code.address);
+  return steps.empty() ? x86::flow::Operand() : steps.front().memory;
+}
+
 std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
 
 // A chain of frame pointers leaves out the caller of a function that keeps none.
@@ -92,11 +109,8 @@ const TypeNode* used_type(TypeTable& types, std::vector<FunctionFlow::Use> uses,
 }  // namespace
 
 const FunctionFlow* Inference::flow_at(Located code) {
-  const ElfFile* binary = code.object != nullptr ? code.object->binary() : nullptr;
-  if (binary == nullptr || binary->machine() != EM_X86_64 ||
-      code.object->object().kind == MappingKind::kModule)
-    return nullptr;
-  const auto function = binary->function_at(code.address);
+  const ElfFile* binary = x86_file_of(code);
+  const auto function = binary != nullptr ? binary->function_at(code.address) : std::nullopt;
   if (!function) return nullptr;
   return &flows_.try_emplace({code.object, function->start}, *code.object, *function).first->second;
 }
@@ -109,6 +123,10 @@ Value Inference::resolve(Located code, const Value& address) {
 std::optional<InferredObject> Inference::accessed_object(Located code,
                                                          std::span<const Located> callers) {
   if (flows_.size() > kMaxFlows) flows_.clear();
+  const x86::flow::Operand memory = memory_operand_at(code);
+  if (memory.kind != x86::flow::Operand::Kind::kMemory) return std::nullopt;
+  if (memory.rip_relative)
+    return describe_access(resolve(code, Value::in_file(memory.value)), memory.size);
   const FunctionFlow* flow = flow_at(code);
   const FunctionFlow::Access* access = flow != nullptr ? flow->access_at(code.address) : nullptr;
   if (access == nullptr) return std::nullopt;

@@ -18,10 +18,6 @@ Value frame_address(uint32_t frame, uint64_t offset) {
   return {.base = Base::kFrame, .symbol = frame, .offset = offset, .stride = 0};
 }
 
-Value static_address(uint64_t address) {
-  return {.base = Base::kStatic, .offset = address, .stride = 0};
-}
-
 Value plus(const Value& value, uint64_t distance) { return add(value, Value::constant(distance)); }
 
 // A 32-bit register holds no pointer.
@@ -122,7 +118,7 @@ Value Machine::as_object(const Value& address) {
 }
 
 Value Machine::number(uint64_t value) const {
-  return fixed_addresses_.contains(value) ? static_address(value) : Value::constant(value);
+  return fixed_addresses_.contains(value) ? Value::in_file(value) : Value::constant(value);
 }
 
 // Gives an unknown number a symbol, so that its copies are known to be equal.
@@ -134,7 +130,7 @@ Value Machine::read_register(uint8_t name) {
 }
 
 Value Machine::address_of(const Operand& memory) {
-  if (memory.rip_relative) return static_address(memory.value);
+  if (memory.rip_relative) return Value::in_file(memory.value);
   Value sum = memory.base != kNoRegister ? read_register(memory.base) : Value::constant(0);
   if (memory.index != kNoRegister)
     sum = add(sum, multiply(read_register(memory.index), memory.scale));
@@ -153,7 +149,7 @@ Value Machine::pointer_at(Value member) {
 Value Machine::load(const Value& address) {
   if (address.base == Base::kStatic) {
     if (const ElfSymbol* linked = object_.linked_symbol(address.offset))
-      return linked->section != SHN_UNDEF ? static_address(linked->address) : Value();
+      return linked->section != SHN_UNDEF ? Value::in_file(linked->address) : Value();
     if (!can_afford_units()) return {};
   }
   const Value declared = pointer_at(as_object(address));

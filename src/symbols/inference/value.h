@@ -58,6 +58,9 @@ struct Value {
   uint64_t origin_offset = 0;
 
   static Value constant(uint64_t number) { return {.offset = number, .stride = 0}; }
+  static Value in_file(uint64_t address) {
+    return {.base = Base::kStatic, .offset = address, .stride = 0};
+  }
   static Value pointer_to(const TypeNode* type, Name name = {});
 
   static Value variable(const TypeNode* type, std::string_view name, Names& names);  // its address
