@@ -24,11 +24,12 @@ def compare(title: str, mode: str, recorders: dict[str, list[object]], runs: int
         for name, command in commands.items():
             times[name].append(float(run(*command, WORK, mode).stdout))
     print(f"{title}: median of {runs} runs")
-    alone = statistics.median(times["alone"])
     for name, seconds in times.items():
         median = statistics.median(seconds)
+        pairs = zip(seconds, times["alone"], strict=True)
+        slowdown = statistics.median(with_it / alone for with_it, alone in pairs) - 1
         print(
-            f"  {name:26}{median:7.3f} s {median / alone - 1:+8.1%}"
+            f"  {name:26}{median:7.3f} s {slowdown:+8.1%}"
             f"   ({min(seconds):.3f} to {max(seconds):.3f})"
         )
 
@@ -58,7 +59,7 @@ def file_size(scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--runs", type=int, default=31)
     runs = parser.parse_args().runs
     targets = [path.relative_to(BUILD) for path in (WORK, DRAIN_RATE, ACTIVITY, LIBRARY)]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)

@@ -84,9 +84,13 @@ Ending record(const RecordOptions& options, Diagnostics& diagnostics) {
     }
   } catch (const std::exception& error) {
     if (heap) heap->close();
-    if (command_runs())
-      diagnostics.warn(fmt::format("{}; waiting for the command to end", error.what()));
-    throw;
+    // A reader that has seen enough, such as head, just ends the recording.
+    if (options.output.path != "-" || !SignalWatch::reader_left()) {
+      if (command_runs()) {
+        diagnostics.warn(fmt::format("{}; waiting for the command to end", error.what()));
+      }
+      throw;
+    }
   }
   capture.reset();
   return command ? command->wait() : Ending{};

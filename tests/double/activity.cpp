@@ -81,7 +81,7 @@ int main(int count, char** words) {
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED) {
     return 1;
   }
-  if (mode == "idle-threads") {
+  if (mode == "idle-threads" || mode == "new-threads") {
     for (int made = 0; made < many; ++made) std::thread(pause).detach();
   }
   std::printf("%d %p\n", getpid(), static_cast<void*>(&counters));
@@ -92,6 +92,6 @@ int main(int count, char** words) {
   if (mode == "each-child") in_children(many, seconds);
   if (mode == "alone" || mode == "idle-threads") work(seconds);
   while (mode == "new-threads" && cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) < seconds) {
-    in_threads(many, 0.01, CLOCK_THREAD_CPUTIME_ID);
+    in_threads(2, 0.01, CLOCK_THREAD_CPUTIME_ID);
   }
 }

@@ -18,7 +18,7 @@ from harness import AMDMEM, Result, amdmem, run
 IBS, SOFTWARE, NEARBY, HEAP_LOG, COMPANION = range(1, 6)
 LOAD, STORE = 2, 4
 KERNEL_MODE, USER_MODE = 1, 2
-PERF_READERS = ["report --stdio", "script", "mem report --stdio", "c2c report --stdio"]
+PERF_READERS = ["report --stdio", "script", "mem report --stdio", "c2c report --stdio --no-source"]
 # Sample fields in their order, with their bits.
 FIELDS = {"id": 16, "ip": 0, "task": 1, "time": 2, "addr": 3, "place": 7, "period": 8}
 FIELDS |= {"callchain": 5, "raw": 10, "branches": 11, "weights": 24, "data_src": 15}

@@ -6,9 +6,11 @@ import shutil
 import signal
 import struct
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import pytest
 from double import ACTIVITY, RUNGS, Double
@@ -99,6 +101,30 @@ def test_attaching_to_a_process(out: Path, env: dict[str, str] | None) -> None:
     perf_reads(out)
 
 
+def test_a_thread_born_during_the_attach_is_sampled_once(out: Path) -> None:
+    # The idle threads make attaching slow.
+    with running("new-threads", 400) as pid:
+        record(out, "-p", pid, "--duration", 0.3)
+    times = defaultdict(list)
+    for sample in samples(out):
+        times[sample.tid].append(sample.time)
+    gaps = [[b - a for a, b in pairwise(sorted(own))] for own in times.values() if len(own) > 15]
+    assert gaps and all(median(own) > 230000 for own in gaps)
+
+
+@needs_root
+def test_attaching_to_a_container_from_outside(tmp_path: Path, out: Path) -> None:
+    if run("unshare", "-m", "true", status=None).returncode != 0:
+        pytest.skip("needs a mount namespace")
+    inside = tmp_path / "inside"
+    inside.mkdir()
+    script = f'mount -t tmpfs none {inside} && cp $0 {inside} && exec {inside}/activity "$@"'
+    with running("alone", 1, "unshare", "-m", "sh", "-c", script) as pid:
+        result = record(out, "-p", pid, "--duration", 0.3)
+    kept, filtered, _ = closing_line(result.stderr)
+    assert kept > 5 * filtered
+
+
 def test_attaching_to_a_thread(out: Path, env: dict[str, str] | None) -> None:
     with running("threads") as pid:
         wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 3)
@@ -114,6 +140,7 @@ def test_whole_cpus(out: Path, env: dict[str, str] | None) -> None:
         record(out, "-a", "--duration", 0.4, env=env)
         assert pid in {sample.pid for sample in samples(out)}
         assert "touch_counters" in symbols_in(out)
+        perf_reads(out, ["script -F pid,ip,addr", "c2c report --stats --no-source"])
     record(out, "-C", f"{cpu},9999", "taskset", "-c", cpu, ACTIVITY, "alone", 0.1, env=env)
     assert {sample.cpu for sample in samples(out)} == {cpu}
     assert "touch_counters" in symbols_in(out)
@@ -149,6 +176,7 @@ def test_delay_and_duration(out: Path, env: dict[str, str] | None) -> None:
     assert max(times) - min(times) < 0.8e9
     assert "waiting for the command" in result.stderr
     assert "touch_counters" in symbols_in(out)
+    perf_reads(out, ["report --stdio"])
     record(out, "--delay", 60000, ACTIVITY, "alone", 0.05, env=env)
     assert not samples(out)
 

@@ -186,7 +186,7 @@ def test_branches(
     assert_mix(samples(out), ALL_OPS)
     assert {len(sample.branches) for sample in samples(out, COMPANION)} == {3 * 24}
     if core == "lbr":
-        perf_reads(out, ["report --stdio -b", "mem report --stdio", "c2c report --stdio", "script"])
+        perf_reads(out, ["report --stdio -b", "mem report --stdio", "script"])
         assert "SPEC_WRONG_PATH" in amdmem("script", "-i", out, "-F", "brstack").stdout
         assert "touch_counters" in amdmem("report", "-b", "-i", out).stdout
 

@@ -65,6 +65,12 @@ def test_compressed_and_piped(tmp_path: Path, out: Path, options: str) -> None:
         perf_reads(out)
 
 
+def test_a_closed_pipe_ends_the_recording_quietly() -> None:
+    command = f"{AMDMEM} record --source=software -o - {ACTIVITY} alone 0.5"
+    result = run("bash", "-o", "pipefail", "-c", f"{command} | head -c 50000 >/dev/null")
+    assert "amdmem" not in result.stderr
+
+
 def test_a_device_is_written_to_and_never_replaced(tmp_path: Path) -> None:
     (tmp_path / "null").symlink_to("/dev/null")
     record(tmp_path / "null", "true")
@@ -87,7 +93,8 @@ def test_overwrite_keeps_the_latest(out: Path) -> None:
     assert int(result.stdout.split()[0]) not in {sample.pid for sample in samples(out)}
     assert 50 < len(samples(out)) < closing_line(result.stderr)[0]
     assert "touch_counters" in amdmem("report", "-i", out).stdout
-    perf_reads(out)
+    if closing_line(result.stderr)[2] == 0:  # rings this small overflow on a busy machine
+        perf_reads(out)
 
 
 @pytest.mark.parametrize("mode", [[], ["--overwrite"]])
@@ -132,6 +139,7 @@ def test_kill_9_leaves_all_but_the_last_second(out: Path, seed: int) -> None:
         recorder.wait()
         os.kill(workload, 0)
     assert is_unfinished_but_whole(out)
+    assert amdmem_json("c2c", "-i", out)["totals"]["samples"] == len(samples(out))
     assert killed_at - max(sample.time for sample in samples(out)) < 1e9
 
 

@@ -10,9 +10,10 @@ namespace {
 constexpr uint64_t kSecond = 1'000'000'000;
 
 std::atomic<pid_t> command_pid;
-std::atomic<bool> owns_usr2, wants_stop, wants_switch;
+std::atomic<bool> owns_usr2, wants_stop, wants_switch, pipe_broke;
 
 void on_signal(int number, siginfo_t* info, void* /*context*/) {
+  if (number == SIGPIPE) pipe_broke = true;
   if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ) return;
   if (number == SIGUSR2 && owns_usr2) {
     wants_switch = true;
@@ -32,7 +33,7 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
 SignalWatch::SignalWatch(pid_t command, bool switches) {
   command_pid = command;
   owns_usr2 = switches;
-  wants_stop = wants_switch = false;
+  wants_stop = wants_switch = pipe_broke = false;
   struct sigaction action {};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -51,6 +52,8 @@ SignalWatch::~SignalWatch() {
 }
 
 bool SignalWatch::stop_requested() { return wants_stop; }
+
+bool SignalWatch::reader_left() { return pipe_broke; }
 
 bool SignalWatch::take_switch_request() { return wants_switch.exchange(false); }
 

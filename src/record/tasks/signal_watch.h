@@ -19,6 +19,7 @@ class SignalWatch {
   ~SignalWatch();
 
   [[nodiscard]] static bool stop_requested();
+  [[nodiscard]] static bool reader_left();  // of a pipe that was written to
   [[nodiscard]] static bool take_switch_request();
 
  private:
