@@ -1,6 +1,7 @@
 layer_sources = files(
   'address_spaces.cpp',
   'archive.cpp',
+  'build_id_cache.cpp',
   'data_layout.cpp',
   'debuginfod.cpp',
   'demangle.cpp',

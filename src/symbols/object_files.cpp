@@ -6,11 +6,13 @@
 
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/recording.h"
+#include "amdmem/symbols/build_id_cache.h"
 #include "file_identity.h"
 
 namespace amdmem::symbols {
 namespace {
 
+constexpr std::string_view kChanged = "has changed since the recording";
 constexpr size_t kMaxWarnings = 6;
 constexpr std::string_view kDeleted = " (deleted)";
 
@@ -50,13 +52,6 @@ bool is_64_bit(const AddressSpaces& spaces, ObjectId vdso) {
                      [&](const Mapping& m) { return m.object == vdso && m.start > UINT32_MAX; });
 }
 
-std::string default_cache(const std::string& symfs) {
-  if (!symfs.empty()) return symfs + "/.debug";
-  if (const char* chosen = std::getenv("PERF_BUILDID_DIR")) return chosen;
-  const char* home = std::getenv("HOME");
-  return fmt::format("{}/.debug", home != nullptr ? home : "");
-}
-
 void check_options(const SymbolOptions& options) {
   for (const std::string& directory : {options.symfs, options.build_id_dir}) {
     if (!directory.empty() && !is_directory(directory))
@@ -72,12 +67,6 @@ void check_options(const SymbolOptions& options) {
 
 }  // namespace
 
-std::string ObjectFiles::build_id_path(const std::string& build_id) {
-  const std::string hex = to_hex(build_id);
-  return fmt::format(".build-id/{}/{}", hex.substr(0, 2),
-                     hex.substr(std::min<size_t>(2, hex.size())));
-}
-
 ObjectFiles::ObjectFiles(const perfdata::Recording& recording, const AddressSpaces& spaces,
                          SymbolOptions options, Diagnostics& diagnostics)
     : features_(recording.features()),
@@ -87,7 +76,9 @@ ObjectFiles::ObjectFiles(const perfdata::Recording& recording, const AddressSpac
       recording_time_(modification_time(recording.path())),
       recording_directory_(directory_of(recording.path())) {
   check_options(options_);
-  if (options_.build_id_dir.empty()) options_.build_id_dir = default_cache(options_.symfs);
+  if (options_.build_id_dir.empty())
+    options_.build_id_dir =
+        options_.symfs.empty() ? default_build_id_cache() : options_.symfs + "/.debug";
   if (!options_.archive.empty()) archive_.emplace(options_.archive);
 }
 
@@ -167,7 +158,7 @@ ObjectFiles::Found ObjectFiles::find_on_disk(ObjectId id, std::string& complaint
     }
     if (identity == Identity::kSame) return {std::move(file), path};
     if (identity == Identity::kUnproven && !unproven.file) unproven = {std::move(file), path};
-    complaint = "has changed since the recording";
+    complaint = kChanged;
   }
   if (unproven.file) {
     warn(
@@ -195,7 +186,13 @@ ObjectFiles::Found ObjectFiles::find_binary(ObjectId id) {
 
   std::string complaint = "is missing or unreadable";
   Found found = find_on_disk(id, complaint);
-  if (!found.file) found = find_by_build_id(object.build_id, {}, "elf");
+  if (!found.file) {
+    found = find_by_build_id(object.build_id, {}, "elf");
+    if (found.file && complaint == kChanged) {
+      warn(fmt::format("{} {}; names are from the recorded build, in the build-id cache",
+                       object.path, kChanged));
+    }
+  }
   if (!found.file) found = download(object.build_id, DebuginfodPart::kExecutable);
   if (!found.file && (object.has_code || !object.build_id.empty())) {
     warn(

@@ -42,7 +42,6 @@ class ObjectFiles {
     std::string path;
   };
 
-  static std::string build_id_path(const std::string& build_id);
   [[nodiscard]] std::optional<std::string> packed_text(const Object& object) const;
   [[nodiscard]] Found packed_file(const Object& object, const char* part) const;
   Found find_binary(ObjectId id);

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/symbols/build_id_cache.h"
 #include "file_identity.h"
 #include "object_files.h"
 

@@ -115,7 +115,7 @@ def test_a_stripped_or_rebuilt_binary_gets_a_warning_and_no_name(tmp_path: Path)
     run("strip", binary)
     check("stripped")
     ALL["plain_counters"].build(tmp_path, "g++", "-O2").replace(binary)
-    check("rebuilt")
+    check("has changed")
 
 
 def test_diff_proves_a_fix_made_in_place(tmp_path: Path) -> None:

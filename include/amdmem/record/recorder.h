@@ -22,6 +22,7 @@ struct OutputOptions {
   uint64_t max_bytes = 0;  // 0: no limit
   bool overwrite = false;
   Switching switching;
+  bool caches_binaries = true;
 };
 
 struct RecordOptions {

@@ -165,6 +165,7 @@ record::OutputOptions output_from(const Arguments& arguments) {
     output.compression_level =
         level->empty() ? 1 : static_cast<int>(*arguments.integer("compression-level", 0, 22));
   }
+  output.caches_binaries = !arguments.has("no-buildid-cache");
   if (const auto text = arguments.text("max-size")) {
     output.max_bytes = parse_size(*text).value_or(parse_unsigned(*text).value_or(0));
     if (output.max_bytes == 0) {

@@ -75,7 +75,7 @@ std::vector<Option> output_options() {
       {"sample-cpu", 0, "", "record each sample's CPU (always on)"},
       {"timestamp", 'T', "", "record each sample's time (always on)"},
       {"period", 'P', "", "record each sample's period (always on)"},
-      {"no-buildid-cache", 'N', "", "copy no binaries to ~/.debug (amdmem never does)"},
+      {"no-buildid-cache", 'N', "", "do not keep the recorded binaries in ~/.debug"},
   };
 }
 

@@ -71,14 +71,15 @@ analysis::SharingOptions line_size_from(const Arguments& arguments) {
 
 std::vector<Option> c2c_recording_options() {
   static constexpr std::string_view kNames[] = {
-      "output",     "freq",  "count",     "source", "heap",     "all-user",
-      "all-kernel", "ldlat", "phys-data", "delay",  "duration", "mmap-pages"};
+      "output", "freq",      "count", "source",   "heap",       "all-user",        "all-kernel",
+      "ldlat",  "phys-data", "delay", "duration", "mmap-pages", "no-buildid-cache"};
   std::vector<Option> options = record_options();
   std::erase_if(options, [](const Option& option) {
     return std::count(std::begin(kNames), std::end(kNames), option.name) == 0;
   });
   for (Option& option : options) {
-    if (option.name == "count") option.letter = 0;  // -c is --coalesce here
+    // Here -c is --coalesce, and -N is --node-info.
+    if (option.letter == 'c' || option.letter == 'N') option.letter = 0;
     option.help = "with a command: " + option.help;
   }
   return options;

@@ -77,6 +77,9 @@ void RecordingOutput::finish(uint32_t achieved_rate) {
   writer_->attr(0).aux_watermark = achieved_rate;
   writer_->finish();
   if (options_.switching.wanted()) file_->add_timestamp();
+  if (!options_.caches_binaries) return;
+  for (const perfdata::BuildIdEntry& binary : features_.build_ids)
+    symbols::add_to_build_id_cache(binary);
 }
 
 }  // namespace amdmem::record

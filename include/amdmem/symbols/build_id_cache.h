@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "amdmem/perfdata/features.h"
+
+// perf's store of recorded binaries, which lets a recording outlive a rebuild.
+namespace amdmem::symbols {
+
+// $PERF_BUILDID_DIR, else ~/.debug.
+std::string default_build_id_cache();
+
+// ".build-id/ab/cdef..."
+std::string build_id_path(std::string_view build_id);
+
+// Copies the file into the cache, or links a large one. Files of the system's packages, which can
+// be had again, are left out. The cache is a convenience, so a failure is silent.
+void add_to_build_id_cache(const perfdata::BuildIdEntry& binary);
+
+}  // namespace amdmem::symbols
