@@ -151,7 +151,7 @@ class Builder {
           latest[first - touches_.data()] = std::max(latest[first - touches_.data()], offered);
       }
     });
-    touches_ = {};
+    touches_ = std::vector<Touch>();
     std::erase_if(latest, [](const Allocation& allocation) { return allocation.size == 0; });
     sort_unique(latest);
     keep(latest);

@@ -29,6 +29,7 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
   if (code.end - code.start > kMaxCodeSize) return;
   steps_ = x86::flow::decode(object.binary()->bytes_of(code), code.start);
   if (steps_.empty()) return;
+  for (const Step& step : steps_) step_ends_.push_back(step.address + step.length);
   // The insides of the C library name nothing of the user's, and its DWARF is slow to inflate.
   DebugInfo* debug = object.is_runtime() && object.object().kind != MappingKind::kKernel
                          ? nullptr
@@ -54,14 +55,13 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
       machine.execute(steps_[i], static_cast<int32_t>(i));
     }
   }
-  blocks_ = {};
-  bindings_ = {};
+  blocks_ = std::vector<Block>();
+  bindings_ = std::vector<Binding>();
+  steps_ = std::vector<Step>();
 }
 
 size_t FunctionFlow::step_at(uint64_t address) const {
-  return std::partition_point(steps_.begin(), steps_.end(),
-                              [&](const Step& s) { return s.address + s.length <= address; }) -
-         steps_.begin();
+  return std::upper_bound(step_ends_.begin(), step_ends_.end(), address) - step_ends_.begin();
 }
 
 size_t FunctionFlow::block_at(uint64_t address) const {
@@ -77,10 +77,11 @@ void FunctionFlow::find_blocks() {
       starts_block[step_at(steps_[i].target)] = true;
     if (is_jump(steps_[i]) || !runs_on(steps_[i])) starts_block[i + 1] = true;
   }
+  blocks_.reserve(std::count(starts_block.begin(), starts_block.end(), true) + 1);
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (i == 0 || starts_block[i]) blocks_.push_back({.first = i});
     blocks_.back().end = i + 1;
-    blocks_.back().end_address = steps_[i].address + steps_[i].length;
+    blocks_.back().end_address = step_ends_[i];
   }
   for (const Binding& binding : bindings_) {
     // An empty range takes effect at the end of the instruction before it.

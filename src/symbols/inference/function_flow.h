@@ -53,6 +53,8 @@ class FunctionFlow {
   NamedObject& object_;
   AddressRange code_;
   Names names_;
+  std::vector<uint64_t> step_ends_;
+  // These three are needed only while solving.
   std::vector<x86::flow::Step> steps_;
   std::vector<Binding> bindings_;
   std::vector<Block> blocks_;

@@ -6,7 +6,7 @@ namespace amdmem::symbols {
 namespace {
 
 constexpr size_t kMaxCallers = 6;
-// Each holds its decoded instructions.
+
 constexpr size_t kMaxFlows = 4096;
 
 constexpr uint64_t kLongestInstruction = 15;
