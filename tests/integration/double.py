@@ -57,7 +57,7 @@ class Double:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(f"{value}\n")
         settings: dict[str, object] = {"ROOT": self.root, "KERNEL": self.kernel, "CORE": self.core}
-        settings |= {"LOG": self.root / "opened", **more}
+        settings.update(more, LOG=self.root / "opened")
         if self.paranoid is not None:
             settings["PARANOID"] = self.paranoid
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
