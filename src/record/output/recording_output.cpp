@@ -1,5 +1,7 @@
 #include "record/output/recording_output.h"
 
+#include "amdmem/symbols/build_id_cache.h"
+
 namespace amdmem::record {
 namespace {
 
