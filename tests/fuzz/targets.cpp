@@ -66,7 +66,8 @@ void analyse(const FileDescriptor& file) {
   allowing_errors([&] { rank(sessions); });
   allowing_errors([&] { analysis::latency_by_level({&session}); });
   allowing_errors([&] { analysis::find_sharing(session, {.show_all = true, .matrices = true}); });
-  allowing_errors([&] { stream_samples(session, [] { return std::make_unique<NamingSink>(); }); });
+  allowing_errors(
+      [&] { stream_samples(session, false, [] { return std::make_unique<NamingSink>(); }); });
 }
 
 void read_as_file(Bytes input) {

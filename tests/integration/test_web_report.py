@@ -51,7 +51,7 @@ def test_page_has_every_part_with_findings_first(
     sections = re.findall(r"<section id=(\w+)>", text)
     assert sections == ["findings", "matrix", "levels", "heat", "lines", "rows", "recording"]
     finding = text.split("<section id=matrix>")[0]
-    assert "false sharing" in finding and "accounts[0].credits" in finding
+    assert "False sharing" in finding and "accounts[0].credits" in finding
     assert re.search(r"<th[^>]*>thread 100(<td class=w>W)", finding)
     assert re.search(r"<mark> +14  .*accounts\[index\].credits", finding)
     assert not re.search(r"https?:|src=|url\(|@import", text)

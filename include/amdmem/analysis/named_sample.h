@@ -73,7 +73,8 @@ class SampleSink {
 };
 
 // Every sample that the filter keeps, except the heap log's, in parallel.
-void stream_samples(Session& session,
+// Progress would garble output that goes to the same terminal, so it is shown only on request.
+void stream_samples(Session& session, bool shows_progress,
                     const std::function<std::unique_ptr<SampleSink>()>& make_sink);
 
 }  // namespace amdmem::analysis

@@ -11,6 +11,7 @@ struct ScriptFormat {
   bool nanoseconds = false;
   bool call_chains = true, inlined_frames = true, full_source_paths = false;
   size_t max_stack = SIZE_MAX;
+  bool shows_progress = false;
 };
 
 // Samples in time order, as perf script prints them.

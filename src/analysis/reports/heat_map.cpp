@@ -90,7 +90,7 @@ HeatMap build_heat_map(const Session& session) {
   HeatMap map{session.recording().path(), totals.last_time - totals.first_time};
   const uint64_t step_length = map.duration / HeatMap::kSteps + 1;
   const auto parts = visit_samples(
-      session, "mapping addresses", [] { return std::make_unique<Blocks>(); },
+      session, "Mapping addresses", [] { return std::make_unique<Blocks>(); },
       [&](Blocks& blocks, const perfdata::Sample& sample) {
         const uint64_t step = (sample.time - totals.first_time) / step_length;
         if (sample.addr != 0) blocks.add(sample, std::min<uint64_t>(step, HeatMap::kSteps - 1));

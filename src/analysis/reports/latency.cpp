@@ -49,7 +49,7 @@ std::vector<LevelLatency> latency_by_level(const std::vector<Session*>& sessions
   std::map<std::string, std::pair<LevelLatency, std::map<uint64_t, uint64_t>>> by_name;
   for (const Session* session : sessions) {
     const auto tallies = visit_samples(
-        *session, "reading latencies", [] { return std::make_unique<Tally>(); },
+        *session, "Reading latencies", [] { return std::make_unique<Tally>(); },
         [](Tally& tally, const perfdata::Sample& sample) {
           if (!sample.data_src.is_load() && !sample.data_src.is_store()) return;
           Counts& counts = tally[{level_bits(sample.data_src), rounded(sample.weight)}];

@@ -138,7 +138,7 @@ struct StreamWorker {
 
 }  // namespace
 
-void stream_samples(Session& session,
+void stream_samples(Session& session, bool shows_progress,
                     const std::function<std::unique_ptr<SampleSink>()>& make_sink) {
   const std::vector<perfdata::TimeSlice> slices = session.recording().time_slices();
   std::vector<std::unique_ptr<StreamWorker>> workers(session.jobs());
@@ -149,8 +149,9 @@ void stream_samples(Session& session,
           workers[worker] = std::make_unique<StreamWorker>(session, make_sink());
         workers[worker]->read(session, slices[index]);
       },
-      [&](size_t /*index*/, unsigned worker) {
+      [&](size_t index, unsigned worker) {
         workers[worker]->sink->deliver(workers[worker]->order);
+        if (shows_progress) session.diagnostics().progress("Writing", index + 1, slices.size());
       });
 }
 

@@ -188,9 +188,9 @@ void Ranking::finish(std::vector<SortedLabels> keys, double percent_limit, const
   mergers[0].deal(sample, starts, *pages);
   parallel_for(partition_count_ - 1, session.jobs(), [&](size_t index, unsigned worker) {
     mergers[worker].deal(mergers[worker].merge(partitions_, index + 1), starts, *pages);
-    session.diagnostics().progress("ranking rows", index, partition_count_);
+    session.diagnostics().progress("Ranking rows", index, partition_count_);
   });
-  session.diagnostics().progress("ranking rows", 1, 1);
+  session.diagnostics().progress("Ranking rows", 1, 1);
 
   for (size_t page = 0; page < starts.size(); ++page) {
     ranked->page_sizes.push_back(pages->row_count(page));

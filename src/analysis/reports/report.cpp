@@ -80,7 +80,7 @@ class ReportBuilder {
       Ranking::Feeder feeder;
     };
     const auto workers = read_chunks(
-        source.session, "reading samples",
+        source.session, "Reading samples",
         [&] {
           return std::unique_ptr<Worker>(new Worker{row_maker(source), Ranking::Feeder(ranking)});
         },
@@ -142,7 +142,7 @@ class ReportBuilder {
     Session& session = source.session;
     symbols::ObjectFiles& files = session.symbolizer().files();
     const auto workers = read_chunks(
-        session, "reading call stacks",
+        session, "Reading call stacks",
         [&] {
           return std::unique_ptr<Worker>(
               new Worker{row_maker(source), {session.recording(), session.spaces(), files}});

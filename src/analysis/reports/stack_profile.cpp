@@ -172,7 +172,7 @@ StackProfile build_stack_profile(const Sessions& sessions, bool with_source_line
   ProfileMerger merger(with_source_lines);
   for (const auto& session : sessions) {
     const auto workers = visit_samples(
-        *session, "reading call stacks", [&] { return std::make_unique<Worker>(*session); },
+        *session, "Reading call stacks", [&] { return std::make_unique<Worker>(*session); },
         [&](Worker& worker, const perfdata::Sample& sample) {
           worker.add(sample, profile.weighs_latency);
         });

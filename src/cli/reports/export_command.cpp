@@ -38,7 +38,7 @@ int run_export(const Arguments& arguments, Console& console) {
   const analysis::Sessions sessions = open_sessions(arguments, console);
   if (format == "csv") {
     write_output_file(path, console, [&](Output& out) {
-      render::write_csv(sessions, arguments.has("types"), out);
+      render::write_csv(sessions, arguments.has("types"), path != "-" || output_is_a_file(), out);
     });
     return kSuccess;
   }

@@ -1,5 +1,8 @@
 #include "output_file.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "amdmem/base/error.h"
 #include "amdmem/base/file.h"
 #include "amdmem/perfdata/format.h"
@@ -16,6 +19,11 @@ bool is_recording(const std::string& path) {
 }
 
 }  // namespace
+
+bool output_is_a_file() {
+  struct stat output {};
+  return fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
+}
 
 void write_output_file(const std::string& path, Console& console,
                        const std::function<void(Output&)>& write) {

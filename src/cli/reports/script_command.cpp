@@ -1,6 +1,7 @@
 #include "amdmem/render/recording_text.h"
 #include "amdmem/render/script_text.h"
 #include "input_options.h"
+#include "output_file.h"
 #include "pager.h"
 #include "report_commands.h"
 
@@ -17,6 +18,7 @@ int run_script(const Arguments& arguments, Console& console) {
       .inlined_frames = !arguments.has("no-inline"),
       .full_source_paths = arguments.has("full-source-path"),
       .max_stack = arguments.integer("max-stack", 1).value_or(SIZE_MAX),
+      .shows_progress = output_is_a_file(),
   };
   if (recording.aux_trace() != perfdata::AuxTrace::kNone && !session->has_memory_samples()) {
     const Error lack = session->no_memory_samples();

@@ -119,9 +119,9 @@ std::string levels_section(const std::vector<LevelLatency>& levels) {
   if (levels.empty()) return "";
   if (levels.size() == 1 && levels[0].level == "N/A" && levels[0].timed == 0) {
     return fmt::format(
-        "<p>{} loads and {} stores. This source sees neither the level that served "
+        "<p>{} and {}. This source sees neither the level that served "
         "them nor their latency.</p>\n",
-        grouped(levels[0].loads), grouped(levels[0].stores));
+        counted(levels[0].loads, "load"), counted(levels[0].stores, "store"));
   }
   SortableTable table({{"Memory access"},
                        {"Loads", true},

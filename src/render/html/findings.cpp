@@ -6,6 +6,7 @@
 
 #include "amdmem/analysis/source_excerpt.h"
 #include "amdmem/base/text.h"
+#include "amdmem/render/sharing.h"
 #include "markup.h"
 #include "sections.h"
 
@@ -18,12 +19,6 @@ using analysis::CodeSite;
 using analysis::Finding;
 using analysis::LineOffset;
 using analysis::SharingReport;
-
-std::string verdict_words(analysis::Verdict verdict) {
-  std::string words(verdict_name(verdict));
-  std::replace(words.begin(), words.end(), '-', ' ');
-  return words;
-}
 
 const std::vector<SortableTable::Column> kCountColumns{
     {"Loads", true}, {"Stores", true}, {"HITMs", true}, {"Cycles", true}};
@@ -98,12 +93,11 @@ std::string line_caption(const CacheLine& line) {
 std::string finding_card(const Finding& finding, size_t number, const SharingReport& sharing) {
   constexpr size_t kLinesDrawn = 3, kFindingsOpen = 5;
   std::string card = fmt::format(
-      "<article class=finding><h3>{}. <span class='verdict {}'>{}</span> <code>{}</code>"
-      "<span class=cost>at least {:.1f}% of {}</span></h3>\n<p>{}</p>\n"
-      "<p class=advice><b>What to do.</b> {}</p>\n",
-      number, verdict_name(finding.verdict), verdict_words(finding.verdict),
-      escaped(finding.object.empty() ? finding.type : finding.object), finding.cost_percent,
-      cost_basis_text(finding.cost_basis), prose(finding.summary), prose(finding.advice));
+      "<article class=finding><h3>{}. <span class='verdict {}'>{}</span> {}</h3>\n"
+      "<p>{}</p>\n<p><b>Cost.</b> {}</p>\n<p class=advice><b>What to do.</b> {}</p>\n",
+      number, verdict_name(finding.verdict), verdict_title(finding.verdict),
+      escaped(place_text(sharing, finding)), prose(finding.summary), cost_text(finding),
+      prose(finding.advice));
   for (size_t i = 0; i < std::min(finding.lines.size(), kLinesDrawn); ++i) {
     const CacheLine& line = sharing.lines[finding.lines[i]];
     card += fmt::format("<details{}><summary>{}</summary>\n{}{}{}</details>\n",
@@ -147,7 +141,7 @@ std::string lines_section(const SharingReport& sharing) {
   for (const CacheLine& line : sharing.lines) {
     if (!table.add_row(with_counts(
             {fmt::format("{:.2f}%", line.cost_percent), fmt::format("{:#x}", line.address),
-             std::to_string(line.pid), verdict_words(line.verdict),
+             std::to_string(line.pid), std::string(verdict_title(line.verdict)),
              line.object.empty() ? line.type : line.object, line.allocated_at},
             line.counts, sharing))) {
       break;

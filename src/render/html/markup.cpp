@@ -70,7 +70,8 @@ std::string SortableTable::markup(uint64_t total) const {
 }
 
 std::string heat_class(uint64_t value, uint64_t most) {
-  const double depth = value == 0 ? 0 : std::log1p(value) / std::log1p(most);
+  const double depth =
+      value == 0 ? 0 : std::sqrt(static_cast<double>(value) / static_cast<double>(most));
   return fmt::format("h{}", static_cast<int>(std::ceil(depth * kShades)));
 }
 
@@ -78,8 +79,7 @@ std::string heat_legend(uint64_t most, std::string_view unit) {
   std::string swatches;
   for (int shade = 1; shade <= kShades; ++shade)
     swatches += fmt::format("<i class=h{}></i>", shade);
-  return fmt::format("<p class='note legend'>1 {} {} {}, on a logarithmic scale</p>\n", swatches,
-                     grouped(most), unit);
+  return fmt::format("<p class='note legend'>1 {} {} {}</p>\n", swatches, grouped(most), unit);
 }
 
 }  // namespace amdmem::render::html

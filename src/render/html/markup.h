@@ -35,7 +35,7 @@ class SortableTable {
   size_t row_count_ = 0;
 };
 
-// The class that shades a cell, from "h0" for none to "h6" for `most`, on a logarithmic scale.
+// The class that shades a cell, from "h0" for none to "h6" for `most`, by the square root.
 std::string heat_class(uint64_t value, uint64_t most);
 std::string heat_legend(uint64_t most, std::string_view unit);
 

@@ -36,7 +36,6 @@ table { border-collapse: collapse; overflow-wrap: normal; }
   border-radius: 8px; background: var(--card); }
 .verdict { padding: .1em .6em; border: 2px solid var(--ink); border-radius: 1em; white-space: nowrap; }
 .false-sharing, .mixed { border-color: #e69f00; background: #e69f00; color: #000; }
-.cost { float: right; font-weight: 400; }
 .advice { padding-left: .8em; border-left: 4px solid var(--accent); }
 summary { margin: .4em 0; cursor: pointer; color: var(--faint); }
 .sources, .histograms { display: grid; gap: 0 1.5em;
@@ -62,7 +61,7 @@ mark { background: var(--mark); color: inherit; font-weight: 700; }
 
 .sortable { width: 100%; margin: .5em 0; font-size: .86rem; }
 .sortable td, .sortable th { padding: .15em .7em; border-bottom: 1px solid var(--rule); }
-.sortable td { max-width: 30rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.sortable td { max-width: 22rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .finding .sortable td { max-width: 16rem; }
 .sortable td:hover { white-space: normal; overflow-wrap: anywhere; }
 .sortable th { position: sticky; top: 0; background: var(--card); text-align: left; }

@@ -122,11 +122,12 @@ class CsvLines : public SampleLines {
 
 }  // namespace
 
-void write_csv(const analysis::Sessions& sessions, bool with_types, Output& out) {
+void write_csv(const analysis::Sessions& sessions, bool with_types, bool shows_progress,
+               Output& out) {
   out.print("{}{}\n", kColumns, with_types ? kTypeColumns : "");
   for (const auto& session : sessions) {
     LineStream stream{out};
-    stream_samples(*session,
+    stream_samples(*session, shows_progress,
                    [&] { return std::make_unique<CsvLines>(stream, *session, with_types); });
   }
 }

@@ -255,7 +255,8 @@ class RawSampleLines : public SampleLines {
 
 void print_script(analysis::Session& session, const ScriptFormat& format, Output& out) {
   LineStream stream{out};
-  stream_samples(session, [&] { return std::make_unique<ScriptLines>(stream, format); });
+  stream_samples(session, format.shows_progress,
+                 [&] { return std::make_unique<ScriptLines>(stream, format); });
 }
 
 void print_raw_samples(analysis::Session& session, const RawSampleFormat& format, Output& out) {
@@ -263,7 +264,7 @@ void print_raw_samples(analysis::Session& session, const RawSampleFormat& format
             format.physical_addresses ? "PHYS ADDR, " : "",
             format.page_sizes ? "DATA PAGE SIZE, " : "");
   LineStream stream{out};
-  stream_samples(session, [&] { return std::make_unique<RawSampleLines>(stream, format); });
+  stream_samples(session, false, [&] { return std::make_unique<RawSampleLines>(stream, format); });
 }
 
 }  // namespace amdmem::render
