@@ -59,7 +59,7 @@ def file_size(scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=31)
+    parser.add_argument("--runs", type=int, default=15)
     runs = parser.parse_args().runs
     targets = [path.relative_to(BUILD) for path in (WORK, DRAIN_RATE, ACTIVITY, LIBRARY)]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)
