@@ -1,5 +1,6 @@
 """c2c and diff on recordings with known contents."""
 
+import platform
 import random
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +21,7 @@ from synthetic import (
     Recording,
     build_ledger,
     busy_ledger,
+    read_program,
 )
 
 ZEN3 = "AuthenticAMD,25,1,1"
@@ -120,6 +122,20 @@ def test_innocent_hitms_are_not_listed(tmp_path: Path) -> None:
         hammer(recording, 6 + phase % 2, HEAP + 192, (STORE,), ticks[1:])
     assert verdicts(analyse(recording, tmp_path)) == []
     assert "No contended cache lines" in amdmem("c2c", cwd=tmp_path).stdout
+
+
+def test_an_update_that_perf_stored_as_a_load_still_writes(tmp_path: Path) -> None:
+    if platform.machine() != "x86_64":
+        pytest.skip("the instruction is x86's")
+    source = tmp_path / "update.cpp"
+    source.write_text('asm("update: addq $1, (%rdi)\\nlook: movq (%rdi), %rax"); int main() {}')
+    run("c++", "-no-pie", "-Wl,--build-id", source, "-o", tmp_path / "update")
+    program, recording = read_program(tmp_path / "update"), process()
+    recording.load(100, program, 0)
+    for thread, (name, offset) in enumerate([("update", 0), ("update", 8), ("look", 64)] * 2):
+        hammer(recording, thread, HEAP + offset, (LOCAL_HITM,), ip=program.symbols[name])
+    hammer(recording, 7, HEAP + 4096, (STORE,))
+    assert verdicts(analyse(recording, tmp_path)) == [(0, "mixed", "hitm")]
 
 
 def test_shared_memory_is_one_line_at_two_addresses(tmp_path: Path) -> None:

@@ -33,7 +33,7 @@ inline void pin(int nth) {
 // Keeps the compiler from holding memory in registers across a loop's iterations.
 #define BARRIER() asm volatile("" ::: "memory")
 
-constexpr double kRunSeconds = 0.5;
+constexpr double kRunSeconds = 0.3;
 constexpr int kBatch = 20000;
 
 // Repeats the statement that follows for some seconds.

@@ -4,6 +4,7 @@
 
 #include "advice.h"
 #include "amdmem/base/text.h"
+#include "amdmem/x86/flow.h"
 #include "describe_line.h"
 #include "matrices.h"
 #include "ranking.h"
@@ -56,6 +57,22 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
   note(survey.totals.stores == 0 && survey.totals.loads > 0,
        "No store was sampled, so most writers cannot be seen: record loads and stores.");
   return report;
+}
+
+// IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
+// line that would otherwise pass for read-only, the instruction tells.
+void reveal_updates(LineEvidence& line, symbols::Symbolizer& symbolizer) {
+  constexpr uint64_t kLongestInstruction = 15;
+  if (std::any_of(line.rows.begin(), line.rows.end(),
+                  [](const Row& row) { return row.writes || row.width != 0; }))
+    return;
+  for (Row& row : line.rows) {
+    const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
+    const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
+    row.writes = !steps.empty() && steps[0].writes_memory &&
+                 steps[0].effect != x86::flow::Effect::kMove &&
+                 steps[0].destination.kind == x86::flow::Operand::Kind::kMemory;
+  }
 }
 
 bool is_nameless_heap(const CacheLine& line) {
@@ -158,7 +175,10 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
   const LineScan scan(session, options);
   const Topology topology(session.recording().features());
   const Survey survey = survey_lines(scan);
-  const std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
+  std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
+  if (session.source() == SourceKind::kIbs) {
+    for (LineEvidence& line : evidence) reveal_updates(line, session.symbolizer());
+  }
   const Selection selection =
       select_lines(evidence, survey, session.symbolizer(), options.show_all);
 

@@ -75,8 +75,7 @@ bool record_workload(const Arguments& arguments, Console& console) {
   std::optional<OutputAside> aside;
   if (arguments.has("json")) aside.emplace();
   const int status = run_record(passed, console);
-  const bool ended_well = status == 0 || status == 128 + SIGINT ||
-                          (status == 128 + SIGTERM && arguments.has("duration"));
+  const bool ended_well = status == 0 || status == 128 + SIGINT;
   if (!ended_well) {
     console.diagnostics.warn(
         fmt::format("{} exited with status {}", arguments.workload.front(), status));
@@ -163,7 +162,10 @@ int run_c2c(const Arguments& given, Console& console) {
     show_perf_tables(options, arguments, console);
     return status;
   }
-  const analysis::Sessions sessions = open_sessions(arguments, console);
+  // Left for the exit to free: closing debug information takes a tenth of a short run.
+  static const analysis::Sessions* volatile opened = nullptr;
+  opened = new analysis::Sessions(open_sessions(arguments, console));
+  const analysis::Sessions& sessions = *opened;
   const analysis::SharingReport report = analysis::find_sharing(sessions, options.sharing);
   if (const auto page = arguments.text("html")) {
     write_web_report(*page, sessions, report, std::nullopt, console);
