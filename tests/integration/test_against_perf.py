@@ -15,6 +15,12 @@ from harness import CORPUS, amdmem, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
 
+same_layout = pytest.mark.skipif(
+    not shutil.which("perf")
+    or not re.search(r" 6\.1\b", run("perf", "version", status=None).stdout),
+    reason="compares text with that of perf 6.1, whose layout other versions change",
+)
+
 LIVE = {
     "plain": "-e cpu-clock --sample-cpu",
     "zstd": "-e cpu-clock -z",
@@ -136,6 +142,7 @@ def script_lines(text: str) -> list[str]:
 
 @pytest.mark.parametrize("name", EVERY_FILE)
 @pytest.mark.parametrize("options", ["", "--ns -G -F pid,tid,time,misc,period,ip,sym,dso"])
+@same_layout
 def test_script(files: Files, name: str, options: str) -> None:
     if "lbr-call-stack" in name and not options:
         pytest.skip("perf makes a frame out of an empty branch stack")
@@ -155,6 +162,7 @@ def test_script(files: Files, name: str, options: str) -> None:
         *((name, fields) for name in BRANCH_FILES for fields in ("brstack", "brstacksym,dso")),
     ],
 )
+@same_layout
 def test_script_fields(files: Files, name: str, fields: str) -> None:
     theirs = perf(files(name), "script", "-G", "-F", fields)
     ours = output(files(name), "script", "-G", "-F", fields)
@@ -169,6 +177,7 @@ def test_raw_samples(files: Files, name: str) -> None:
 
 
 @pytest.mark.parametrize("name", ["faults", "ibs-callchain", *BRANCH_FILES, *MEMORY_FILES[2:]])
+@same_layout
 def test_dump(files: Files, name: str) -> None:
     def decoded(text: str) -> list[str]:
         records = re.findall(r"^.*PERF_RECORD_(?:MMAP|COMM|FORK|EXIT|SAMPLE).*", text, re.MULTILINE)
@@ -182,6 +191,7 @@ def test_dump(files: Files, name: str) -> None:
 
 
 @pytest.mark.parametrize("cpu", ["23,49,0", "25,1,1"])
+@same_layout
 def test_ibs_registers(tmp_path: Path, cpu: str) -> None:
     fields, chance = s.BASIC | s.RAW, random.Random(1)
     events = [s.Event("op", fields), s.Event("fetch", fields, s.IBS_FETCH_TYPE)]
@@ -287,6 +297,7 @@ def test_filtered_overheads(files: Files, options: str) -> None:
 
 
 @pytest.mark.parametrize("style", ["graph,0.5,callee", "graph,5,caller"])
+@same_layout
 def test_call_graph(files: Files, style: str) -> None:
     def drawing(text: str) -> list[str]:
         return [line.rstrip() for line in text.splitlines() if line.strip() and line[10] == " "]
@@ -308,6 +319,7 @@ def test_c2c_counters(files: Files, name: str) -> None:
 
 
 @pytest.mark.parametrize("options", ["", "-d lcl", "-d rmt", "-c tid,iaddr", "--show-all"])
+@same_layout
 def test_c2c_tables(files: Files, options: str) -> None:
     def numbers(text: str) -> list[tuple[str, ...]]:
         """Each line's counters, then each offset's; equal lines may come in any order."""

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import shutil
+import struct
 import subprocess
 import termios
 from pathlib import Path
@@ -220,6 +221,24 @@ def test_recordings_merge_by_build_and_name(ledger: s.Program, known: Path, tmp_
     ]
 
 
+def test_allocation_site_is_that_of_the_block_at_the_time(
+    ledger: s.Program, tmp_path: Path
+) -> None:
+    recording = s.ledger_process(ledger, BASE)
+    recording.events.append(s.Event("heap", s.BASIC | s.RAW, 1, 0x414D444D0001 << 16 | 4))
+    credit, debit = (BASE + ledger.symbols[name] + 4 for name in ("credit", "debit"))
+    stacks = (1 << 56 | 1, 1, credit, 1 << 56 | 1, 2, debit)
+    lives = (2 << 56 | 64, 10, s.HEAP, 1, 3 << 56, 20, s.HEAP, 2 << 56 | 64, 30, s.HEAP, 2)
+    recording.sample(event=1, raw=struct.pack("=I17Q", 0, *stacks, *lives))
+    for time in (15, 25, 35):
+        recording.sample(addr=s.HEAP + 8, source=s.DRAM, weight=time, time=time)
+    assert weights("-i", recording.write(tmp_path / "a.data"), "-s", "alloc") == [
+        ("ledger.cpp:16", 35),
+        ("N/A", 25),
+        ("ledger.cpp:14", 15),
+    ]
+
+
 def test_a_line_is_shared_only_through_a_shared_mapping(tmp_path: Path) -> None:
     recording = s.Recording()
     for pid in (1, 2):
@@ -283,6 +302,7 @@ def test_without_memory_samples_it_falls_back(tmp_path: Path) -> None:
         ("-g sideways", "'sideways'"),
         ("--time-quantum 0ms", "'0ms'"),
         ("--hierarchy", "--hierarchy"),
+        ("--json --header", "do not go together"),
         ("--json --stats", "do not go together"),
         ("perf.data", "-i FILE"),
     ],

@@ -23,6 +23,9 @@ void refuse_rival_outputs(const Arguments& arguments) {
     }
     chosen = option;
   }
+  if (arguments.has("header") && arguments.has("json")) {
+    throw UsageError("--header and --json do not go together", "run --header-only by itself");
+  }
 }
 
 void print_headers(const analysis::Sessions& sessions, Output& out) {
@@ -34,6 +37,7 @@ void print_headers(const analysis::Sessions& sessions, Output& out) {
 void show_raw_samples(const Arguments& arguments, const analysis::Sessions& sessions,
                       Console& console) {
   const Pager pager(console);
+  if (arguments.has("header")) print_headers(sessions, console.out);
   const render::RawSampleFormat format{arguments.text("field-separator").value_or(""),
                                        arguments.has("phys-data"), arguments.has("data-page-size"),
                                        arguments.has("hide-unresolved")};
@@ -53,6 +57,7 @@ void show_histogram(const Arguments& arguments, const analysis::Sessions& sessio
   const auto levels = analysis::latency_by_level(inputs);
   if (arguments.has("json")) return render::print_latencies_json(levels, console.out);
   const Pager pager(console);
+  if (arguments.has("header")) print_headers(sessions, console.out);
   render::print_latencies(levels, pager.style(), console.out);
 }
 
