@@ -1,3 +1,6 @@
+#include <map>
+#include <set>
+
 #include "block_model.h"
 
 namespace amdmem::x86 {
@@ -24,6 +27,13 @@ bool ends_block(const ZydisDecodedInstruction& info) {
     default:
       return info.mnemonic == ZYDIS_MNEMONIC_UD2 || info.mnemonic == ZYDIS_MNEMONIC_HLT;
   }
+}
+
+bool is_locked(const ZydisDecodedInstruction& info) {
+  const bool exchanges_with_memory = info.mnemonic == ZYDIS_MNEMONIC_XCHG &&
+                                     (info.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 &&
+                                     info.raw.modrm.mod != 3;
+  return (info.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 || exchanges_with_memory;
 }
 
 bool repeats(const ZydisDecodedInstruction& info) {
@@ -74,6 +84,9 @@ FunctionCode::FunctionCode(Bytes code)
   const ZydisDecoder decoder = long_mode_decoder();
   ZydisDecodedInstruction info;
   begins_block_[0] = true;
+  std::set<size_t> after_lock;
+  std::vector<std::pair<size_t, size_t>> forward_jumps;  // the next instruction, and the target
+  std::map<size_t, size_t> loop_ends;                    // by where they begin
   for (size_t offset = 0; offset < code.size(); offset += info.length) {
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data() + offset,
                                                     code.size() - offset, &info))) {
@@ -84,10 +97,25 @@ FunctionCode::FunctionCode(Bytes code)
     starts_.push_back(offset);
     const size_t next = offset + info.length;
     if (info.mnemonic == ZYDIS_MNEMONIC_ENDBR64) begins_block_[offset] = true;
+    if (is_locked(info)) after_lock.insert(next);
     if (!ends_block(info)) continue;
     begins_block_[next] = true;
     const uint64_t target = next + info.raw.imm[0].value.u;
-    if (info.raw.imm[0].is_relative && target < code.size()) begins_block_[target] = true;
+    if (!info.raw.imm[0].is_relative || target >= code.size()) continue;
+    if (info.mnemonic == ZYDIS_MNEMONIC_JMP && target > next) {
+      forward_jumps.emplace_back(next, target);
+      continue;
+    }
+    begins_block_[target] = true;
+    if (target <= offset) loop_ends[target] = offset;
+  }
+  // `while (!stop) ++counter` is entered by one jump to its test, and from then on every tick lands
+  // there, behind the slow locked instruction, which would otherwise never be seen.
+  for (const auto& [next, target] : forward_jumps) {
+    const auto loop = loop_ends.lower_bound(next);
+    const bool enters_loop =
+        loop != loop_ends.end() && loop->first < target && loop->second >= target;
+    if (!enters_loop || !after_lock.contains(target)) begins_block_[target] = true;
   }
 }
 

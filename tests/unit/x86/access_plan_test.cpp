@@ -88,6 +88,13 @@ TEST_CASE("unoptimised code gives up its addresses through the frame") {
   CHECK(accesses_in(prologue + "488b45f8 488b00 48890f | c3") == "*w8@8000 r8@? r8@5018");
 }
 
+TEST_CASE("a loop that is entered at its test blames the locked instruction before that") {
+  // jmp test; lock incl (%rdi); test: mov (%rsi),%eax; jne back
+  CHECK(accesses_in("eb03 f0ff07 | 8b06 75f9 c3") == accesses_in("f0ff07 | 8b06 c3"));
+  // The two arms of an if meet here, and either may have run.
+  CHECK(accesses_in("7402 eb03 f0ff07 | 8b06 c3") == accesses_in("| 8b06 c3"));
+}
+
 TEST_CASE("a block ends at branches and at their targets") {
   CHECK(accesses_in("8b07 | 890e 75fc 890a c3") == "w4@7000");
   CHECK(accesses_in("8b07 e800010000 | 890e c3") == "w4@7000");
