@@ -2,7 +2,12 @@ project('amdmem', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=plain', 'optimization=2', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++20', 'buildtype=plain', 'optimization=2', 'warning_level=2',
+    # Most of a file's compile time goes on headers, so files are compiled a dozen at a time.
+    # -Dunity=off rebuilds faster after a small edit.
+    'unity=on', 'unity_size=12',
+  ],
 )
 
 cxx = meson.get_compiler('cpp')
@@ -11,6 +16,8 @@ is_x86 = host_machine.cpu_family() == 'x86_64'
 add_project_arguments(
   # Designated initialisers leave out the members whose default is right.
   cxx.get_supported_arguments('-Wno-missing-field-initializers', '-fno-semantic-interposition'),
+  # In a unity build, g++ takes each source file for a header.
+  cxx.get_supported_arguments('-Wno-subobject-linkage'),
   '-DAMDMEM_HAS_X86=@0@'.format(is_x86.to_int()),
   language: 'cpp',
 )

@@ -3,7 +3,7 @@ kernel_double = shared_module('kernel_double',
   files('files.cpp', 'hardware.cpp', 'refusals.cpp', 'rings.cpp'),
   cpp_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
   dependencies: [threads_dep, cxx.find_library('dl', required: false)],
-  override_options: ['b_sanitize=none', 'optimization=1'],
+  override_options: ['b_sanitize=none', 'optimization=1', 'unity=off'],
   build_by_default: false)
 
 # The programs that the recorder's tests sample.

@@ -82,6 +82,7 @@ class ReportBuilder {
     const auto workers = read_chunks(
         source.session, "Reading samples",
         [&] {
+          // NOLINTNEXTLINE(modernize-make-unique): clang 14 cannot forward to an aggregate
           return std::unique_ptr<Worker>(new Worker{row_maker(source), Ranking::Feeder(ranking)});
         },
         [](Worker& worker, const perfdata::Chunk& chunk) {
@@ -144,6 +145,7 @@ class ReportBuilder {
     const auto workers = read_chunks(
         session, "Reading call stacks",
         [&] {
+          // NOLINTNEXTLINE(modernize-make-unique): clang 14 cannot forward to an aggregate
           return std::unique_ptr<Worker>(
               new Worker{row_maker(source), {session.recording(), session.spaces(), files}});
         },

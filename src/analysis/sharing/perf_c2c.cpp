@@ -117,7 +117,7 @@ struct OpenTally {
 };
 
 // A line's place in the list, its offset, then whatever the coalescing asks for.
-using RowKey = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, uint64_t, uint32_t>;
+using CoalescedKey = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, uint64_t, uint32_t>;
 
 // The second pass. The first `listed` of `lines` get rows; the rest are only shared.
 struct RowCounter {
@@ -127,7 +127,7 @@ struct RowCounter {
   size_t listed;
   const PerfC2cReport* report;
   absl::flat_hash_map<uint32_t, Counters> by_line;
-  absl::flat_hash_map<RowKey, OpenTally> rows;
+  absl::flat_hash_map<CoalescedKey, OpenTally> rows;
 
   void add(const Sample& sample, symbols::ImageId image, bool is_inside) {
     const uint32_t line =
@@ -164,7 +164,7 @@ PerfRow name_row(uint32_t offset, const Sample& sample, Session& session, NameCa
 void add_lines(const LineScan& scan, const Topology& topology,
                const std::vector<RowCounter>& workers, const SharingOptions& options,
                PerfC2cReport& report) {
-  std::map<RowKey, OpenTally> rows;
+  std::map<CoalescedKey, OpenTally> rows;
   for (const RowCounter& worker : workers) {
     for (const auto& [key, row] : worker.rows) rows[key].absorb(row);
   }

@@ -58,7 +58,7 @@ bool a_writer_overlaps_another(const ThreadUses& uses) {
   return false;
 }
 
-uint64_t transfers_of(const AccessCounts& counts) { return counts.hitm() + counts.peer_hits; }
+uint64_t transfers_in(const AccessCounts& counts) { return counts.hitm() + counts.peer_hits; }
 
 bool is_written(const LineEvidence& line) {
   return std::any_of(line.rows.begin(), line.rows.end(), [](const Row& row) { return row.writes; });
@@ -66,7 +66,7 @@ bool is_written(const LineEvidence& line) {
 
 // Each hand-over of a line explains one HITM; contention is what that leaves unexplained.
 bool hitms_show_contention(const LineEvidence& line, bool stores_are_sampled) {
-  const uint64_t transfers = transfers_of(line.counts);
+  const uint64_t transfers = transfers_in(line.counts);
   if (transfers == 0 || (stores_are_sampled && !is_written(line))) return false;
   ThreadUses uses;
   add_uses(line, uses);
@@ -87,7 +87,7 @@ bool addresses_show_contention(const Lines& lines, const Survey& survey) {
     returns += line->returns;
   }
   // Where HITMs can be seen, loads without any speak against. Stores never report them.
-  if (transfers_of(survey.totals) > 0 && counts.loads * 10 > counts.stores) return false;
+  if (transfers_in(survey.totals) > 0 && counts.loads * 10 > counts.stores) return false;
   return std::max(returns, interleaved_turns(uses)) >= kMinEvents;
 }
 
@@ -154,7 +154,7 @@ Lines worth_listing(const Lines& group, const Survey& survey, bool show_all) {
   for (const LineEvidence* line : group) {
     if (hitms_show_contention(*line, survey.totals.stores > 0)) {
       proven.push_back(line);
-      transfers += transfers_of(line->counts);
+      transfers += transfers_in(line->counts);
     } else if (line->meetings > 0) {
       met.push_back(line);
     }
