@@ -89,8 +89,8 @@ function __amdmem_words
                 -T 'record each sample\'s time (always on)' \
                 --period 'record each sample\'s period (always on)' \
                 -P 'record each sample\'s period (always on)' \
-                --no-buildid-cache 'copy no binaries to ~/.debug (amdmem never does)' \
-                -N 'copy no binaries to ~/.debug (amdmem never does)' \
+                --no-buildid-cache 'do not keep the recorded binaries in ~/.debug' \
+                -N 'do not keep the recorded binaries in ~/.debug' \
                 --help 'show this help' \
                 -h 'show this help'
         case stat
@@ -171,6 +171,7 @@ function __amdmem_words
                 --duration 'with a command: stop sampling after this long; a command is left to finish' \
                 --mmap-pages 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
                 -m 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
+                --no-buildid-cache 'with a command: do not keep the recorded binaries in ~/.debug' \
                 --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
                 --cpu 'only samples from these CPUs, such as 0-3,8' \
                 -C 'only samples from these CPUs, such as 0-3,8' \
