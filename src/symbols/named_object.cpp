@@ -150,7 +150,6 @@ void NamedObject::describe(TypedVariable& found, const StaticVariable& source) {
   DebugInfo& debug = *debug_info();
   Variable& variable = found.variable;
   variable.name = debug.qualified_name(source.die);
-  variable.declared = source.die.declared();
   found.type = types_.read(debug, source.die.type());
   if (found.type == nullptr) return;
   if (source.piece_size != 0)

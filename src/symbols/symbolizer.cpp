@@ -155,11 +155,6 @@ std::vector<Field> Symbolizer::fields(const Type& type, uint64_t offset, uint64_
   return node != nullptr ? fields_of(*node, offset, size) : std::vector<Field>();
 }
 
-Type Symbolizer::array_of(const Type& element, uint64_t count) {
-  const TypeNode* node = state_->types.by_id(element.id);
-  return node != nullptr ? state_->types.array_of(*node, count)->summary() : Type();
-}
-
 std::optional<InferredObject> Symbolizer::infer_object(Place code, std::span<const Place> callers) {
   // One byte back is within the call, whether the address was a return address or already so.
   return state_->inference.accessed_object(state_->locate(code), state_->locate(callers, 1));

@@ -50,7 +50,7 @@ def hammer(
     ticks: Iterable[int] = range(200),
     **fields: int,
 ) -> None:
-    """One sample a tick from a thread that is on a CPU of its own, unless `fields` say otherwise."""
+    """One sample a tick from a thread on a CPU of its own, unless `fields` say otherwise."""
     for tick in ticks:
         source = sources[tick % len(sources)]
         recording.sample(

@@ -56,7 +56,7 @@ struct DataObject {
   symbols::Type type;
   int64_t start = 0;  // from the line's first byte
   uint64_t size = 0;
-  symbols::SourceLine declared, allocated_at;
+  symbols::SourceLine allocated_at;
   std::string allocated_in;  // the function
 };
 

@@ -18,7 +18,7 @@ struct SourceLine {
 struct Type {
   uint32_t id = 0;   // for Symbolizer::fields(); 0 if the type is unknown
   std::string name;  // "Stats", "net::Queue<int>", "Slot[64]"
-  uint64_t size = 0, alignment = 0;
+  uint64_t size = 0;
 };
 
 // One array on the way to a field.
@@ -40,8 +40,6 @@ struct Field {
   bool is_bit_field = false;
   // The innermost struct that has the field, or the array it is in, as a member; else empty.
   std::string owner;
-  uint64_t owner_size = 0, owner_alignment = 0, offset_in_owner = 0;
-  SourceLine declared;            // of that member
   std::vector<ArrayStep> arrays;  // outermost first
 };
 
@@ -53,7 +51,6 @@ struct Variable {
   std::string name;              // "stats", "net::Pool::instance", "worker()::calls"
   uint64_t start = 0, size = 0;  // in the process
   Type type;                     // unknown without debug information
-  SourceLine declared;
 };
 
 // What an instruction's memory operand points into.

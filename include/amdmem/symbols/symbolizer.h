@@ -79,8 +79,6 @@ class Symbolizer {
   // The fields that overlap the given bytes of a type, by offset; at most 1024. Past the type's
   // end, bytes belong to a flexible array member if it has one.
   std::vector<Field> fields(const Type& type, uint64_t offset, uint64_t size);
-  // The type of `count` such elements in a row, for a heap block that holds several.
-  Type array_of(const Type& element, uint64_t count);
 
   // What the instruction at `code` reads or writes, judging by the code alone; nothing if in doubt.
   // `callers`, the rest of its call stack if known, help when `code` is in a function such as

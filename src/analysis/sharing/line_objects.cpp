@@ -69,10 +69,10 @@ Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const Row*
   const uint64_t address = line.place.address + first.offset;
   if (!first.block) {
     if (const auto variable = symbolizer_.variable_at({line.place.mapping, address})) {
-      return name_within({Kind::kVariable, variable->name, variable->type,
-                          static_cast<int64_t>(variable->start - line.place.address),
-                          variable->size, variable->declared},
-                         first.offset, first.width);
+      return name_within(
+          {Kind::kVariable, variable->name, variable->type,
+           static_cast<int64_t>(variable->start - line.place.address), variable->size},
+          first.offset, first.width);
     }
   }
   const Row* witness = nullptr;

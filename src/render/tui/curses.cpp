@@ -12,7 +12,6 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-
 namespace amdmem::render {
 namespace {
 

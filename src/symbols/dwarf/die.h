@@ -59,7 +59,6 @@ class Die {
   [[nodiscard]] bool has_one_location() const;
   [[nodiscard]] std::vector<Location> locations(unsigned attribute) const;
 
-  [[nodiscard]] SourceLine declared() const { return source(DW_AT_decl_file, DW_AT_decl_line); }
   [[nodiscard]] SourceLine called() const { return source(DW_AT_call_file, DW_AT_call_line); }
   // Of a unit.
   [[nodiscard]] SourceLine line_at(uint64_t address) const;

@@ -53,7 +53,6 @@ class FieldWalk {
       field.path += subscript;
       if (!field.name.empty()) field.name += subscript;
       field.offset += index * element.size;
-      if (!field.owner.empty()) field.offset_in_owner += index * element.size;
       field.size = element.size;
       visit(element, std::move(field), found, depth + 1);
     }
@@ -69,18 +68,10 @@ class FieldWalk {
     field.size = member.size;
     field.is_bit_field = member.is_bit_field;
     // The members of an anonymous union count as those of the struct around it.
-    if (inside_anonymous_) {
-      field.offset_in_owner += member.offset;
-    } else {
-      field.owner = owner.name;
-      field.owner_size = owner.size;
-      field.owner_alignment = owner.alignment();
-      field.offset_in_owner = member.offset;
-    }
+    if (!inside_anonymous_) field.owner = owner.name;
     if (!member.name.empty()) {
       field.path = join_path(outer.path, member.name);
       field.name = member.name;
-      field.declared = member.die.declared();
     }
     const bool was_inside =
         std::exchange(inside_anonymous_, member.name.empty() && !member.is_base);

@@ -49,7 +49,7 @@ class TypeNode {
   [[nodiscard]] bool same_as(const TypeNode& other) const {
     return this == &other || (size == other.size && name == other.name);
   }
-  [[nodiscard]] Type summary() const { return {id, name, size, alignment()}; }
+  [[nodiscard]] Type summary() const { return {id, name, size}; }
   [[nodiscard]] const TypeNode* first_template_argument() const;
 
  private:

@@ -11,7 +11,8 @@ namespace {
 Page numbers() {
   Page page{"numbers"};
   for (int i = 0; i < 100; ++i) page.rows.push_back({"row " + std::to_string(i)});
-  page.rows[1] = {"a long sentence that no narrow terminal has room for \x1b[2J", Tone::kPlain, {}, true};
+  page.rows[1] = {
+      "a long sentence that no narrow terminal has room for \x1b[2J", Tone::kPlain, {}, true};
   page.actions[kKeyEnter] = [](Browser& browser) { browser.open(numbers()); };
   page.actions['x'] = [](Browser&) { throw Error("it broke", "mend it"); };
   return page;
@@ -36,8 +37,9 @@ TEST_CASE("a search moves the selection, which outlasts a resize and a visit to 
 }
 
 TEST_CASE("whatever is pressed, the screen fits the terminal and holds no control character") {
-  const std::vector<int> keys{kKeyUp, kKeyDown, kKeyLeft, kKeyRight, kKeyPageUp, kKeyPageDown, kKeyHome, kKeyEnd,
-                              kKeyEnter, kKeyEscape, kKeyBackspace, '/', 'n', '?', 'x', 0xc3};
+  const std::vector<int> keys{
+      kKeyUp,    kKeyDown,   kKeyLeft,      kKeyRight, kKeyPageUp, kKeyPageDown, kKeyHome, kKeyEnd,
+      kKeyEnter, kKeyEscape, kKeyBackspace, '/',       'n',        '?',          'x',      0xc3};
   std::mt19937 random(1);
   Browser browser(numbers());
   size_t misfits = 0;
@@ -47,7 +49,8 @@ TEST_CASE("whatever is pressed, the screen fits the terminal and holds no contro
     browser.press(keys[random() % keys.size()]);
     misfits += browser.screen().size() != height ? 1 : 0;
     for (const ScreenLine& line : browser.screen())
-      misfits += display_width(line.text) > width || line.text.find('\x1b') != std::string::npos ? 1 : 0;
+      misfits +=
+          display_width(line.text) > width || line.text.find('\x1b') != std::string::npos ? 1 : 0;
   }
   CHECK(misfits == 0);
 }

@@ -13,7 +13,12 @@ using perfdata::SideBand;
 
 SideBand map(uint64_t time, uint32_t pid, uint64_t start, uint64_t length, std::string path,
              uint32_t prot = PROT_READ | PROT_WRITE) {
-  return {time, perfdata::MmapRecord{.pid = pid, .tid = pid, .start = start, .length = length, .prot = prot, .path = std::move(path)}};
+  return {time, perfdata::MmapRecord{.pid = pid,
+                                     .tid = pid,
+                                     .start = start,
+                                     .length = length,
+                                     .prot = prot,
+                                     .path = std::move(path)}};
 }
 
 SideBand fork(uint64_t time, uint32_t parent, uint32_t child) {
@@ -43,7 +48,8 @@ TEST_CASE("a lookup finds the latest mapping made by then, as a plain search doe
     for (uint64_t address = 0; address < 141; ++address) {
       const Mapping* expected = nullptr;
       for (const Mapping& mapping : spaces.mappings())
-        if (mapping.time <= time && address >= mapping.start && address < mapping.end) expected = &mapping;
+        if (mapping.time <= time && address >= mapping.start && address < mapping.end)
+          expected = &mapping;
       differences += find(spaces, 1, time, address) != expected ? 1 : 0;
     }
   }
@@ -51,8 +57,10 @@ TEST_CASE("a lookup finds the latest mapping made by then, as a plain search doe
 }
 
 TEST_CASE("a child has its parent's mappings as of the fork, until it execs") {
-  const AddressSpaces spaces({exec(1, 1, "shell"), map(2, 1, 0x1000, 0x1000, "/old"), fork(10, 1, 2),
-                              map(20, 1, 0x1000, 0x1000, "/new"), exec(30, 2, "tool"), fork(40, 1, 2)}, {});
+  const AddressSpaces spaces(
+      {exec(1, 1, "shell"), map(2, 1, 0x1000, 0x1000, "/old"), fork(10, 1, 2),
+       map(20, 1, 0x1000, 0x1000, "/new"), exec(30, 2, "tool"), fork(40, 1, 2)},
+      {});
   CHECK(name_at(spaces, 1, 25, 0x1000) == "new");
   CHECK(name_at(spaces, 2, 25, 0x1000) == "old");
   CHECK(name_at(spaces, 2, 35, 0x1000) == "[unknown]");
@@ -64,9 +72,11 @@ TEST_CASE("a child has its parent's mappings as of the fork, until it execs") {
 }
 
 TEST_CASE("anonymous memory continues the data below it, but not code") {
-  const AddressSpaces spaces({map(1, 1, 0x1000, 0x1000, "/program"), map(2, 1, 0x2000, 0x1000, "[heap]"),
-                              map(3, 1, 0x8000, 0x1000, "/program", PROT_READ | PROT_EXEC),
-                              map(4, 1, 0x9000, 0x1000, "//anon")}, {});
+  const AddressSpaces spaces(
+      {map(1, 1, 0x1000, 0x1000, "/program"), map(2, 1, 0x2000, 0x1000, "[heap]"),
+       map(3, 1, 0x8000, 0x1000, "/program", PROT_READ | PROT_EXEC),
+       map(4, 1, 0x9000, 0x1000, "//anon")},
+      {});
   CHECK(find(spaces, 1, 9, 0x2000)->continues == find(spaces, 1, 9, 0x1000));
   CHECK(find(spaces, 1, 9, 0x9000)->continues == nullptr);
 }
