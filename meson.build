@@ -22,6 +22,11 @@ add_project_arguments(
   language: 'cpp',
 )
 
+# With this pass, g++ 12.2 drops the copy of a struct that a callee only passes on by value.
+if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13') and get_option('optimization') != '0'
+  add_project_arguments('-fno-ipa-modref', language: 'cpp')
+endif
+
 public_includes = include_directories('include')
 
 subdir('src')

@@ -26,7 +26,7 @@ COMMANDS = {
 }
 
 # Samples and generator flags. "real" is recorded here, and "100m" needs 8 GB of disk.
-RECORDINGS = {
+RECORDINGS: dict[str, tuple[int, list[str]]] = {
     "1m": (MILLION, []),
     "1m-z": (MILLION, ["-z"]),
     "1m-g": (MILLION, ["-g"]),

@@ -170,10 +170,10 @@ const CodeSite& LineDescriber::named_code(LineId line, const Row& row) {
   return site;
 }
 
-LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Rows& rows) {
+LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Rows& rows,
+                                          bool is_contended) {
   LineOffset offset{.offset = rows.front()->offset, .size = rows.front()->width};
-  offset.contended = std::any_of(rows.begin(), rows.end(),
-                                 [&](const Row* row) { return involvement(evidence, *row) > 0; });
+  offset.contended = is_contended;
   for (const Row* row : rows) {
     if (offset.code.empty() || offset.code.back().ip != row->code.address) {
       offset.code.push_back(named_code(evidence.id, *row));
@@ -303,7 +303,9 @@ DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   if (evidence.physical_address != 0) line.physical_address = evidence.physical_address;
   line.counts = evidence.counts;
   const std::vector<Rows> groups = group_rows(evidence);
-  for (const Rows& rows : groups) line.offsets.push_back(describe_offset(evidence, rows));
+  const std::vector<bool> contended = find_contended(evidence, groups);
+  for (size_t index = 0; index < groups.size(); ++index)
+    line.offsets.push_back(describe_offset(evidence, groups[index], contended[index]));
   name_offsets(evidence, groups, line);
   summarize_objects(line);
   const SharingSplit split = split_sharing(evidence, byte_uses(evidence, groups, line));

@@ -27,7 +27,7 @@ class LineDescriber {
   using Rows = std::vector<const Row*>;
 
   const CodeSite& named_code(LineId line, const Row& row);
-  LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows);
+  LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows, bool is_contended);
   void name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups, CacheLine& line);
   void add_layout(CacheLine& line, const std::vector<bool>& is_placed);
   std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const std::vector<Rows>& groups,

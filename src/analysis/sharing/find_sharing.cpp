@@ -117,7 +117,7 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
   finding.functions.assign(functions.begin(), functions.end());
 }
 
-// One finding for each verdict among the lines of one cause.
+// One finding for each verdict, and each kind of cost, among the lines of one cause.
 void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
                LineDescriber& describer, SharingReport& report) {
   std::vector<DescribedLine> described;
@@ -126,17 +126,19 @@ void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& surv
     described.push_back(describer.describe(*evidence));
     whole += described.back().split;
   }
-  std::map<Verdict, Finding> findings;
+  std::map<std::pair<Verdict, CostBasis>, Finding> findings;
   for (size_t index = 0; index < cause.size(); ++index) {
     CacheLine& line = described[index].line;
     const Verdict own = described[index].split.verdict();
     line.verdict = stands_alone(*cause[index]) && own != Verdict::kUnknown ? own : whole.verdict();
     const Cost cost = cost_of(*cause[index], survey);
     line.cost_percent = cost.percent;
-    Finding& finding =
-        findings.try_emplace(line.verdict, Finding{.verdict = line.verdict}).first->second;
+    Finding& finding = findings
+                           .try_emplace({line.verdict, cost.basis},
+                                        Finding{.verdict = line.verdict, .cost_basis = cost.basis})
+                           .first->second;
     finding.cost_percent += cost.percent;
-    finding.cost_basis = std::min(finding.cost_basis, cost.basis);
+
     finding.lines.push_back(report.lines.size());
     report.lines.push_back(std::move(line));
   }
@@ -156,7 +158,7 @@ void complete(Finding& finding, const SharingReport& report) {
 // Different code on different elements of one array still wants one fix.
 bool says_the_same(const Finding& a, const Finding& b) {
   return !a.identity.empty() && a.identity == b.identity && a.verdict == b.verdict &&
-         a.allocated_at == b.allocated_at && a.summary == b.summary;
+         a.cost_basis == b.cost_basis && a.allocated_at == b.allocated_at && a.summary == b.summary;
 }
 
 }  // namespace

@@ -22,8 +22,9 @@ void rank(SharingReport& report, std::optional<HitKind> rank_by) {
   std::stable_sort(order.begin(), order.end(), [&](uint32_t first, uint32_t second) {
     const CacheLine& a = report.lines[first];
     const CacheLine& b = report.lines[second];
-    return std::tuple(hits(b), b.cost_percent, a.address, a.pid) <
-           std::tuple(hits(a), a.cost_percent, b.address, b.pid);
+    // A share of latency and a share of samples do not compare, so proof comes first.
+    return std::tuple(hits(b), b.proven_by_hitm, b.cost_percent, a.address, a.pid) <
+           std::tuple(hits(a), a.proven_by_hitm, a.cost_percent, b.address, b.pid);
   });
   std::vector<CacheLine> ranked;
   std::vector<uint32_t> new_index(order.size());
@@ -40,7 +41,8 @@ void rank(SharingReport& report, std::optional<HitKind> rank_by) {
   const auto weight = [&](const Finding& finding) {
     uint64_t total = 0;
     for (const uint32_t line : finding.lines) total += hits(report.lines[line]);
-    return std::tuple(total, finding.cost_percent, ~finding.lines.front());
+    return std::tuple(total, report.lines[finding.lines.front()].proven_by_hitm,
+                      finding.cost_percent, ~finding.lines.front());
   };
   std::sort(report.findings.begin(), report.findings.end(),
             [&](const Finding& a, const Finding& b) { return weight(a) > weight(b); });

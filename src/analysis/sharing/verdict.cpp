@@ -55,6 +55,26 @@ uint64_t involvement(const LineEvidence& line, const Row& row) {
   return meetings_tell ? std::max(row.meetings, row.transfers()) : row.counts.accesses();
 }
 
+std::vector<bool> find_contended(const LineEvidence& line,
+                                 const std::vector<std::vector<const Row*>>& groups) {
+  constexpr uint64_t kLeastFraction = 30;
+  std::vector<bool> contended(groups.size());
+  // Stores can be far fewer than loads, so each kind is measured against its own.
+  for (const bool writes : {false, true}) {
+    std::vector<uint64_t> weights;
+    uint64_t heaviest = 1;
+    for (const auto& rows : groups) {
+      uint64_t& weight = weights.emplace_back();
+      for (const Row* row : rows) weight += row->writes == writes ? involvement(line, *row) : 0;
+      heaviest = std::max(heaviest, weight);
+    }
+    for (size_t index = 0; index < groups.size(); ++index) {
+      if (weights[index] * kLeastFraction >= heaviest) contended[index] = true;
+    }
+  }
+  return contended;
+}
+
 bool stands_alone(const LineEvidence& line) {
   return line.meetings >= kEnoughMeetings || line.counts.hitm() + line.counts.peer_hits >= 2;
 }

@@ -8,6 +8,10 @@ namespace amdmem::analysis {
 // rivals from a thread that only set it up; on any other, every access counts.
 uint64_t involvement(const LineEvidence& line, const Row& row);
 
+// Which groups of a line's rows have a real part in the fight, beside the busiest.
+std::vector<bool> find_contended(const LineEvidence& line,
+                                 const std::vector<std::vector<const Row*>>& groups);
+
 // One thread's use of some bytes. All of a lock counts as used, whichever word was sampled.
 struct ByteUse {
   uint32_t start = 0, end = 0;
