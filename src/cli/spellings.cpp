@@ -27,11 +27,16 @@ bool takes_next_word(const Command& command, const std::string& word) {
 // Some letters mean one thing to `perf mem` or `perf c2c` and another to `perf record`.
 Words for_command(const std::string& name, Words words, const Renames& renames) {
   words[0] = name;
-  for (size_t at = 1; at < words.size() && words[at].starts_with('-') && words[at] != "--"; ++at) {
+  size_t at = 1;
+  for (; at < words.size() && words[at].starts_with('-') && words[at] != "--"; ++at) {
     if (const auto rename = renames.find(words[at]); rename != renames.end()) {
       words[at] = rename->second;
     }
     if (takes_next_word(*find_command(name), words[at])) ++at;
+  }
+  // In `perf c2c record -- -a sleep 1`, what follows the dashes goes on with perf record's options.
+  if (at + 1 < words.size() && words[at] == "--" && words[at + 1].starts_with('-')) {
+    words.erase(words.begin() + static_cast<ptrdiff_t>(at));
   }
   return words;
 }

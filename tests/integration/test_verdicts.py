@@ -145,3 +145,8 @@ def test_real_tools_draw_no_finding(tmp_path: Path, command: str) -> None:
     report = json.loads(amdmem("c2c", "--json", *command.split(), "input", cwd=tmp_path).stdout)
     assert report["totals"]["samples"] > 200
     assert report["findings"] == []
+
+
+def test_record_options_may_follow_the_dashes_as_in_perf(tmp_path: Path) -> None:
+    amdmem("c2c", "record", "-u", "--", "-o", "named.data", "true", cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["named.data"]
