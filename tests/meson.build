@@ -1,4 +1,4 @@
-# Nothing here is built by default: scripts/test asks for the `test-programs` target.
+# scripts/test asks for the `test-programs` target.
 test_programs = [write_man_pages]
 
 # Either version from the system comes before the wrap.

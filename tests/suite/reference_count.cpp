@@ -7,9 +7,8 @@
 int main() {
   const auto shared = std::make_shared<long>(1);
   run_both([&](int) {
-    const std::shared_ptr<long> own = shared;
     FOR_A_WHILE {
-      std::shared_ptr<long> copy = own;
+      std::shared_ptr<long> copy = shared;
       copy.reset();
     }
   });
