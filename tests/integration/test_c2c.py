@@ -173,6 +173,17 @@ def test_stray_coincidences_stay_out_but_thin_sharing_is_one_finding(tmp_path: P
     assert len(finding["cachelines"]) > 30
 
 
+def test_lines_that_met_only_at_a_hand_over_are_not_a_fight(tmp_path: Path) -> None:
+    recording = process(ZEN3)
+    for line in range(20):
+        start, first = 20 * line, line % 2
+        hammer(recording, first, HEAP + 64 * line, (STORE,), range(start, start + 2), ip=0x1000)
+        hammer(
+            recording, 1 - first, HEAP + 64 * line, (STORE,), range(start + 2, start + 5), ip=0x1000
+        )
+    assert analyse(recording, tmp_path)["findings"] == []
+
+
 def test_line_size_and_ranking_options(tmp_path: Path) -> None:
     recording = process()
     for thread in range(2):

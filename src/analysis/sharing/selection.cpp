@@ -19,6 +19,8 @@ using Lines = std::vector<const LineEvidence*>;
 
 struct ThreadUse {
   uint64_t turns = 0, stays = 0;
+  uint64_t lines_with_turns = 0;
+  const LineEvidence* latest_with_turns = nullptr;
   uint64_t first_time = UINT64_MAX, last_time = 0;
   bool writes = false;
 };
@@ -29,6 +31,8 @@ void add_uses(const LineEvidence& line, ThreadUses& uses) {
     ThreadUse& use = uses[row.tid];
     use.turns += row.turns;
     use.stays += row.stays;
+    if (row.turns > 0 && std::exchange(use.latest_with_turns, &line) != &line)
+      ++use.lines_with_turns;
     use.first_time = std::min(use.first_time, row.first_time);
     use.last_time = std::max(use.last_time, row.last_time);
     use.writes = use.writes || row.writes;
@@ -40,7 +44,9 @@ void add_uses(const LineEvidence& line, ThreadUses& uses) {
 uint64_t interleaved_turns(const ThreadUses& uses) {
   uint64_t turns = 0;
   for (const auto& [tid, use] : uses) {
-    if (use.turns * 10 >= use.stays * 3) turns += use.turns;
+    // A line's first turn is why it is looked at, and so says nothing.
+    const uint64_t further_turns = use.turns - use.lines_with_turns;
+    if (use.turns >= use.stays || further_turns * 10 >= use.stays * 3) turns += use.turns;
   }
   return turns;
 }
