@@ -86,6 +86,8 @@ def compare(name: str, path: Path, options: argparse.Namespace) -> None:
     print(f"\n{name}: {path.stat().st_size / 1e6:.0f} MB; plain read {read}")
     for label in options.commands.split(","):
         own, theirs = ([*words, "-i", str(path)] for words in COMMANDS[label])
+        if name == "real":  # the software source has no weights
+            own, theirs = ([word.replace(",weight", "") for word in side] for side in (own, theirs))
         large = RECORDINGS[name][0] > MILLION
         ours = measure(
             [str(options.build / "amdmem"), *own], 1 if large else options.runs, options.limit
