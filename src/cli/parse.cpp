@@ -12,8 +12,6 @@
 namespace amdmem::cli {
 namespace {
 
-bool needs_value(const Option& option) { return !option.value.empty() && !option.value_optional; }
-
 std::string help_hint(const Command& command) {
   return fmt::format("see amdmem {} --help", command.name);
 }
@@ -80,7 +78,7 @@ class WordSorter {
   }
 
   void add(const Option& option, std::optional<std::string> value) {
-    if (!value && needs_value(option)) {
+    if (!value && option.needs_value()) {
       if (next_ == words_.size()) {
         throw UsageError(fmt::format("--{} needs a value ({})", option.name, option.value),
                          help_hint(command_));

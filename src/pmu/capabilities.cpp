@@ -146,6 +146,23 @@ unsigned CpuModel::zen_generation() const {
   return family == 0x1a && zen5 ? 5 : 6;
 }
 
+std::string format_cpu_id(const CpuModel& cpu) {
+  if (cpu.vendor.empty()) return "";
+  return fmt::format("{},{},{},{}", cpu.vendor, cpu.family, cpu.model, cpu.stepping);
+}
+
+CpuModel parse_cpu_id(std::string_view id) {
+  std::vector<std::string_view> parts = split(id, ',');
+  parts.resize(4);
+  const auto number = [&](size_t part) {
+    return static_cast<unsigned>(parse_unsigned(parts[part]).value_or(0));
+  };
+  return {.vendor = std::string(parts[0]),
+          .family = number(1),
+          .model = number(2),
+          .stepping = number(3)};
+}
+
 CpuModel parse_cpu_model(std::string_view cpuinfo) {
   const std::string_view first = cpuinfo.substr(0, cpuinfo.find("\n\n"));
   const auto number = [&](std::string_view name) {

@@ -20,7 +20,10 @@ class NamedObject {
   [[nodiscard]] ObjectId id() const { return id_; }
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] TypeTable& types() const { return types_; }
-  const ElfFile* binary() { return files_.binary(id_); }
+  const ElfFile* binary() {
+    if (!binary_) binary_ = files_.binary(id_);
+    return *binary_;
+  }
   // The C and C++ libraries, allocators and the like: nobody's "own code".
   [[nodiscard]] bool is_runtime() const;
 
@@ -49,6 +52,7 @@ class NamedObject {
   const Object& object_;
   ObjectFiles& files_;
   TypeTable& types_;
+  std::optional<const ElfFile*> binary_;
   std::string text_;  // that symbols' names point into
   std::optional<SymbolTable> symbols_;
   std::optional<std::map<std::string_view, SymbolTable>> kallsyms_;

@@ -25,14 +25,14 @@ bool is_users(const SourceFrame& frame) {
 
 struct Symbolizer::State {
   const AddressSpaces& spaces;
-  ObjectFiles files;
+  std::shared_ptr<ObjectFiles> files;
   TypeTable types;
   Inference inference;
   std::vector<std::unique_ptr<NamedObject>> objects;
 
   NamedObject& object(ObjectId id) {
     if (!objects[id])
-      objects[id] = std::make_unique<NamedObject>(id, spaces.objects()[id], files, types);
+      objects[id] = std::make_unique<NamedObject>(id, spaces.objects()[id], *files, types);
     return *objects[id];
   }
 
@@ -67,13 +67,20 @@ struct Symbolizer::State {
 
 Symbolizer::Symbolizer(const perfdata::Recording& recording, const AddressSpaces& spaces,
                        const SymbolOptions& options, Diagnostics& diagnostics)
-    : state_(new State{spaces, {recording, spaces, options, diagnostics}}) {
+    : Symbolizer(spaces, std::make_shared<ObjectFiles>(recording, spaces, options, diagnostics)) {}
+
+Symbolizer::Symbolizer(const AddressSpaces& spaces, std::shared_ptr<ObjectFiles> files)
+    : state_(new State{spaces, std::move(files)}) {
   state_->objects.resize(spaces.objects().size());
 }
 
 Symbolizer::~Symbolizer() = default;
 
-ObjectFiles& Symbolizer::files() { return state_->files; }
+std::unique_ptr<Symbolizer> Symbolizer::twin() const {
+  return std::unique_ptr<Symbolizer>(new Symbolizer(state_->spaces, state_->files));
+}
+
+ObjectFiles& Symbolizer::files() { return *state_->files; }
 
 std::optional<Symbol> Symbolizer::symbol_at(Place place) {
   const auto [object, address] = state_->locate(place);

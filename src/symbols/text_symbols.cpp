@@ -9,7 +9,7 @@
 namespace amdmem::symbols {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::string_view kBlanks = " \t";
 constexpr uint64_t kPageSize = 4096;
 
 std::string_view trimmed(std::string_view text) {
@@ -36,7 +36,7 @@ std::optional<uint64_t> take_hex(std::string_view& line) {
 std::vector<std::string_view> lines_of(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return split(text, '\n');
+  return split(text, "\r\n");
 }
 
 }  // namespace

@@ -194,6 +194,7 @@ def symbols(path: Path, *options: object) -> list[str]:
     [
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("7000", "0x7000").replace(" 40 ", "\t0x40\t").rstrip(),
         lambda text: "a title\n\n" + text.replace("\n", "  \n\n"),
     ],

@@ -9,8 +9,15 @@ struct Progress {
 };
 alignas(64) Progress progress;
 
+// Unoptimised, each element takes seven accesses.
+#ifdef __OPTIMIZE__
+constexpr int kElements = 29;
+#else
+constexpr int kElements = 4;
+#endif
+
 [[gnu::always_inline]] inline void busy_work() {
-  volatile long own[29];
+  volatile long own[kElements];
   for (auto& value : own) value = 1;
 }
 

@@ -9,6 +9,7 @@
 #include "amdmem/analysis/call_tree.h"
 #include "amdmem/analysis/report_rows.h"
 #include "amdmem/analysis/session.h"
+#include "amdmem/base/percent.h"
 
 // Samples ranked by sort keys. To re-sort or zoom, change the query and call build_report again.
 namespace amdmem::analysis {
@@ -76,9 +77,7 @@ struct EventReport {
   std::vector<size_t> pages;                // for RowPage::load, heaviest rows first
   std::map<uint64_t, CallTree> call_trees;  // by row number
 
-  [[nodiscard]] double percent(uint64_t part) const {
-    return weight == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(weight);
-  }
+  [[nodiscard]] double percent(uint64_t part) const { return percent_of(part, weight); }
 };
 
 struct Report {

@@ -52,6 +52,8 @@ class Session {
 
   // For when no workers are running.
   symbols::Symbolizer& symbolizer() { return symbolizer_; }
+  // One for each of `count` workers that each have much to name. The first is symbolizer().
+  std::vector<symbols::Symbolizer*> symbolizers(size_t count);
   // For workers, which take turns.
   template <class Use>
   auto with_symbolizer(Use use) {
@@ -83,6 +85,7 @@ class Session {
   bool has_memory_samples_;
   symbols::AddressSpaces spaces_;
   symbols::Symbolizer symbolizer_;
+  std::vector<std::unique_ptr<symbols::Symbolizer>> twins_;
   std::mutex symbolizer_mutex_;
   SampleFilter filter_;
   std::mutex heap_mutex_;

@@ -35,15 +35,19 @@ struct AccessCounts {
   AccessCounts& operator+=(const AccessCounts& other);
 };
 
-// An instruction that touches an offset.
-struct CodeSite {
+struct NamedInstruction {
   uint64_t ip = 0;
-  std::string symbol, dso;     // empty if unknown
-  std::string function;        // the user's function, which may be inlined into `symbol`
-  symbols::SourceLine source;  // the user's line
-  bool writes = false;
+  std::string symbol, dso;      // empty if unknown
+  std::string function;         // the user's function, which may be inlined into `symbol`
+  symbols::SourceLine source;   // the user's line
   bool works_on_locks = false;  // it is the C library's, which alone knows the inside of one
-  std::vector<uint32_t> tids, pids;
+};
+
+// An instruction's accesses to one offset.
+struct CodeSite {
+  std::shared_ptr<const NamedInstruction> instruction;  // one may touch thousands of offsets
+  bool writes = false;
+  std::vector<uint32_t> tids;
   AccessCounts counts;
 };
 

@@ -35,6 +35,8 @@ struct Option {
   std::vector<std::string> choices;
   bool value_optional = false;       // given only as --name=VALUE
   std::vector<std::string> aliases;  // more long names
+
+  [[nodiscard]] bool needs_value() const { return !value.empty() && !value_optional; }
 };
 
 // A parsed command line. Options go by their long names; a bad value throws UsageError.

@@ -48,6 +48,9 @@ struct CpuModel {
 };
 // From the text of /proc/cpuinfo.
 CpuModel parse_cpu_model(std::string_view cpuinfo);
+// A recording's spelling, "AuthenticAMD,25,17,1": family, model and stepping are decimal.
+std::string format_cpu_id(const CpuModel& cpu);
+CpuModel parse_cpu_id(std::string_view id);
 
 struct Capabilities {
   CpuModel cpu;

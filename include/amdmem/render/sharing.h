@@ -12,6 +12,7 @@ struct SharingLayout {
   bool full_symbols = false;  // else long names are cut
   bool source_lines = true;
   int node_info = 0;  // perf's -N, counted
+  unsigned jobs = 1;
 };
 
 void print_sharing(const analysis::SharingReport& report, const SharingLayout& layout,

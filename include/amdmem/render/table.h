@@ -40,7 +40,7 @@ class Table {
   explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
   // Missing cells are blank.
-  void add_row(std::vector<Cell> cells);
+  void add_row(std::vector<Cell> cells) { rows_.push_back(make_row(std::move(cells))); }
   // Finished lines, such as a call tree, to print as they are under the latest row.
   void add_detail(const std::string& lines) { rows_.back().detail += lines; }
   [[nodiscard]] bool empty() const { return rows_.empty(); }
@@ -49,10 +49,12 @@ class Table {
  private:
   struct Row {
     std::vector<Cell> cells;
+    std::vector<size_t> widths;
     std::string detail;
   };
 
-  [[nodiscard]] std::vector<size_t> widths(size_t available) const;
+  [[nodiscard]] Row make_row(std::vector<Cell> cells) const;
+  [[nodiscard]] std::vector<size_t> widths(const Row& header, size_t available) const;
 
   std::vector<Column> columns_;
   std::vector<Row> rows_;

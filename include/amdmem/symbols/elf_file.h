@@ -75,8 +75,12 @@ class ElfFile {
   // The whole SHT_SYMTAB or SHT_DYNSYM table, in its own order.
   [[nodiscard]] std::vector<ElfSymbol> symbols(uint32_t table_type) const;
 
-  // For libelf and libdw calls, from one thread.
-  [[nodiscard]] Elf* handle() const { return elf_; }
+  // For calls that libelf, which is not thread-safe, has a part in.
+  template <class Use>
+  auto with_handle(Use use) const {
+    const std::scoped_lock lock(libelf_mutex_);
+    return use(elf_);
+  }
 
  private:
   ElfFile() = default;

@@ -58,6 +58,9 @@ class Symbolizer {
   Symbolizer& operator=(const Symbolizer&) = delete;
   ~Symbolizer();
 
+  // For another thread. It shares the open files, and gives the same answers except for type ids.
+  [[nodiscard]] std::unique_ptr<Symbolizer> twin() const;
+
   // Code or data, by perf's rules. A binary search, with no demangling and no DWARF.
   std::optional<Symbol> symbol_at(Place place);
   std::string full_name(const Symbol& symbol);  // "count_miss()"
@@ -93,6 +96,9 @@ class Symbolizer {
 
  private:
   struct State;
+
+  Symbolizer(const AddressSpaces& spaces, std::shared_ptr<ObjectFiles> files);
+
   std::unique_ptr<State> state_;
 };
 

@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "amdmem/base/text.h"
+#include "amdmem/pmu/capabilities.h"
 #include "sample_dump.h"
 
 // The registers' fields, under the names that AMD's manuals and perf use.
@@ -200,25 +201,20 @@ bool add_fetch(Words words, const Machine& machine, Lines& lines) {
   return true;
 }
 
-// cpuid is "AuthenticAMD,FAMILY,MODEL,STEPPING", in decimal.
-bool has_zen3_errata(const std::string& cpuid) {
-  const std::vector<std::string_view> parts = split(cpuid, ',');
-  return parts.size() > 2 && parts[1] == "25" && parse_unsigned(parts[2]).value_or(0x10) < 0x10;
-}
-
 }  // namespace
 
 bool describe_ibs_registers(const perfdata::Features& features, const perfdata::Event& event,
                             Bytes raw, Lines& lines) {
   if (raw.size() < sizeof(uint32_t)) return false;
-  const Machine machine{load<uint32_t>(raw.data()), has_zen3_errata(features.cpuid)};
+  const pmu::CpuModel cpu = pmu::parse_cpu_id(features.cpuid);
+  const Machine machine{load<uint32_t>(raw.data()), cpu.has_erratum_1293()};
   const Words words(raw.subspan(sizeof(uint32_t)));
   const auto pmu = features.pmu_names.find(event.attr.type);
   const std::string& name = pmu == features.pmu_names.end() ? event.name : pmu->second;
   if (name.starts_with("ibs_fetch")) return add_fetch(words, machine, lines);
   // On AMD, a precise core event is served by IBS.
   const bool is_op = name.starts_with("ibs_op") || event.role() == perfdata::EventRole::kIbs ||
-                     (event.attr.precise_ip > 0 && features.cpuid.starts_with("AuthenticAMD"));
+                     (event.attr.precise_ip > 0 && cpu.is_amd());
   return is_op && add_op(words, machine, lines);
 }
 

@@ -84,6 +84,15 @@ const symbols::HeapIndex& Session::heap() {
   return *heap_;
 }
 
+std::vector<symbols::Symbolizer*> Session::symbolizers(size_t count) {
+  std::vector<symbols::Symbolizer*> chosen = {&symbolizer_};
+  while (chosen.size() < count) {
+    if (twins_.size() < chosen.size()) twins_.push_back(symbolizer_.twin());
+    chosen.push_back(twins_[chosen.size() - 1].get());
+  }
+  return chosen;
+}
+
 SourceKind Session::source() const {
   for (const Event& event : recording_.events()) {
     if (!has_memory_samples_ || !has_data_sources(event)) continue;

@@ -1,7 +1,6 @@
 #include "callers.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
 
 #include "amdmem/symbols/stack_walker.h"
 
@@ -53,7 +52,7 @@ bool comes_before(const Callers::Stack& a, const Callers::Stack& b) {
 
 }  // namespace
 
-Callers::Callers(const LineScan& scan, const std::vector<LineId>& lines) : names_(scan.session()) {
+Callers::Callers(const LineScan& scan, const std::vector<LineId>& lines) {
   const std::vector<perfdata::Event>& events = scan.session().recording().events();
   if (lines.empty() || std::none_of(events.begin(), events.end(), has_call_graphs)) return;
   const LineSet listed(lines);
@@ -92,21 +91,12 @@ std::span<const symbols::Place> Callers::of(LineId line, const Row& row) const {
   return stack.empty() ? stack : stack.subspan(1);
 }
 
-CallTree Callers::tree(LineId line, const Row& row) {
-  CallTreeBuilder builder;
+void Callers::for_each_stack(LineId line, const Row& row,
+                             const std::function<void(const Stack&, uint64_t)>& visit) const {
   const auto end = tallies_.upper_bound({line, row.offset, row.width, UINT64_MAX});
   for (auto site = tallies_.lower_bound({line, row.offset, row.width, 0}); site != end; ++site) {
-    for (const auto& [stack, count] : site->second.counts) {
-      std::vector<std::string> frames;
-      for (const symbols::Place& frame : stacks_[stack]) {
-        const auto symbol = names_.symbol_at(frame);
-        frames.push_back(symbol ? names_.name(*symbol)
-                                : fmt::format("{:#x}", object_address(frame)));
-      }
-      if (!frames.empty()) builder.add(frames, count);
-    }
+    for (const auto& [stack, count] : site->second.counts) visit(stacks_[stack], count);
   }
-  return std::move(builder).finish();
 }
 
 }  // namespace amdmem::analysis

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "amdmem/analysis/name_cache.h"
 #include "evidence.h"
 
 namespace amdmem::analysis {
@@ -16,8 +15,9 @@ class Callers {
 
   // Who most often called the row's function, innermost first; empty if unknown.
   [[nodiscard]] std::span<const symbols::Place> of(LineId line, const Row& row) const;
-  // All the stacks that reach the row's bytes.
-  CallTree tree(LineId line, const Row& row);
+  // All the stacks that reach the row's bytes, and how often each does.
+  void for_each_stack(LineId line, const Row& row,
+                      const std::function<void(const Stack&, uint64_t)>& visit) const;
 
   // A line, an offset, a width and an instruction.
   using Site = std::tuple<LineId, uint8_t, uint8_t, uint64_t>;
@@ -28,9 +28,11 @@ class Callers {
     uint32_t commonest = 0;
   };
 
-  NameCache names_;
   std::vector<Stack> stacks_;  // sorted
   std::map<Site, Tally> tallies_;
 };
+
+// An instruction, and its callers as Callers::of() keeps them.
+using CodeKey = std::tuple<const symbols::Mapping*, uint64_t, const symbols::Place*>;
 
 }  // namespace amdmem::analysis

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "amdmem/analysis/session.h"
-#include "describe_line.h"
+#include "names.h"
 #include "ranking.h"
 
 namespace amdmem::analysis {

@@ -5,6 +5,9 @@
 #include <set>
 
 #include "amdmem/base/text.h"
+#include "instruction_names.h"
+#include "line_objects.h"
+#include "names.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -50,45 +53,6 @@ std::vector<std::vector<const Row*>> group_rows(const LineEvidence& evidence) {
   return groups;
 }
 
-std::string field_label(const DataObject& object, const symbols::Field& field) {
-  if (object.kind == Kind::kVariable) return symbols::join_path(object.name, field.path);
-  if (field.path.empty())
-    return object.name.empty() ? brief_type(object.type.name) : "*" + object.name;
-  if (field.path.starts_with('[')) return object.name + field.path;
-  return brief_type(object.type.name) + "::" + field.path;
-}
-
-void set_labels(LineOffset& offset, const DataObject& object) {
-  std::vector<std::string> paths;
-  std::vector<std::string> labels;
-  for (const symbols::Field& field : offset.fields) {
-    const bool is_whole_variable = object.kind == Kind::kVariable && field.path.empty();
-    if (is_whole_variable || !field.path.empty())
-      paths.push_back(is_whole_variable ? object.name : field.path);
-    labels.push_back(field_label(object, field));
-  }
-  offset.field = join(paths, ", ");
-  constexpr size_t kLabelsListed = 4;
-  offset.label = labels.size() > kLabelsListed ? join_as_prose(labels, 2) : join(labels, ", ");
-  if (!offset.label.empty()) return;
-  const int64_t within = offset.offset - object.start;
-  if (object.kind == Kind::kVariable) {
-    offset.label = fmt::format("{}+{:#x}", object.name, within);
-  } else if (object.kind == Kind::kHeapBlock) {
-    offset.label = fmt::format("block+{:#x}", within);
-  } else {
-    offset.label = fmt::format("offset {}", offset.offset);
-  }
-}
-
-bool is_lock_code(const CodeSite& code) {
-  const bool in_libc = code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
-                       code.dso.starts_with("libpthread");
-  // A stripped libc names only its public functions.
-  return (in_libc && code.symbol.empty()) || code.symbol.find("pthread_") != std::string::npos ||
-         code.symbol.find("_lll_") != std::string::npos;
-}
-
 void summarize_objects(CacheLine& line) {
   std::vector<std::string> names, types, sites;
   for (const LineOffset& offset : line.offsets) {
@@ -117,79 +81,52 @@ Travel travel_of(const LineEvidence& evidence, const Topology& topology) {
   return furthest;
 }
 
-}  // namespace
+class LineDescriber {
+ public:
+  LineDescriber(const LineScan& scan, const Topology& topology, const Callers& callers,
+                symbols::Symbolizer& symbolizer, bool with_source)
+      : scan_(scan),
+        topology_(topology),
+        instructions_(scan.session().spaces(), symbolizer, callers, with_source),
+        objects_(scan.session(), symbolizer, callers) {}
 
-std::string brief_type(const std::string& name) {
-  constexpr size_t kLongest = 48;
-  if (name.size() <= kLongest) return name;
-  std::string brief;
-  for (int depth = 0; const char letter : name) {
-    if (letter == '<' && depth++ == 0) brief += "<...>";
-    if (depth == 0) brief += letter;
-    if (letter == '>' && depth > 0) --depth;
-  }
-  return brief;
-}
+  DescribedLine describe(const LineEvidence& evidence);
 
-void add_distinct(std::vector<std::string>& names, const std::string& name) {
-  if (!name.empty() && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
-}
+ private:
+  using Rows = std::vector<const Row*>;
 
-bool is_lock(const symbols::Field& field) {
-  const std::string_view type = field.type;
-  return (type.starts_with("std::") &&
-          (type.ends_with("mutex") || type.starts_with("std::condition_variable"))) ||
-         type.starts_with("pthread_") || type == "sem_t" || type == "mtx_t" || type == "cnd_t";
-}
+  LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows, bool is_contended);
+  void name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups, CacheLine& line);
+  void add_layout(CacheLine& line, const std::vector<bool>& is_placed);
+  std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const std::vector<Rows>& groups,
+                                 const CacheLine& line);
 
-const CodeSite& LineDescriber::named_code(LineId line, const Row& row) {
-  const symbols::Place place = row.code;
-  const auto callers = callers_.of(line, row);
-  const auto [entry, is_new] = code_.try_emplace({place.mapping, place.address, callers.data()});
-  CodeSite& site = entry->second;
-  if (!is_new) return site;
-  symbols::Symbolizer& symbolizer = scan_.session().symbolizer();
-  site.ip = place.address;
-  if (place.mapping != nullptr) site.dso = scan_.session().spaces().object_name(place.mapping);
-  if (const auto symbol = symbolizer.symbol_at(place)) {
-    site.symbol = symbolizer.full_name(*symbol);
-    site.function = symbolizer.perf_name(*symbol);
-  }
-  site.works_on_locks = is_lock_code(site);
-  if (!options_.source_lines) return site;
-  std::vector<symbols::Place> stack = {place};
-  // A return address is past its call.
-  for (const symbols::Place& caller : callers)
-    stack.push_back({caller.mapping, caller.address - 1});
-  if (const auto frame =
-          callers.empty() ? symbolizer.user_frame(place) : symbolizer.user_frame(stack)) {
-    site.source = frame->source;
-    if ((frame->inlined || !callers.empty()) && !frame->function.empty())
-      site.function = frame->function;
-  }
-  return site;
-}
+  const LineScan& scan_;
+  const Topology& topology_;
+  InstructionNames instructions_;
+  ObjectFinder objects_;
+};
 
 LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Rows& rows,
                                           bool is_contended) {
   LineOffset offset{.offset = rows.front()->offset, .size = rows.front()->width};
   offset.contended = is_contended;
   for (const Row* row : rows) {
-    if (offset.code.empty() || offset.code.back().ip != row->code.address) {
-      offset.code.push_back(named_code(evidence.id, *row));
+    if (offset.code.empty() || offset.code.back().instruction->ip != row->code.address) {
+      offset.code.push_back({instructions_.of(evidence.id, *row)});
     }
     CodeSite& site = offset.code.back();
     site.writes = site.writes || row->writes;
     site.counts += row->counts;
     insert_id(site.tids, row->tid);
-    insert_id(site.pids, row->pid);
+
     offset.counts += row->counts;
     insert_id(offset.tids, row->tid);
     if (row->writes && (!offset.contended || involvement(evidence, *row) > 0)) {
       insert_id(offset.writers, row->tid);
     }
   }
-  offset.callers = callers_.tree(evidence.id, *rows.front());
+  offset.callers = instructions_.call_tree(evidence.id, *rows.front());
   std::stable_sort(offset.code.begin(), offset.code.end(),
                    [](const CodeSite& a, const CodeSite& b) {
                      return a.counts.accesses() > b.counts.accesses();
@@ -278,7 +215,7 @@ std::vector<ByteUse> LineDescriber::byte_uses(const LineEvidence& evidence,
     for (const Row* row : groups[index]) {
       const uint64_t weight = involvement(evidence, *row);
       if (weight == 0) continue;
-      if (!is_known_lock && named_code(evidence.id, *row).works_on_locks) {
+      if (!is_known_lock && instructions_.of(evidence.id, *row)->works_on_locks) {
         by_lock_code.push_back(uses.size());
         auto& span = lock_span_of.try_emplace(row->tid, start, end).first->second;
         span = {std::min(span.first, start), std::max(span.second, end)};
@@ -310,6 +247,36 @@ DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   summarize_objects(line);
   const SharingSplit split = split_sharing(evidence, byte_uses(evidence, groups, line));
   return {std::move(line), split};
+}
+
+// Each describer reads symbols and DWARF for itself, which pays only if it has much code to name.
+size_t describer_count(const std::vector<const LineEvidence*>& lines, unsigned jobs) {
+  constexpr size_t kInstructionsEach = 32, kMost = 4;
+  const size_t most = std::min({kMost, size_t{jobs}, lines.size()});
+  std::set<uint64_t> instructions;
+  for (const LineEvidence* line : lines) {
+    for (const Row& row : line->rows) instructions.insert(row.code.address);
+    if (instructions.size() >= most * kInstructionsEach) break;
+  }
+  return std::max<size_t>(std::min(instructions.size() / kInstructionsEach, most), 1);
+}
+
+}  // namespace
+
+std::vector<DescribedLine> describe_lines(const LineScan& scan, const Topology& topology,
+                                          const std::vector<const LineEvidence*>& lines,
+                                          const SharingOptions& options) {
+  const Callers callers(scan, options.call_graphs ? ids_of(lines) : std::vector<LineId>{});
+  Session& session = scan.session();
+  std::vector<LineDescriber> describers;
+  for (symbols::Symbolizer* symbolizer :
+       session.symbolizers(describer_count(lines, session.jobs())))
+    describers.emplace_back(scan, topology, callers, *symbolizer, options.source_lines);
+  std::vector<DescribedLine> described(lines.size());
+  parallel_for(lines.size(), describers.size(), [&](size_t index, unsigned worker) {
+    described[index] = describers[worker].describe(*lines[index]);
+  });
+  return described;
 }
 
 }  // namespace amdmem::analysis

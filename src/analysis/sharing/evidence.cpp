@@ -5,6 +5,7 @@
 #include <bit>
 #include <tuple>
 
+#include "amdmem/x86/flow.h"
 #include "counters.h"
 
 namespace amdmem::analysis {
@@ -110,7 +111,7 @@ class Gatherer {
                static_cast<uint16_t>(detail.line), touch.offset, touch.width, touch.writes},
         line.rows.size());
     if (is_new) {
-      line.rows.push_back({touch.offset, touch.width, touch.writes, touch.tid, sample.pid});
+      line.rows.push_back({touch.offset, touch.width, touch.writes, touch.tid});
       line.rows.back().block = block;
     }
     detail.row = entry->second;
@@ -223,6 +224,22 @@ void join_rows(LineEvidence& line) {
   line.rows = std::move(joined);
 }
 
+// IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
+// line that would otherwise pass for read-only, the instruction tells.
+void reveal_updates(LineEvidence& line, symbols::Symbolizer& symbolizer) {
+  constexpr uint64_t kLongestInstruction = 15;
+  if (std::any_of(line.rows.begin(), line.rows.end(),
+                  [](const Row& row) { return row.writes || row.width != 0; }))
+    return;
+  for (Row& row : line.rows) {
+    const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
+    const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
+    row.writes = !steps.empty() && steps[0].writes_memory &&
+                 steps[0].effect != x86::flow::Effect::kMove &&
+                 steps[0].destination.kind == x86::flow::Operand::Kind::kMemory;
+  }
+}
+
 }  // namespace
 
 LineSet::LineSet(const std::vector<LineId>& lines)
@@ -258,6 +275,9 @@ std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& 
     line.place =
         spaces.data_place(spaces.image_of(first.pid, first.time), first.time, first.address);
   });
+  if (scan.session().source() == SourceKind::kIbs) {
+    for (LineEvidence& line : lines) reveal_updates(line, scan.session().symbolizer());
+  }
   return lines;
 }
 

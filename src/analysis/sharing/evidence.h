@@ -21,7 +21,7 @@ struct BlockKey {
 struct Row {
   uint8_t offset = 0, width = 0;
   bool writes = false;
-  uint32_t tid = 0, pid = 0;
+  uint32_t tid = 0;
   uint16_t latest_cpu = kUnknownCpu;
   uint8_t bytes_before = 0;  // of an access that starts in an earlier line
   symbols::Place code;
@@ -50,6 +50,12 @@ struct LineEvidence {
   std::array<uint64_t, 4> travels{};  // meetings, by Travel
   std::vector<uint32_t> cpus, memory_nodes;
 };
+
+inline std::vector<LineId> ids_of(const std::vector<const LineEvidence*>& lines) {
+  std::vector<LineId> ids;
+  for (const LineEvidence* line : lines) ids.push_back(line->id);
+  return ids;
+}
 
 // The second pass. The result is in the order of `candidates`.
 std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& topology,

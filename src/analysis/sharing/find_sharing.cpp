@@ -4,9 +4,10 @@
 
 #include "advice.h"
 #include "amdmem/base/text.h"
-#include "amdmem/x86/flow.h"
+#include "amdmem/pmu/capabilities.h"
 #include "describe_line.h"
 #include "matrices.h"
+#include "names.h"
 #include "ranking.h"
 #include "selection.h"
 
@@ -16,14 +17,6 @@ namespace {
 // Below this many samples, seeing no contention means little.
 constexpr uint64_t kFewSamples = 200;
 
-// perf.data spells the family and model in decimal.
-bool is_zen3(const perfdata::Features& features) {
-  const auto parts = split(features.cpuid, ',');
-  if (parts.size() < 3 || parts[0] != "AuthenticAMD" || parts[1] != "25") return false;
-  const uint64_t model = parse_unsigned(parts[2]).value_or(0x10);
-  return model < 0x10 || (model >= 0x20 && model < 0x60);
-}
-
 SharingReport start_report(const LineScan& scan, const Survey& survey) {
   Session& session = scan.session();
   SharingReport report{.source = std::string(source_name(session.source())),
@@ -32,7 +25,8 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
   report.lost = session.recording().totals().lost;
   report.totals = survey.totals;
   const bool is_software = session.source() == SourceKind::kSoftware;
-  const bool is_blind = is_zen3(session.recording().features()) && survey.totals.hitm() == 0;
+  const bool is_blind = !pmu::parse_cpu_id(session.recording().features().cpuid).reports_hitm() &&
+                        survey.totals.hitm() == 0;
   report.sees_hitm = !is_software && !is_blind;
   report.sees_latency = survey.totals.timed_loads > 0;
 
@@ -59,36 +53,10 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
   return report;
 }
 
-// IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
-// line that would otherwise pass for read-only, the instruction tells.
-void reveal_updates(LineEvidence& line, symbols::Symbolizer& symbolizer) {
-  constexpr uint64_t kLongestInstruction = 15;
-  if (std::any_of(line.rows.begin(), line.rows.end(),
-                  [](const Row& row) { return row.writes || row.width != 0; }))
-    return;
-  for (Row& row : line.rows) {
-    const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
-    const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
-    row.writes = !steps.empty() && steps[0].writes_memory &&
-                 steps[0].effect != x86::flow::Effect::kMove &&
-                 steps[0].destination.kind == x86::flow::Operand::Kind::kMemory;
-  }
-}
-
 bool is_nameless_heap(const CacheLine& line) {
   return (line.region == "the heap" || line.region == "anonymous memory") && line.object.empty() &&
          std::all_of(line.offsets.begin(), line.offsets.end(),
                      [](const LineOffset& offset) { return offset.field.empty(); });
-}
-
-std::string without_indices(std::string_view path) {
-  std::string plain;
-  for (bool inside = false; const char letter : path) {
-    inside = (inside || letter == '[');
-    if (!inside) plain += letter;
-    inside = inside && letter != ']';
-  }
-  return plain;
 }
 
 void identify(Finding& finding, const std::vector<CacheLine>& lines) {
@@ -109,7 +77,8 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
         if (!field.owner.empty()) fields.insert(field.owner + "::" + without_indices(field.name));
       }
       for (const CodeSite& site : offset.code)
-        functions.insert(site.function.empty() ? site.dso : site.function);
+        functions.insert(site.instruction->function.empty() ? site.instruction->dso
+                                                            : site.instruction->function);
     }
   }
   finding.identity = join({objects.begin(), objects.end()}, ", ");
@@ -119,13 +88,9 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
 
 // One finding for each verdict, and each kind of cost, among the lines of one cause.
 void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
-               LineDescriber& describer, SharingReport& report) {
-  std::vector<DescribedLine> described;
+               std::span<DescribedLine> described, SharingReport& report) {
   SharingSplit whole;
-  for (const LineEvidence* evidence : cause) {
-    described.push_back(describer.describe(*evidence));
-    whole += described.back().split;
-  }
+  for (const DescribedLine& line : described) whole += line.split;
   std::map<std::pair<Verdict, CostBasis>, Finding> findings;
   for (size_t index = 0; index < cause.size(); ++index) {
     CacheLine& line = described[index].line;
@@ -177,10 +142,7 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
   const LineScan scan(session, options);
   const Topology topology(session.recording().features());
   const Survey survey = survey_lines(scan);
-  std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
-  if (session.source() == SourceKind::kIbs) {
-    for (LineEvidence& line : evidence) reveal_updates(line, session.symbolizer());
-  }
+  const std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
   const Selection selection =
       select_lines(evidence, survey, session.symbolizer(), options.show_all);
 
@@ -191,23 +153,24 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
                     "--perf-style lists them.",
                     counted(selection.read_only_lines, "line")));
   }
-  std::vector<LineId> ids;
-  for (const auto& cause : selection.causes) {
-    for (const LineEvidence* line : cause) ids.push_back(line->id);
-  }
-  Callers callers(scan, options.call_graphs ? ids : std::vector<LineId>{});
-  LineDescriber describer(scan, topology, callers, options);
-  for (const auto& cause : selection.causes) add_cause(cause, survey, describer, report);
+  std::vector<const LineEvidence*> listed;
+  for (const auto& cause : selection.causes)
+    listed.insert(listed.end(), cause.begin(), cause.end());
+  std::vector<DescribedLine> described = describe_lines(scan, topology, listed, options);
+  for (const auto& cause : selection.causes)
+    add_cause(cause, survey, std::span(described).subspan(report.lines.size(), cause.size()),
+              report);
   if (!session.heap().has_log() &&
       std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {
     report.notes.emplace_back(
         "Some lines are in memory that the code alone does not name: record with --heap, "
         "and with -g if the program is not optimised.");
   }
-  if (options.matrices) report.matrices = gather_matrices(scan, topology, ids);
+  if (options.matrices) report.matrices = gather_matrices(scan, topology, ids_of(listed));
 
   rank(report, options.rank_by);
-  for (Finding& finding : report.findings) complete(finding, report);
+  parallel_for(report.findings.size(), session.jobs(),
+               [&](size_t index, unsigned) { complete(report.findings[index], report); });
   join_findings(report.findings, says_the_same);
   rank(report, options.rank_by);
   return report;

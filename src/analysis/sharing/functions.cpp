@@ -19,8 +19,9 @@ std::map<std::string, FunctionUse> functions_on(const CacheLine& line) {
   for (const LineOffset& offset : line.offsets) {
     if (!offset.contended) continue;
     for (const CodeSite& site : offset.code) {
+      const NamedInstruction& named = *site.instruction;
       FunctionUse& use =
-          uses[site.function.empty() ? fmt::format("{:#x}", site.ip) : site.function];
+          uses[named.function.empty() ? fmt::format("{:#x}", named.ip) : named.function];
       use.counts += site.counts;
       use.tids.insert(use.tids.end(), site.tids.begin(), site.tids.end());
       if (!site.writes) continue;

@@ -13,14 +13,11 @@ struct Naming {
   bool is_placed = true;  // false if the object's start is unknown, though its type is known
 };
 
-// An instruction, and its callers as Callers::of() keeps them.
-using CodeKey = std::tuple<const symbols::Mapping*, uint64_t, const symbols::Place*>;
-
 // Finds the variable, heap block or pointed-to object behind each access of a line.
 class ObjectFinder {
  public:
-  ObjectFinder(Session& session, const Callers& callers)
-      : session_(session), symbolizer_(session.symbolizer()), callers_(callers) {}
+  ObjectFinder(Session& session, symbols::Symbolizer& symbolizer, const Callers& callers)
+      : session_(session), symbolizer_(symbolizer), callers_(callers) {}
 
   // `rows` share an offset, a width and a block. The object is kUnknown if nothing vouches for one.
   Naming name(const LineEvidence& line, const std::vector<const Row*>& rows);

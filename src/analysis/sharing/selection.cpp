@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+#include "amdmem/base/percent.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -179,16 +180,15 @@ Lines worth_listing(const Lines& group, const Survey& survey, bool show_all) {
 }  // namespace
 
 Cost cost_of(const LineEvidence& line, const Survey& survey) {
-  const auto percent = [](uint64_t part, uint64_t whole) {
-    return 100.0 * double(part) / double(whole);
-  };
   if (survey.ticks > 0) {
-    return {percent(line.contended_shares, survey.ticks * kSharesPerSample), CostBasis::kCpuTime};
+    return {percent_of(line.contended_shares, survey.ticks * kSharesPerSample),
+            CostBasis::kCpuTime};
   }
   if (line.contended_latency > 0 && survey.totals.latency > 0) {
-    return {percent(line.contended_latency, survey.totals.latency), CostBasis::kLoadLatency};
+    return {percent_of(line.contended_latency, survey.totals.latency), CostBasis::kLoadLatency};
   }
-  return {percent(line.contended_shares, survey.samples * kSharesPerSample), CostBasis::kSamples};
+  return {percent_of(line.contended_shares, survey.samples * kSharesPerSample),
+          CostBasis::kSamples};
 }
 
 Selection select_lines(const std::vector<LineEvidence>& lines, const Survey& survey,

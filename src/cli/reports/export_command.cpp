@@ -35,7 +35,7 @@ int run_export(const Arguments& arguments, Console& console) {
     throw UsageError("a pprof profile is binary, and the output is a terminal",
                      "add -o profile.pb.gz");
   }
-  const analysis::Sessions sessions = open_sessions(arguments, console);
+  const analysis::Sessions& sessions = open_sessions(arguments, console);
   if (format == "csv") {
     write_output_file(path, console, [&](Output& out) {
       render::write_csv(sessions, arguments.has("types"), path != "-" || output_is_a_file(), out);

@@ -8,6 +8,7 @@
 #include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
 #include "amdmem/symbols/archive.h"
+#include "keep_until_exit.h"
 
 namespace amdmem::cli {
 namespace {
@@ -188,12 +189,12 @@ std::string input_path(const Arguments& arguments) {
   return paths[0];
 }
 
-analysis::Sessions open_sessions(const Arguments& arguments, Console& console) {
+const analysis::Sessions& open_sessions(const Arguments& arguments, Console& console) {
   analysis::Sessions sessions;
   for (const std::string& path : input_paths(arguments)) {
     sessions.push_back(open_session(path, arguments, console));
   }
-  return sessions;
+  return keep_until_exit(std::move(sessions));
 }
 
 std::unique_ptr<analysis::Session> open_session(const std::string& path, const Arguments& arguments,

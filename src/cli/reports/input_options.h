@@ -27,7 +27,7 @@ std::vector<std::string> input_paths(const Arguments& arguments);
 // Refuses a second -i.
 std::string input_path(const Arguments& arguments);
 
-analysis::Sessions open_sessions(const Arguments& arguments, Console& console);
+const analysis::Sessions& open_sessions(const Arguments& arguments, Console& console);
 std::unique_ptr<analysis::Session> open_session(const std::string& path, const Arguments& arguments,
                                                 Console& console);
 

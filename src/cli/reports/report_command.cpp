@@ -91,7 +91,7 @@ int run_report(const Arguments& arguments, Console& console) {
   const bool dumps_samples = arguments.has("dump-raw-samples") ||
                              (arguments.has("dump-raw-trace") && arguments.has("field-separator"));
   if (arguments.has("dump-raw-trace") && !dumps_samples) return run_dump(arguments, console);
-  const analysis::Sessions sessions = open_sessions(arguments, console);
+  const analysis::Sessions& sessions = open_sessions(arguments, console);
   if (dumps_samples) {
     show_raw_samples(arguments, sessions, console);
   } else if (arguments.has("header-only")) {

@@ -6,6 +6,7 @@
 #include "amdmem/base/file.h"
 #include "amdmem/render/pages.h"
 #include "amdmem/render/sharing.h"
+#include "keep_until_exit.h"
 #include "recording/record_command.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
@@ -117,7 +118,8 @@ render::SharingLayout layout_of(const Arguments& arguments) {
   return {.every_line = arguments.has("all-lines") || arguments.has("show-all"),
           .full_symbols = arguments.has("full-symbols"),
           .source_lines = !arguments.has("no-source"),
-          .node_info = static_cast<int>(arguments.all("node-info").size())};
+          .node_info = static_cast<int>(arguments.all("node-info").size()),
+          .jobs = session_options(arguments).jobs};
 }
 
 void show_perf_tables(const analysis::PerfC2cOptions& options, const Arguments& arguments,
@@ -162,11 +164,9 @@ int run_c2c(const Arguments& given, Console& console) {
     show_perf_tables(options, arguments, console);
     return status;
   }
-  // Left for the exit to free: closing debug information takes a tenth of a short run.
-  static const analysis::Sessions* volatile opened = nullptr;
-  opened = new analysis::Sessions(open_sessions(arguments, console));
-  const analysis::Sessions& sessions = *opened;
-  const analysis::SharingReport report = analysis::find_sharing(sessions, options.sharing);
+  const analysis::Sessions& sessions = open_sessions(arguments, console);
+  const analysis::SharingReport& report =
+      keep_until_exit(analysis::find_sharing(sessions, options.sharing));
   if (const auto page = arguments.text("html")) {
     write_web_report(*page, sessions, report, std::nullopt, console);
   } else {

@@ -110,9 +110,7 @@ Features read_machine_features(const pmu::Capabilities& capabilities) {
                     .arch = system.machine,
                     .cpu_description = cpu.name,
                     .total_memory_kb = kilobytes(text_of("/proc/meminfo"), "MemTotal")};
-  if (!cpu.vendor.empty()) {
-    features.cpuid = fmt::format("{},{},{},{}", cpu.vendor, cpu.family, cpu.model, cpu.stepping);
-  }
+  features.cpuid = pmu::format_cpu_id(cpu);
   read_cpus(capabilities.online_cpus, features);
   read_nodes(capabilities.online_cpus, features);
   const auto add_pmu = [&](const std::optional<pmu::Pmu>& one) {

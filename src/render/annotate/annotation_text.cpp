@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/json.h"
 
@@ -12,10 +13,6 @@ using analysis::AnnotatedFunction;
 using analysis::AnnotatedInstruction;
 
 constexpr size_t kMaxCodeWidth = 44;
-
-double percent(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
-}
 
 std::optional<uint64_t> mean_latency(const AnnotatedInstruction& instruction) {
   if (instruction.timed_samples == 0) return std::nullopt;
@@ -34,7 +31,7 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
   code_width = std::clamp<size_t>(code_width, 12, kMaxCodeWidth);
   std::vector<ListingLine> lines{
       {fmt::format("{} in {}: {}, {:.2f}% of all", function.name, function.object,
-                   counted(function.samples, "sample"), percent(function.samples, total)),
+                   counted(function.samples, "sample"), percent_of(function.samples, total)),
        Tone::kBold},
       {fmt::format(kRow, "Percent", "Samples", "Latency", "Address", "Instruction", code_width,
                    "  Field"),
@@ -48,7 +45,7 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
                        Tone::kCyan});
     }
     const bool sampled = at.samples != 0;
-    const double share = percent(at.samples, function.samples);
+    const double share = percent_of(at.samples, function.samples);
     const auto latency = mean_latency(at);
     lines.push_back(
         {fmt::format(kRow, sampled ? fmt::format("{:.2f}", share) : "",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 #include "markup.h"
 #include "sections.h"
@@ -44,10 +45,8 @@ std::string matrix_figure(std::string_view caption, const Matrix& matrix, std::s
 }
 
 std::string bar_row(std::string_view label, uint64_t value, uint64_t most) {
-  return fmt::format(
-      "<tr><th>{}<td class=bar><i style='width:{:.1f}%'></i><td class=n>{}\n", label,
-      100.0 * static_cast<double>(value) / static_cast<double>(std::max<uint64_t>(most, 1)),
-      grouped(value));
+  return fmt::format("<tr><th>{}<td class=bar><i style='width:{:.1f}%'></i><td class=n>{}\n", label,
+                     percent_of(value, most), grouped(value));
 }
 
 std::string histogram(const LevelLatency& level) {

@@ -18,6 +18,7 @@ using analysis::CacheLine;
 using analysis::CodeSite;
 using analysis::Finding;
 using analysis::LineOffset;
+using analysis::NamedInstruction;
 using analysis::SharingReport;
 
 const std::vector<SortableTable::Column> kCountColumns{
@@ -37,9 +38,9 @@ std::vector<std::string> with_counts(std::vector<std::string> cells, const Acces
   return cells;
 }
 
-std::string function_of(const CodeSite& site) {
-  if (!site.function.empty()) return site.function;
-  return site.symbol.empty() ? fmt::format("{:#x}", site.ip) : site.symbol;
+std::string function_of(const NamedInstruction& code) {
+  if (!code.function.empty()) return code.function;
+  return code.symbol.empty() ? fmt::format("{:#x}", code.ip) : code.symbol;
 }
 
 std::string code_table(const CacheLine& line, const SharingReport& sharing) {
@@ -52,25 +53,26 @@ std::string code_table(const CacheLine& line, const SharingReport& sharing) {
     for (size_t i = 0; i < std::min(offset.code.size(), kSitesPerOffset) && rows++ < kMaxRows;
          ++i) {
       const CodeSite& site = offset.code[i];
-      table.add_row(with_counts({std::to_string(offset.offset), offset.label, function_of(site),
-                                 site.source.brief(), grouped(site.tids.size())},
-                                site.counts, sharing));
+      table.add_row(
+          with_counts({std::to_string(offset.offset), offset.label, function_of(*site.instruction),
+                       site.instruction->source.brief(), grouped(site.tids.size())},
+                      site.counts, sharing));
     }
   }
   return table.markup(total);
 }
 
-std::string excerpt(const CodeSite& site) {
+std::string excerpt(const NamedInstruction& code) {
   std::string lines;
-  for (const auto& [number, text] : analysis::source_excerpt(site.source, 1)) {
+  for (const auto& [number, text] : analysis::source_excerpt(code.source, 1)) {
     const std::string shown = fmt::format(
         "{:5}  {}", number, escaped(absl::StrReplaceAll(text, {{"\t", "    "}, {"\r", ""}})));
-    lines += number == site.source.line ? "<mark>" + shown + "</mark>\n" : shown + "\n";
+    lines += number == code.source.line ? "<mark>" + shown + "</mark>\n" : shown + "\n";
   }
   if (lines.empty()) return "";
   return fmt::format(
       "<figure><figcaption>{} in <code>{}</code></figcaption><pre>{}</pre></figure>\n",
-      escaped(site.source.brief()), escaped(function_of(site), 60), lines);
+      escaped(code.source.brief()), escaped(function_of(code), 60), lines);
 }
 
 // The busiest line of code for each contended offset.
@@ -80,7 +82,8 @@ std::string excerpts(const CacheLine& line) {
   std::string figures;
   for (const LineOffset& offset : line.offsets) {
     if (!offset.contended || offset.code.empty() || shown.size() == kMaxExcerpts) continue;
-    if (shown.insert(offset.code[0].source.brief()).second) figures += excerpt(offset.code[0]);
+    const NamedInstruction& busiest = *offset.code[0].instruction;
+    if (shown.insert(busiest.source.brief()).second) figures += excerpt(busiest);
   }
   return "<div class=sources>" + figures + "</div>\n";
 }

@@ -1,7 +1,9 @@
 // The labels and columns here are perf's, so that scripts written for its output keep working.
 
+#include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/table.h"
+#include "perf_style.h"
 #include "wording.h"
 
 namespace amdmem::render {
@@ -10,15 +12,8 @@ namespace {
 using namespace analysis;
 using enum Counter;
 
-double percent(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : 100.0 * double(part) / double(whole);
-}
 std::string percent_text(uint64_t part, uint64_t whole) {
-  return fmt::format("{:.2f}%", percent(part, whole));
-}
-
-void print_title(std::string_view title, Output& out) {
-  out.print("{0:=<49}\n{1:^49}\n{0:=<49}\n", "", title);
+  return fmt::format("{:.2f}%", percent_of(part, whole));
 }
 
 std::string node_list(const std::vector<uint32_t>& nodes) {
@@ -137,7 +132,7 @@ void print_line_table(const PerfC2cReport& report, Output& out) {
 std::string nodes_text(const PerfC2cReport& report, const PerfTally& tally, int node_info) {
   std::vector<std::string> parts;
   const auto share = [](uint64_t part, uint64_t whole) {
-    return whole == 0 ? "   n/a" : fmt::format("{:5.1f}%", percent(part, whole));
+    return whole == 0 ? "   n/a" : fmt::format("{:5.1f}%", percent_of(part, whole));
   };
   for (const PerfTally::Node& node : tally.cpu_nodes) {
     if (node_info == 0) parts.push_back(fmt::format("{:2}", node.id));
@@ -232,81 +227,6 @@ void print_pareto(const PerfC2cReport& report, const SharingLayout& layout, Outp
 }
 
 }  // namespace
-
-void print_perf_statistics(const PerfC2cReport& report, Output& out) {
-  using Rows = std::initializer_list<std::pair<const char*, uint64_t>>;
-  const auto print = [&](Rows rows) {
-    for (const auto& [label, count] : rows) out.print("  {:<34}: {:10}\n", label, count);
-  };
-  const Counters& all = report.all;
-  print_title("Trace Event Information", out);
-  print({{"Total records", all[kRecords]},
-         {"Locked Load/Store Operations", all[kLocks]},
-         {"Load Operations", all[kLoads]},
-         {"Loads - uncacheable", all[kUncachedLoads]},
-         {"Loads - IO", all[kIoLoads]},
-         {"Loads - Miss", all[kMissingLoads]},
-         {"Loads - no mapping", all[kLoadsWithoutAddress]},
-         {"Load Fill Buffer Hit", all[kFillBufferHits]},
-         {"Load L1D hit", all[kL1Hits]},
-         {"Load L2D hit", all[kL2Hits]},
-         {"Load LLC hit", all[kLlcHits] + all[kLocalHitm]},
-         {"Load Local HITM", all[kLocalHitm]},
-         {"Load Remote HITM", all[kRemoteHitm]},
-         {"Load Remote HIT", all[kRemoteHits]},
-         {"Load Local DRAM", all[kLocalDram]},
-         {"Load Remote DRAM", all[kRemoteDram]},
-         {"Load MESI State Exclusive", all[kExclusiveLoads]},
-         {"Load MESI State Shared", all[kSharedLoads]},
-         {"Load LLC Misses", all.llc_misses()},
-         {"Load access blocked by data", all[kBlockedData]},
-         {"Load access blocked by address", all[kBlockedAddress]},
-         {"Load HIT Local Peer", all[kLocalPeer]},
-         {"Load HIT Remote Peer", all[kRemotePeer]}});
-  for (const auto& [label, count] : Rows{{"Local DRAM", all[kLocalDram]},
-                                         {"Remote DRAM", all[kRemoteDram]},
-                                         {"Remote cache (HIT)", all[kRemoteHits]},
-                                         {"Remote cache (HITM)", all[kRemoteHitm]}}) {
-    out.print("  LLC Misses to {:<20}: {:10.1f}%\n", label, percent(count, all.llc_misses()));
-  }
-  print({{"Store Operations", all[kStores]},
-         {"Store - uncacheable", all[kUncachedStores]},
-         {"Store - no mapping", all[kStoresWithoutAddress]},
-         {"Store L1D Hit", all[kL1StoreHits]},
-         {"Store L1D Miss", all[kL1StoreMisses]},
-         {"Store No available memory level", all[kStoresWithoutLevel]},
-         {"No Page Map Rejects", all[kUnmapped]},
-         {"Unable to parse data source", all[kUnparsed]}});
-
-  const Counters& shared = report.on_shared_lines;
-  out.write("\n");
-  print_title("Global Shared Cache Line Event Information", out);
-  print({{"Total Shared Cache Lines", report.shared_lines},
-         {"Load HITs on shared lines", shared[kLoads]},
-         {"Fill Buffer Hits on shared lines", shared[kFillBufferHits]},
-         {"L1D hits on shared lines", shared[kL1Hits]},
-         {"L2D hits on shared lines", shared[kL2Hits]},
-         {"LLC hits on shared lines", shared[kLlcHits] + shared[kLocalHitm]},
-         {"Load hits on peer cache or nodes", shared.hits(HitKind::kPeer)},
-         {"Locked Access on shared lines", shared[kLocks]},
-         {"Blocked Access on shared lines", shared[kBlockedData] + shared[kBlockedAddress]},
-         {"Store HITs on shared lines", shared[kStores]},
-         {"Store L1D hits on shared lines", shared[kL1StoreHits]},
-         {"Store No available memory level", shared[kStoresWithoutLevel]},
-         {"Total Merged records", shared.hits(HitKind::kTotal) + shared[kStores]}});
-
-  constexpr const char* kRankings[] = {"Total HITMs", "Local HITMs", "Remote HITMs", "Peer Snoop"};
-  const Coalescing& by = report.coalescing;
-  out.write("\n");
-  print_title("c2c details", out);
-  for (const std::string& event : report.events) {
-    out.print("  {:<34}: {}\n", &event == report.events.data() ? "Events" : "", printable(event));
-  }
-  out.print("  {:<34}: {}\n", "Cachelines sort on",
-            kRankings[static_cast<size_t>(report.ranked_by)]);
-  out.print("  {:<34}: offset{}{}{}{}\n", "Cacheline data grouping", by.pid ? ",pid" : "",
-            by.tid ? ",tid" : "", by.ip ? ",iaddr" : "", by.dso ? ",dso" : "");
-}
 
 void print_perf_tables(const PerfC2cReport& report, const SharingLayout& layout, Output& out) {
   print_perf_statistics(report, out);

@@ -55,12 +55,13 @@ Json offset_json(const SharingReport& report, const CacheLine& line, const LineO
   object["allocated_at"] = or_null(owner.allocated_at.brief());
   Json code = Json::array();
   for (const CodeSite& site : offset.code) {
+    const NamedInstruction& named = *site.instruction;
     Json& entry = code.emplace_back();
-    entry["ip"] = hex(site.ip);
-    entry["symbol"] = or_null(site.symbol);
-    entry["source"] = or_null(site.source.brief());
-    entry["function"] = or_null(site.function);
-    entry["dso"] = or_null(site.dso);
+    entry["ip"] = hex(named.ip);
+    entry["symbol"] = or_null(named.symbol);
+    entry["source"] = or_null(named.source.brief());
+    entry["function"] = or_null(named.function);
+    entry["dso"] = or_null(named.dso);
     entry["loads"] = site.counts.loads;
     entry["stores"] = site.counts.stores;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/call_tree_text.h"
 #include "amdmem/render/table.h"
@@ -34,7 +35,13 @@ class SharingPrinter {
     }
     out_.print("\n{} on {}, worst first.\n", counted(report_.findings.size(), "finding"),
                counted(report_.lines.size(), "contended cache line"));
-    for (size_t index = 0; index < report_.findings.size(); ++index) print_finding(index);
+    std::vector<Output> texts(layout_.jobs);
+    parallel_in_order(
+        report_.findings.size(), layout_.jobs,
+        [&](size_t index, unsigned worker) {
+          SharingPrinter(report_, layout_, style_, texts[worker]).print_finding(index);
+        },
+        [&](size_t, unsigned worker) { out_.write(std::exchange(texts[worker], {}).text()); });
   }
 
   void print_picture(const CacheLine& line) { print_picture(line, offsets_to_show(line)); }
@@ -170,6 +177,7 @@ class SharingPrinter {
   }
 
   [[nodiscard]] std::vector<Table::Cell> site_cells(const CodeSite& site) const {
+    const NamedInstruction& named = *site.instruction;
     const AccessCounts& counts = site.counts;
     std::vector<Table::Cell> cells = {
         threads_text(site.tids),
@@ -178,9 +186,9 @@ class SharingPrinter {
         hitm_text(counts.hitm()),
         counts.timed_loads > 0 ? std::to_string(counts.latency / counts.timed_loads) : "N/A",
         symbol_text(
-            !site.function.empty() ? site.function : fmt::format("{:#x} {}", site.ip, site.dso),
+            !named.function.empty() ? named.function : fmt::format("{:#x} {}", named.ip, named.dso),
             layout_)};
-    if (layout_.source_lines) cells.emplace_back(site.source.brief());
+    if (layout_.source_lines) cells.emplace_back(named.source.brief());
     return cells;
   }
 
@@ -217,9 +225,10 @@ class SharingPrinter {
   static std::vector<CodeSite> by_source_line(const std::vector<CodeSite>& code) {
     std::vector<CodeSite> sites;
     for (const CodeSite& site : code) {
+      const NamedInstruction& named = *site.instruction;
       const auto same = std::find_if(sites.begin(), sites.end(), [&](const CodeSite& other) {
-        return !site.function.empty() && other.source.line == site.source.line &&
-               other.function == site.function;
+        return !named.function.empty() && other.instruction->source.line == named.source.line &&
+               other.instruction->function == named.function;
       });
       if (same == sites.end()) {
         sites.push_back(site);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 
 namespace amdmem::render {
@@ -34,11 +35,9 @@ class TreePrinter {
     std::vector<std::string> frames;
   };
 
-  static double percent(uint64_t part, uint64_t whole) {
-    return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
-  }
   [[nodiscard]] double share(const Node& child, const Node& parent) const {
-    return percent(child.weight, layout_.shape == CallTreeShape::kFractal ? parent.weight : total_);
+    return percent_of(child.weight,
+                      layout_.shape == CallTreeShape::kFractal ? parent.weight : total_);
   }
   [[nodiscard]] const Node* only_child(const Node& node) const {
     if (node.children.size() != 1) return nullptr;
@@ -89,7 +88,7 @@ class TreePrinter {
       collect(nodes_[index], path, stacks);
       path.pop_back();
     }
-    if (own > 0 && percent(own, total_) >= layout_.min_percent) stacks.push_back({own, path});
+    if (own > 0 && percent_of(own, total_) >= layout_.min_percent) stacks.push_back({own, path});
   }
 
   void print_stacks() {
@@ -99,7 +98,7 @@ class TreePrinter {
     std::stable_sort(stacks.begin(), stacks.end(),
                      [](const Stack& a, const Stack& b) { return a.weight > b.weight; });
     for (const Stack& stack : stacks) {
-      const std::string share = fmt::format("{:.2f}%", percent(stack.weight, total_));
+      const std::string share = fmt::format("{:.2f}%", percent_of(stack.weight, total_));
       if (layout_.shape == CallTreeShape::kFolded) {
         add_line(share + " " + join(stack.frames, ";"));
         continue;

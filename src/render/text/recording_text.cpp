@@ -1,5 +1,6 @@
 #include "amdmem/render/recording_text.h"
 
+#include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 
 namespace amdmem::render {
@@ -16,7 +17,7 @@ void print_record_counts(const analysis::RecordCounts& counts, Output& out) {
   out.print("\nAggregated stats:\n{:>16} events: {:10}\n", "TOTAL", counts.total);
   for (const auto& [name, records] : counts.by_type) {
     out.print("{:>16} events: {:10}  ({:4.1f}%)\n", name, records,
-              100.0 * static_cast<double>(records) / static_cast<double>(counts.total));
+              percent_of(records, counts.total));
   }
   for (const auto& [name, samples] : counts.samples_by_event) {
     out.print("{} stats:\n{:>16} events: {:10}\n", printable(name), "SAMPLE", samples);

@@ -7,6 +7,15 @@
 
 namespace amdmem::render {
 
+namespace {
+
+std::string padded(std::string text, size_t padding, Align align) {
+  text.insert(align == Align::kLeft ? text.size() : 0, padding, ' ');
+  return text;
+}
+
+}  // namespace
+
 void fit_columns(std::vector<size_t>& widths, const std::vector<size_t>& minimums,
                  size_t available) {
   if (widths.empty()) return;
@@ -28,22 +37,25 @@ void fit_columns(std::vector<size_t>& widths, const std::vector<size_t>& minimum
 
 std::string aligned(std::string_view text, size_t width, Align align) {
   const std::string kept = clip(text, width);
-  const std::string padding(width - display_width(kept), ' ');
-  return align == Align::kLeft ? kept + padding : padding + kept;
+  return padded(kept, width - display_width(kept), align);
 }
 
-void Table::add_row(std::vector<Cell> cells) {
+Table::Row Table::make_row(std::vector<Cell> cells) const {
   cells.resize(columns_.size(), "");
-  for (Cell& cell : cells) cell.text = printable(cell.text);
-  rows_.push_back({std::move(cells)});
+  std::vector<size_t> widths;
+  for (Cell& cell : cells) {
+    cell.text = printable(cell.text);
+    widths.push_back(display_width(cell.text));
+  }
+  return {std::move(cells), std::move(widths)};
 }
 
-std::vector<size_t> Table::widths(size_t available) const {
+std::vector<size_t> Table::widths(const Row& header, size_t available) const {
   constexpr size_t kNarrowestName = 8;
   std::vector<size_t> widths, minimums;
   for (size_t i = 0; i < columns_.size(); ++i) {
-    size_t width = display_width(printable(columns_[i].header));
-    for (const Row& row : rows_) width = std::max(width, display_width(row.cells[i].text));
+    size_t width = header.widths[i];
+    for (const Row& row : rows_) width = std::max(width, row.widths[i]);
     widths.push_back(width);
     minimums.push_back(columns_[i].align == Align::kRight ? width : kNarrowestName);
   }
@@ -52,26 +64,30 @@ std::vector<size_t> Table::widths(size_t available) const {
 }
 
 void Table::print(Output& out, const Style& style, size_t indent) const {
-  const std::vector<size_t> fitted = widths(style.width > indent ? style.width - indent : SIZE_MAX);
-  const auto print_cells = [&](const std::vector<Cell>& cells) {
+  std::vector<Cell> headers;
+  for (const Column& column : columns_) headers.emplace_back(column.header, Tone::kBold);
+  const Row header = make_row(std::move(headers));
+  const std::vector<size_t> fitted =
+      widths(header, style.width > indent ? style.width - indent : SIZE_MAX);
+  const auto print_row = [&](const Row& row) {
     std::string line(indent, ' ');
-    for (size_t i = 0; i < cells.size(); ++i) {
-      line += style.paint(cells[i].tone, aligned(cells[i].text, fitted[i], columns_[i].align));
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      const Cell& cell = row.cells[i];
+      line += style.paint(cell.tone,
+                          row.widths[i] <= fitted[i]
+                              ? padded(cell.text, fitted[i] - row.widths[i], columns_[i].align)
+                              : aligned(cell.text, fitted[i], columns_[i].align));
       line.append(kColumnGap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
     out.write(line + "\n");
-  };
-  std::vector<Cell> headers;
-  for (const Column& column : columns_) headers.emplace_back(printable(column.header), Tone::kBold);
-  if (std::any_of(headers.begin(), headers.end(),
-                  [](const Cell& header) { return !header.text.empty(); })) {
-    print_cells(headers);
-  }
-  for (const Row& row : rows_) {
-    print_cells(row.cells);
     out.write(row.detail);
+  };
+  if (std::any_of(columns_.begin(), columns_.end(),
+                  [](const Column& column) { return !column.header.empty(); })) {
+    print_row(header);
   }
+  for (const Row& row : rows_) print_row(row);
 }
 
 }  // namespace amdmem::render

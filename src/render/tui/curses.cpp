@@ -126,5 +126,8 @@ void browse(Page first) {
 bool amdmem::render::can_browse() {
   if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0) return false;
   int status = 0;
-  return setupterm(nullptr, STDOUT_FILENO, &status) == OK && tigetstr("cup") != nullptr;
+  if (setupterm(nullptr, STDOUT_FILENO, &status) != OK) return false;
+  const bool moves_cursor = tigetstr("cup") != nullptr;
+  del_curterm(cur_term);
+  return moves_cursor;
 }

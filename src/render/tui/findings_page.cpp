@@ -35,11 +35,12 @@ Page offset_page(const Sessions& sessions, const SharingReport& report, const Li
                         format_ranges(offset.tids)),
             fmt::format("{}  Code", kCountHeadings)};
   for (const analysis::CodeSite& site : offset.code) {
+    const analysis::NamedInstruction& named = *site.instruction;
     PageRow row{fmt::format("{}  {} {}", count_columns(report, site.counts),
-                            site.symbol.empty() ? fmt::format("{:#x}", site.ip) : site.symbol,
-                            site.source.brief())};
-    if (!site.symbol.empty())
-      row.actions[kKeyEnter] = row.actions['a'] = open_annotation(sessions, site.symbol, site.ip);
+                            named.symbol.empty() ? fmt::format("{:#x}", named.ip) : named.symbol,
+                            named.source.brief())};
+    if (!named.symbol.empty())
+      row.actions[kKeyEnter] = row.actions['a'] = open_annotation(sessions, named.symbol, named.ip);
     page.rows.push_back(std::move(row));
   }
   page.rows.push_back({});
@@ -71,8 +72,9 @@ void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
                             offset.label, format_ranges(offset.tids)),
                 offset.contended ? Tone::kPlain : Tone::kDim,
                 [&](Browser& browser) { browser.open(offset_page(sessions, report, offset)); });
-    if (!offset.code.empty() && !offset.code[0].symbol.empty())
-      row.actions['a'] = open_annotation(sessions, offset.code[0].symbol, offset.code[0].ip);
+    if (!offset.code.empty() && !offset.code[0].instruction->symbol.empty())
+      row.actions['a'] = open_annotation(sessions, offset.code[0].instruction->symbol,
+                                         offset.code[0].instruction->ip);
     page.rows.push_back(std::move(row));
   }
 }

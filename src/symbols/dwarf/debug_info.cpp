@@ -23,10 +23,16 @@ Bytes section_data(const ElfFile& file, std::string_view name) {
   const ElfSection* section = file.section(fmt::format(".{}", name));
   if (section == nullptr) section = file.section(fmt::format(".z{}", name));
   if (section == nullptr) return {};
-  const Elf_Data* data =
-      elf_getdata(elf_getscn(file.handle(), section - file.sections().data()), nullptr);
+  const Elf_Data* data = file.with_handle([&](Elf* elf) {
+    return elf_getdata(elf_getscn(elf, section - file.sections().data()), nullptr);
+  });
   if (data == nullptr || data->d_buf == nullptr) return {};
   return {static_cast<const std::byte*>(data->d_buf), data->d_size};
+}
+
+// The first handle inflates the sections, and later ones share them.
+Dwarf* begin_dwarf(const ElfFile& file) {
+  return file.with_handle([](Elf* elf) { return dwarf_begin_elf(elf, DWARF_C_READ, nullptr); });
 }
 
 AddressRange data_range(const ElfFile& file) {
@@ -63,11 +69,11 @@ bool is_transparent_namespace(Die scope) {
 std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const ElfFile* supplement,
                                            const SymbolTable& symbols) {
   std::unique_ptr<DebugInfo> info(new DebugInfo(file, symbols));
-  info->dwarf_.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
+  info->dwarf_.reset(begin_dwarf(file));
   if (!info->dwarf_) return nullptr;
   if (file.section(".gnu_debugaltlink") != nullptr) {
     if (supplement == nullptr) return nullptr;
-    info->supplement_.reset(dwarf_begin_elf(supplement->handle(), DWARF_C_READ, nullptr));
+    info->supplement_.reset(begin_dwarf(*supplement));
     if (!info->supplement_) return nullptr;
     dwarf_setalt(info->dwarf_.get(), info->supplement_.get());
   }
@@ -104,7 +110,7 @@ void DebugInfo::read_data_mentions() {
   auto& mentions = data_mentions_.emplace();
   if (units_.empty()) return;
   const AddressRange data = data_range(file_);
-  const size_t width = gelf_getclass(file_.handle()) == ELFCLASS64 ? 8 : 4;
+  const size_t width = file_.with_handle(gelf_getclass) == ELFCLASS64 ? 8 : 4;
   const bool swapped = file_.swapped();
   const auto note = [&](const std::byte* at, uint32_t unit) {
     const auto ordered = [&](auto value) { return swapped ? byte_swapped(value) : value; };
@@ -146,11 +152,6 @@ const UnitIndex& DebugInfo::index_of(Die unit) {
   return indexes_.try_emplace(entries.position(), entries).first->second;
 }
 
-bool DebugInfo::has_walked(uint64_t code_address) const {
-  const Die unit = unit_at(code_address);
-  return unit && indexes_.contains(entries_of(unit).position());
-}
-
 Die DebugInfo::function_at(uint64_t address) {
   const Die unit = unit_at(address);
   return unit ? index_of(unit).function_at(address) : Die();
@@ -169,12 +170,22 @@ SourceLine DebugInfo::line_at(uint64_t address) {
   return unit ? unit.line_at(address) : SourceLine();
 }
 
-const StaticVariable* DebugInfo::variable_starting_at(uint64_t address) {
+std::span<const DebugInfo::Mention> DebugInfo::mentions_of(uint64_t address) {
   if (!data_mentions_) read_data_mentions();
-  auto mention =
-      std::lower_bound(data_mentions_->begin(), data_mentions_->end(), std::pair(address, 0U));
-  for (; mention != data_mentions_->end() && mention->first == address; ++mention)
-    if (const auto* found = index_of(units_[mention->second]).variable_starting_at(address))
+  const auto [first, last] =
+      std::equal_range(data_mentions_->begin(), data_mentions_->end(), Mention(address, 0),
+                       [](const Mention& a, const Mention& b) { return a.first < b.first; });
+  return {first, last};
+}
+
+Die DebugInfo::unit_of_data(uint64_t start) {
+  const std::span<const Mention> mentions = mentions_of(start);
+  return mentions.empty() ? Die() : units_[mentions.front().second];
+}
+
+const StaticVariable* DebugInfo::variable_starting_at(uint64_t address) {
+  for (const Mention& mention : mentions_of(address))
+    if (const auto* found = index_of(units_[mention.second]).variable_starting_at(address))
       return found;
   return nullptr;
 }

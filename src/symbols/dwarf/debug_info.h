@@ -29,12 +29,14 @@ class DebugInfo {
   // For a class that the unit of `declaration` only declares; none if not found.
   Die definition_of(Die declaration);
 
-  // The cost of the questions so far.
-  [[nodiscard]] size_t walked_units() const { return indexes_.size(); }
-  [[nodiscard]] bool has_walked(uint64_t code_address) const;
+  // The unit that a question about this code, or this variable, leads to. Finding it walks none.
+  [[nodiscard]] Die unit_at(uint64_t address) const;
+  Die unit_of_data(uint64_t start);
 
  private:
   using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+  // A data address, and a unit, by number, that may define what is there.
+  using Mention = std::pair<uint64_t, uint32_t>;
   struct UnitCode {
     AddressRange range;
     Die unit;
@@ -43,16 +45,15 @@ class DebugInfo {
   DebugInfo(const ElfFile& file, const SymbolTable& symbols) : file_(file), symbols_(symbols) {}
   void read_units();
   void read_data_mentions();
-  [[nodiscard]] Die unit_at(uint64_t address) const;
+  std::span<const Mention> mentions_of(uint64_t address);
   const UnitIndex& index_of(Die unit);
 
   const ElfFile& file_;
   const SymbolTable& symbols_;
   Handle supplement_{nullptr, dwarf_end}, dwarf_{nullptr, dwarf_end};
   std::vector<Die> units_;
-  std::vector<UnitCode> unit_code_;  // by start
-  // Sorted pairs of a data address and a unit, by number, that may define what is there.
-  std::optional<std::vector<std::pair<uint64_t, uint32_t>>> data_mentions_;
+  std::vector<UnitCode> unit_code_;                    // by start
+  std::optional<std::vector<Mention>> data_mentions_;  // sorted
   std::map<const void*, UnitIndex> indexes_;
 };
 

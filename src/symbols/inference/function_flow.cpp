@@ -39,7 +39,7 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
   find_blocks();
   link_blocks();
 
-  Machine machine(object, debug, names_);
+  Machine machine(object, debug, debug != nullptr ? debug->unit_at(code.start) : Die(), names_);
   // The cold part of a function is entered with its frame already made.
   const bool is_entry = !function || function.code().front().start == code.start;
   solve(machine, 0,

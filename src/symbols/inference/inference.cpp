@@ -117,7 +117,7 @@ const FunctionFlow* Inference::flow_at(Located code) {
 
 Value Inference::resolve(Located code, const Value& address) {
   if (address.base != Value::Base::kStatic || code.object->is_runtime()) return address;
-  return Machine(*code.object, nullptr, names_).as_object(address);
+  return Machine(*code.object, nullptr, {}, names_).as_object(address);
 }
 
 std::optional<InferredObject> Inference::accessed_object(Located code,

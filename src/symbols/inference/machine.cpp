@@ -46,11 +46,8 @@ bool MachineState::join_with(const MachineState& other) {
   return changed;
 }
 
-Machine::Machine(NamedObject& object, DebugInfo* debug, Names& names)
-    : object_(object),
-      debug_(debug),
-      names_(names),
-      units_at_start_(debug != nullptr ? debug->walked_units() : 0) {
+Machine::Machine(NamedObject& object, DebugInfo* debug, Die unit, Names& names)
+    : object_(object), debug_(debug), names_(names), units_{unit.position()} {
   for (const ElfSegment& segment : object.binary()->segments()) {
     if (segment.type != PT_LOAD) continue;
     if (segment.address == 0) break;
@@ -59,8 +56,18 @@ Machine::Machine(NamedObject& object, DebugInfo* debug, Names& names)
   }
 }
 
-bool Machine::can_afford_units() const {
-  return debug_ != nullptr && debug_->walked_units() < units_at_start_ + kMaxUnitsPerFunction;
+// A unit counts even if it has been walked before, or answers would depend on earlier questions.
+bool Machine::can_afford(Die unit) {
+  if (!unit) return true;
+  if (units_.size() <= kMaxUnitsPerFunction) units_.insert(unit.position());
+  return units_.contains(unit.position());
+}
+
+bool Machine::can_afford_variable(uint64_t address) {
+  if (debug_ == nullptr) return false;
+  const SymbolTable& symbols = object_.symbols();
+  const auto index = symbols.find_variable(address);
+  return !index || can_afford(debug_->unit_of_data(symbols.entries()[*index].start));
 }
 
 void Machine::start(MachineState state, Bindings bindings) {
@@ -150,7 +157,7 @@ Value Machine::load(const Value& address) {
   if (address.base == Base::kStatic) {
     if (const ElfSymbol* linked = object_.linked_symbol(address.offset))
       return linked->section != SHN_UNDEF ? Value::in_file(linked->address) : Value();
-    if (!can_afford_units()) return {};
+    if (!can_afford_variable(address.offset)) return {};
   }
   const Value declared = pointer_at(as_object(address));
   if (!address.is_slot()) return declared;
@@ -208,8 +215,7 @@ Value Machine::result_of(const Step& step) {
 
 Die Machine::callee_of(const Step& call) {
   if (call.target == 0 || debug_ == nullptr) return {};
-  return can_afford_units() || debug_->has_walked(call.target) ? debug_->function_at(call.target)
-                                                               : Die();
+  return can_afford(debug_->unit_at(call.target)) ? debug_->function_at(call.target) : Die();
 }
 
 // Unoptimised code reaches every element and smart pointer through a call.
@@ -229,7 +235,7 @@ Value Machine::call_result(const Step& step) {
   }
   result.in_array |=
       takes_index && !name.starts_with("std::map<") && !name.starts_with("std::unordered_map<");
-  if (self.base != Base::kStatic || can_afford_units())
+  if (self.base != Base::kStatic || can_afford_variable(self.offset))
     result.name = names_.keep(name_at(as_object(self)));
   return result;
 }

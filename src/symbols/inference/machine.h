@@ -25,7 +25,8 @@ class Machine {
  public:
   using Bindings = std::span<const Binding* const>;
 
-  Machine(NamedObject& object, DebugInfo* debug, Names& names);
+  // `unit` is that of the code to run.
+  Machine(NamedObject& object, DebugInfo* debug, Die unit, Names& names);
 
   // `bindings` are those that may hold anywhere in the steps to come.
   void start(MachineState state, Bindings bindings);
@@ -53,12 +54,13 @@ class Machine {
   Value call_result(const x86::flow::Step& step);
   void call(const x86::flow::Step& step);
   void move_stack(uint64_t distance);
-  [[nodiscard]] bool can_afford_units() const;
+  bool can_afford(Die unit);
+  bool can_afford_variable(uint64_t address);
 
   NamedObject& object_;
   DebugInfo* debug_;
   Names& names_;
-  size_t units_at_start_;
+  std::set<const void*> units_;   // consulted so far
   AddressRange fixed_addresses_;  // empty if the file is position-independent
   MachineState state_;
   Bindings bindings_;

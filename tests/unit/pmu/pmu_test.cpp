@@ -61,6 +61,14 @@ TEST_CASE("CPU generations") {
   CHECK(amd(0x15, 0x01).zen_generation() == 0);
 }
 
+TEST_CASE("a recording's CPU id reads back") {
+  CHECK(format_cpu_id(amd(0x19, 0x11)) == "AuthenticAMD,25,17,0");
+  CHECK(parse_cpu_id("AuthenticAMD,25,17,1").zen_generation() == 4);
+  CHECK_FALSE(parse_cpu_id("AuthenticAMD,25,1,1").reports_hitm());
+  CHECK(parse_cpu_id("0x00000000410fd0c0").reports_hitm());
+  CHECK_FALSE(parse_cpu_id("").is_amd());
+}
+
 TEST_CASE("filter bits go wherever sysfs says") {
   const auto machine =
       offering({{"swfilt", "config2:5"}, {"ldop", "config1:20"}, {"stop", "config:40"}});
