@@ -13,8 +13,8 @@ std::string_view ByteCursor::text(uint64_t size) {
   return field.substr(0, field.find('\0'));
 }
 
-void ByteCursor::overrun() const {
-  throw FormatError(std::string(what_) + " is shorter than its contents need");
+void ByteCursor::overrun(const char* what) {
+  throw FormatError(std::string(what) + " is shorter than its contents need");
 }
 
 }  // namespace amdmem

@@ -67,9 +67,13 @@ class Session {
   }
   [[nodiscard]] symbols::Place code_place(const perfdata::Sample& sample,
                                           symbols::ImageId image) const {
-    const bool kernel = sample.cpumode() == PERF_RECORD_MISC_KERNEL;
-    if (!kernel && sample.cpumode() != PERF_RECORD_MISC_USER) return {nullptr, sample.ip};
-    return spaces_.code_place(image, sample.time, sample.ip, kernel);
+    return code_place(sample.cpumode(), image, sample.time, sample.ip);
+  }
+  [[nodiscard]] symbols::Place code_place(uint16_t cpumode, symbols::ImageId image, uint64_t time,
+                                          uint64_t ip) const {
+    const bool kernel = cpumode == PERF_RECORD_MISC_KERNEL;
+    if (!kernel && cpumode != PERF_RECORD_MISC_USER) return {nullptr, ip};
+    return spaces_.code_place(image, time, ip, kernel);
   }
 
   [[nodiscard]] SourceKind source() const;

@@ -32,7 +32,7 @@ class ByteCursor {
 
   Bytes take(uint64_t size) {
     if (size > rest_.size()) [[unlikely]]
-      overrun();
+      overrun(what_);
     const Bytes taken = rest_.first(size);
     rest_ = rest_.subspan(size);
     return taken;
@@ -40,7 +40,7 @@ class ByteCursor {
   // Checks the count before multiplying, so that it cannot wrap.
   Bytes take_array(uint64_t count, size_t element_size) {
     if (count > rest_.size() / element_size) [[unlikely]]
-      overrun();
+      overrun(what_);
     return take(count * element_size);
   }
   Words words(uint64_t count) { return Words(take_array(count, 8)); }
@@ -54,7 +54,8 @@ class ByteCursor {
   [[nodiscard]] bool swapped() const { return swapped_; }
 
  private:
-  [[noreturn]] void overrun() const;
+  // Static, so that a cursor can live in registers.
+  [[noreturn]] static void overrun(const char* what);
 
   Bytes rest_;
   const char* what_;

@@ -20,14 +20,14 @@ inline CounterSet transfers_of(const perfdata::Sample& sample) {
                                 bit_of(Counter::kLocalPeer) | bit_of(Counter::kRemotePeer));
 }
 
-inline void add(AccessCounts& counts, const perfdata::Sample& sample, CounterSet transfers) {
-  if (!sample.data_src.is_load()) {
-    counts.stores += sample.data_src.is_store();
-    return;
-  }
-  ++counts.loads;
-  counts.latency += sample.weight;
-  counts.timed_loads += sample.weight != 0;
+inline void add(AccessCounts& counts, perfdata::DataSource source, uint64_t weight,
+                CounterSet transfers) {
+  // Loads and stores come in no order, so a branch between them would often be mispredicted.
+  const uint64_t loads = source.is_load();
+  counts.loads += loads;
+  counts.stores += source.is_store() & ~loads;
+  counts.latency += weight * loads;
+  counts.timed_loads += (weight != 0) & loads;
   if (transfers == 0) return;
   counts.local_hitm += (transfers & bit_of(Counter::kLocalHitm)) != 0;
   counts.remote_hitm += (transfers & bit_of(Counter::kRemoteHitm)) != 0;

@@ -1,12 +1,10 @@
 #include "evidence.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <bit>
 #include <tuple>
 
 #include "amdmem/x86/flow.h"
-#include "counters.h"
+#include "row_tally.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -14,35 +12,10 @@ namespace {
 using perfdata::kNone;
 using symbols::HeapBlock;
 
-struct RowKey {
-  uint64_t ip, block_start, block_size;
-  uint32_t block_stack, tid;
-  uint16_t line;
-  uint8_t offset, width;
-  uint32_t writes;
-
-  bool operator==(const RowKey&) const = default;
-  template <class Hash>
-  friend Hash AbslHashValue(Hash hash, const RowKey& key) {
-    return Hash::combine(std::move(hash), key.ip ^ key.block_start << 20 ^ key.block_stack,
-                         uint64_t{key.tid} << 32 | key.line << 16 | key.offset << 8 | key.width);
-  }
-};
-
-// When and where a line was first touched. The earliest wins, whichever worker saw it.
-struct FirstTouch {
-  uint64_t time = UINT64_MAX;
-  uint32_t pid = kNone;
-  uint64_t address = 0, physical_address = 0;
-
-  auto operator<=>(const FirstTouch&) const = default;
-};
-
 class Gatherer {
  public:
   Gatherer(const LineScan& scan, const Topology& topology, const LineSet& candidates, size_t count)
-      : lines(count),
-        first_touches(count),
+      : tally(scan, topology, count),
         scan_(&scan),
         topology_(&topology),
         candidates_(&candidates),
@@ -60,6 +33,7 @@ class Gatherer {
   }
 
   void end_slice(const perfdata::TimeSlice& slice) {
+    tally.flush();
     // Memory that was freed and handed out again is another object.
     const VisitFinder::Veto reused = [&](const Touch& a, const Touch& b) {
       const HeapBlock* first = details_[a.detail].block;
@@ -70,7 +44,8 @@ class Gatherer {
     finder_.find(touches_, slice, scan_->window(), has_heap_log_ ? reused : nullptr,
                  [&](const Visit& visit) { judge(visit); });
     for (const Detail* detail : contended_) {
-      lines[detail->line].contended_shares += kSharesPerSample / contended_lines_[detail->sample];
+      tally.lines[detail->line].contended_shares +=
+          kSharesPerSample / contended_lines_[detail->sample];
     }
     touches_.clear();
     details_.clear();
@@ -78,14 +53,13 @@ class Gatherer {
     contended_lines_.clear();
   }
 
-  std::vector<LineEvidence> lines;
-  std::vector<FirstTouch> first_touches;
+  RowTally tally;
 
  private:
   struct Detail {
     const HeapBlock* block;
     uint32_t line, sample;
-    uint32_t row = 0, latency = 0;
+    uint32_t latency = 0;
     bool transferred = false;
   };
 
@@ -94,60 +68,22 @@ class Gatherer {
                               uint32_t line) {
     Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
                   static_cast<uint32_t>(contended_lines_.size())};
-    if (is_inside) count(sample, image, touch, access, detail);
+    if (touch.sampled) {
+      detail.transferred = transfers_of(sample) != 0;
+      if (sample.data_src.is_load()) detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
+    }
     touch.detail = details_.size();
+    if (is_inside) tally.add(line, sample, image, touch, access, detail.block);
     details_.push_back(detail);
     touches_.push_back(touch);
   }
 
-  void count(const perfdata::Sample& sample, symbols::ImageId image, const Touch& touch,
-             const perfdata::Access& access, Detail& detail) {
-    LineEvidence& line = lines[detail.line];
-    const BlockKey block =
-        detail.block ? BlockKey{detail.block->start, detail.block->size, detail.block->stack}
-                     : BlockKey{};
-    const auto [entry, is_new] = row_of_.try_emplace(
-        RowKey{access.ip, block.start, block.size, block.stack, touch.tid,
-               static_cast<uint16_t>(detail.line), touch.offset, touch.width, touch.writes},
-        line.rows.size());
-    if (is_new) {
-      line.rows.push_back({touch.offset, touch.width, touch.writes, touch.tid});
-      line.rows.back().block = block;
-    }
-    detail.row = entry->second;
-    Row& row = line.rows[detail.row];
-    if (sample.time <= row.first_time) note_first(sample, image, touch, access, row, detail.line);
-    row.last_time = std::max(row.last_time, sample.time);
-    if (std::exchange(row.latest_cpu, touch.cpu) != touch.cpu && touch.cpu != kUnknownCpu)
-      insert_id(line.cpus, touch.cpu);
-    if (!touch.sampled) {
-      ++((access.flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
-      return;
-    }
-    const CounterSet transfers = transfers_of(sample);
-    analysis::add(row.counts, sample, transfers);
-    detail.transferred = transfers != 0;
-    if (sample.data_src.is_load()) detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
-    insert_id(line.memory_nodes, topology_->node_of_memory(sample.phys_addr));
-  }
-
-  void note_first(const perfdata::Sample& sample, symbols::ImageId image, const Touch& touch,
-                  const perfdata::Access& access, Row& row, uint32_t line) {
-    const uint64_t size = scan_->line_size();
-    row.first_time = sample.time;
-    row.bytes_before = (touch.offset - access.address) & (size - 1);
-    row.code = {scan_->session().code_place(sample, image).mapping, access.ip};
-    const uint64_t address = access.address + row.bytes_before - touch.offset;
-    first_touches[line] = std::min(
-        first_touches[line],
-        FirstTouch{sample.time, sample.pid, address, touch.sampled ? sample.phys_addr & -size : 0});
-  }
-
   void judge(const Visit& visit) {
     const Detail& first = details_[visit.first().detail];
-    LineEvidence& line = lines[first.line];
-    line.rows[first.row].turns += visit.takes_turn;
-    line.rows[first.row].stays += visit.stays;
+    LineEvidence& line = tally.lines[first.line];
+    Row& row = tally.row_of(first.line, visit.first());
+    row.turns += visit.takes_turn;
+    row.stays += visit.stays;
     line.returns += visit.returns;
     // A sample's own access is its first touch.
     if (visit.rival != nullptr || first.transferred) {
@@ -158,7 +94,7 @@ class Gatherer {
     if (visit.rival == nullptr) return;
     bool same_bytes = false;
     for (const Touch& own : visit.touches) {
-      ++line.rows[details_[own.detail].row].meetings;
+      ++tally.row_of(first.line, own).meetings;
       // A real visit has a basic block's few touches; a crafted one must not be quadratic.
       for (const Touch& theirs :
            visit.rival->touches.first(std::min<size_t>(visit.rival->touches.size(), 32))) {
@@ -176,7 +112,7 @@ class Gatherer {
   const LineSet* candidates_;
   const symbols::HeapIndex* heap_;
   bool has_heap_log_;
-  absl::flat_hash_map<RowKey, uint32_t> row_of_;
+
   std::vector<Touch> touches_;
   std::vector<Detail> details_;
   std::vector<const Detail*> contended_;
@@ -207,21 +143,22 @@ void join_rows(LineEvidence& line) {
   std::sort(line.rows.begin(), line.rows.end(), [&](const Row& a, const Row& b) {
     return key(a) != key(b) ? key(a) < key(b) : a.first_time < b.first_time;
   });
-  std::vector<Row> joined;
+  size_t joined = 0;
   for (const Row& row : line.rows) {
     line.counts += row.counts;
-    if (joined.empty() || key(joined.back()) != key(row)) {
-      joined.push_back(row);
+    if (joined == 0 || key(line.rows[joined - 1]) != key(row)) {
+      line.rows[joined++] = row;
       continue;
     }
-    Row& same = joined.back();
+    Row& same = line.rows[joined - 1];
     same.counts += row.counts;
     same.meetings += row.meetings;
     same.turns += row.turns;
     same.stays += row.stays;
     same.last_time = std::max(same.last_time, row.last_time);
   }
-  line.rows = std::move(joined);
+  line.rows.resize(joined);
+  line.rows.shrink_to_fit();
 }
 
 // IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
@@ -265,8 +202,8 @@ std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& 
     LineEvidence& line = lines[index];
     FirstTouch first;
     for (Gatherer& worker : workers) {
-      absorb(line, worker.lines[index]);
-      first = std::min(first, worker.first_touches[index]);
+      absorb(line, worker.tally.lines[index]);
+      first = std::min(first, worker.tally.first_touches[index]);
     }
     join_rows(line);
     line.id = candidates[index];

@@ -13,6 +13,7 @@ layer_sources += files(
   'names.cpp',
   'perf_c2c.cpp',
   'ranking.cpp',
+  'row_tally.cpp',
   'selection.cpp',
   'separation.cpp',
   'survey.cpp',

@@ -39,7 +39,7 @@ struct HitCounter {
     const CounterSet transfers = transfers_of(sample);
     if (transfers == 0 && !every_line) return;
     AccessCounts counts;
-    analysis::add(counts, sample, transfers);
+    analysis::add(counts, sample.data_src, sample.weight, transfers);
     hits[scan->line_of(sample, image, sample.addr)] += counts.hits(ranked_by);
   }
   void end_slice(const perfdata::TimeSlice& /*slice*/) {}

@@ -33,7 +33,7 @@ class Surveyor {
     ++survey.samples;
     survey.lowest_cpu = std::min(survey.lowest_cpu, sample.cpu);
     survey.highest_cpu = std::max(survey.highest_cpu, sample.cpu);
-    analysis::add(survey.totals, sample, transfers);
+    analysis::add(survey.totals, sample.data_src, sample.weight, transfers);
     if (const perfdata::Event& event = (*events_)[sample.event]; event.is_timer_tick()) {
       const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
       survey.ticks += 1 + uint64_t{tick.skipped_ticks};
@@ -54,7 +54,8 @@ class Surveyor {
 
  private:
   // Most lines are one thread's, or never written. A table without keys finds most of those
-  // before the sort; lines that collide in it are merely kept.
+  // before the sort; lines that collide in it are merely kept. Without branches, its misses
+  // overlap.
   void drop_private_lines() {
     constexpr uint32_t kSeen = 1U << 31, kSeveralThreads = 1U << 30, kWritten = 1U << 29;
     constexpr uint32_t kTid = kWritten - 1;
@@ -62,9 +63,8 @@ class Surveyor {
     const size_t mask = table_.size() - 1;
     for (const Touch& touch : touches_) {
       uint32_t& slot = table_[touch.line & mask];
-      const uint32_t first = slot == 0 ? kSeen | (touch.tid & kTid) : slot;
-      slot = first | ((first & kTid) != touch.tid ? kSeveralThreads : 0) |
-             (touch.writes ? kWritten : 0);
+      const uint32_t first = slot | (kSeen | (touch.tid & kTid)) * (slot == 0);
+      slot = first | kSeveralThreads * ((first & kTid) != touch.tid) | kWritten * touch.writes;
     }
     size_t kept = 0;
     for (const Touch& touch : touches_) {

@@ -14,6 +14,13 @@ namespace amdmem::analysis {
 // A 64-bit hash of a line's address space and address, or of its shared file and offset.
 using LineId = uint64_t;
 
+// A hash that is the same in every run.
+inline uint64_t mix(uint64_t first, uint64_t second) {
+  uint64_t mixed = (second + first * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
+  mixed = (mixed ^ mixed >> 32 ^ first) * 0xd6e8feb86659fd93;
+  return mixed ^ mixed >> 32;
+}
+
 inline constexpr uint16_t kUnknownCpu = UINT16_MAX;
 
 // The part of one access that lies in one line.
@@ -21,8 +28,8 @@ struct Touch {
   LineId line;
   uint64_t time;
   uint32_t tid;
-  uint32_t detail;  // for the pass to use
-  uint16_t cpu;
+  uint32_t detail;        // for the pass to use
+  uint32_t cpu;           // wider than need be: with padding, a Touch is copied through the stack
   uint8_t offset, width;  // width 0: unknown
   bool writes;
   bool sampled;  // the sample's own access, rather than a neighbour or the tail of a split one
@@ -46,15 +53,15 @@ class LineScan {
   [[nodiscard]] LineId line_of(const perfdata::Sample& sample, symbols::ImageId image,
                                uint64_t address) const {
     constexpr uint64_t kKernelSpace = 1;
-    if (address >> 63 != 0) return hash(kKernelSpace, address >> line_bits_);
+    if (address >> 63 != 0) return mix(kKernelSpace, address >> line_bits_);
     if (!shared_spaces_.empty()) {
       const symbols::Mapping* mapping = spaces_.find(image, sample.time, address, false);
       if (mapping != nullptr && mapping->shared) {
-        return hash(shared_spaces_[mapping - spaces_.mappings().data()],
-                    mapping->offset_of(address) >> line_bits_);
+        return mix(shared_spaces_[mapping - spaces_.mappings().data()],
+                   mapping->offset_of(address) >> line_bits_);
       }
     }
-    return hash(uint64_t{sample.pid} << 32 | uint64_t{image} << 1, address >> line_bits_);
+    return mix(uint64_t{sample.pid} << 32 | uint64_t{image} << 1, address >> line_bits_);
   }
 
   // Calls visit(touch, access); `access` is whole, even where the touch is a part of it.
@@ -130,19 +137,13 @@ class LineScan {
       const uint32_t offset = address & (line_size() - 1);
       const uint32_t width = std::min(left, line_size() - offset);
       visit(Touch{line_of(sample, image, address), sample.time, sample.tid, 0,
-                  static_cast<uint16_t>(std::min<uint32_t>(sample.cpu, kUnknownCpu)),
-                  static_cast<uint8_t>(offset), static_cast<uint8_t>(width), writes, sampled},
+                  std::min<uint32_t>(sample.cpu, kUnknownCpu), static_cast<uint8_t>(offset),
+                  static_cast<uint8_t>(width), writes, sampled},
             access);
       address += width;
       left -= width;
       sampled = false;
     } while (left > 0);
-  }
-
-  static uint64_t hash(uint64_t space, uint64_t line) {
-    uint64_t mixed = (line + space * 0x9e3779b97f4a7c15) * 0xd6e8feb86659fd93;
-    mixed = (mixed ^ mixed >> 32 ^ space) * 0xd6e8feb86659fd93;
-    return mixed ^ mixed >> 32;
   }
 
   Session& session_;

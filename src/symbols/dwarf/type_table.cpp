@@ -210,22 +210,23 @@ const TypeNode* TypeTable::read(DebugInfo& debug, Die type, int depth) {
   const int tag = type.tag();
   if (is_qualifier(tag)) return read(debug, type.type(), depth + 1);
   // The entry stays null while it is read, which ends any cycle.
-  const auto [known, added] = by_position_.try_emplace(type.position());
-  if (!added) return known->second;
+  const auto [entry, added] = by_position_.try_emplace(type.position());
+  const TypeNode*& known = entry->second;
+  if (!added) return known;
   switch (tag) {
     case DW_TAG_typedef:
     case DW_TAG_atomic_type:
-      return known->second = read_alias(debug, type, depth);
+      return known = read_alias(debug, type, depth);
     case DW_TAG_array_type:
-      return known->second = read_array(debug, type, depth);
+      return known = read_array(debug, type, depth);
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
-      return known->second = read_class(debug, type, depth);
+      return known = read_class(debug, type, depth);
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
-      return known->second = read_pointer(debug, type);
+      return known = read_pointer(debug, type);
     case DW_TAG_base_type:
     case DW_TAG_enumeration_type:
     case DW_TAG_ptr_to_member_type: {
@@ -233,7 +234,7 @@ const TypeNode* TypeTable::read(DebugInfo& debug, Die type, int depth) {
       node.name = tag == DW_TAG_base_type ? std::string(type.name()) : debug.qualified_name(type);
       node.size = type.number(DW_AT_byte_size).value_or(sizeof(void*));
       node.encoding = type.number(DW_AT_encoding).value_or(0);
-      return known->second = &add(std::move(node));
+      return known = &add(std::move(node));
     }
     default:
       return nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+
 #include <deque>
 
 #include "symbols/dwarf/debug_info.h"
@@ -88,7 +90,7 @@ class TypeTable {
   void complete_holder(DebugInfo& debug, TypeNode& holder, int depth);
 
   std::deque<TypeNode> nodes_;
-  std::map<const void*, const TypeNode*> by_position_;
+  absl::node_hash_map<const void*, const TypeNode*> by_position_;
   std::map<std::pair<uint32_t, uint64_t>, const TypeNode*> arrays_;
 };
 
