@@ -29,7 +29,7 @@ class CallTreeBuilder {
 
  private:
   CallTree tree_;
-  std::map<std::pair<uint32_t, std::string>, uint32_t> child_named_;
+  std::vector<std::map<std::string, uint32_t>> children_by_name_;  // by node
 };
 
 }  // namespace amdmem::analysis

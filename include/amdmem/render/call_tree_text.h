@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "amdmem/analysis/call_tree.h"
 #include "amdmem/render/terminal.h"
 
@@ -19,8 +21,22 @@ struct CallTreeLayout {
   CallTreeShape shape = CallTreeShape::kGraph;
 };
 
+// Long C++ names recur from tree to tree, and making them printable is most of the drawing.
+class PrintableNames {
+ public:
+  const std::string& of(const std::string& name);
+
+ private:
+  std::unordered_map<std::string, std::string> known_;
+};
+
 // perf's drawing, as printable lines that end in a blank one; empty if nothing is heavy enough.
 std::string call_tree_text(const analysis::CallTree& tree, const CallTreeLayout& layout,
-                           const Style& style);
+                           const Style& style, PrintableNames& names);
+inline std::string call_tree_text(const analysis::CallTree& tree, const CallTreeLayout& layout,
+                                  const Style& style) {
+  PrintableNames names;
+  return call_tree_text(tree, layout, style, names);
+}
 
 }  // namespace amdmem::render

@@ -12,10 +12,11 @@ void CallTreeBuilder::add(const std::vector<std::string>& frames, uint64_t weigh
   if (frames.empty()) return;
   auto& nodes = tree_.nodes;
   if (nodes.empty()) nodes.emplace_back();
+  children_by_name_.resize(nodes.size() + frames.size());
   uint32_t at = 0;
   nodes[at].weight += weight;
   for (const std::string& frame : std::span(frames).first(std::min(frames.size(), kMaxDepth))) {
-    const auto [child, is_new] = child_named_.try_emplace({at, frame}, nodes.size());
+    const auto [child, is_new] = children_by_name_[at].try_emplace(frame, nodes.size());
     if (is_new) {
       nodes[at].children.push_back(child->second);
       nodes.push_back({frame});

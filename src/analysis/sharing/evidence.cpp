@@ -68,12 +68,12 @@ class Gatherer {
                               uint32_t line) {
     Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
                   static_cast<uint32_t>(contended_lines_.size())};
-    if (touch.sampled) {
-      detail.transferred = transfers_of(sample) != 0;
-      if (sample.data_src.is_load()) detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
-    }
+    const CounterSet transfers = touch.sampled ? transfers_of(sample) : 0;
+    detail.transferred = transfers != 0;
+    if (touch.sampled && sample.data_src.is_load())
+      detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
     touch.detail = details_.size();
-    if (is_inside) tally.add(line, sample, image, touch, access, detail.block);
+    if (is_inside) tally.add(line, sample, image, touch, access, detail.block, transfers);
     details_.push_back(detail);
     touches_.push_back(touch);
   }

@@ -4,7 +4,7 @@ namespace amdmem::analysis {
 
 void RowTally::add(uint32_t line, const perfdata::Sample& sample, symbols::ImageId image,
                    const Touch& touch, const perfdata::Access& access,
-                   const symbols::HeapBlock* block) {
+                   const symbols::HeapBlock* block, CounterSet transfers) {
   Waiting& waiting = waiting_[waiting_count_++];
   waiting.key = mix(
       access.ip, uint64_t{touch.tid} << 32 | touch.writes << 16 | touch.offset << 8 | touch.width);
@@ -22,7 +22,7 @@ void RowTally::add(uint32_t line, const perfdata::Sample& sample, symbols::Image
   waiting.line = line;
   waiting.pid = sample.pid;
   waiting.image = image;
-  waiting.transfers = touch.sampled ? transfers_of(sample) : 0;
+  waiting.transfers = transfers;
   waiting.cpumode = sample.cpumode();
   if (waiting_count_ == waiting_.size()) flush();
 }

@@ -29,7 +29,8 @@ class RowTally {
 
   // `line` is a candidate's number. The touches of a slice have rising `detail`.
   void add(uint32_t line, const perfdata::Sample& sample, symbols::ImageId image,
-           const Touch& touch, const perfdata::Access& access, const symbols::HeapBlock* block);
+           const Touch& touch, const perfdata::Access& access, const symbols::HeapBlock* block,
+           CounterSet transfers);
   // Counts what is still waiting; row_of() then knows every touch so far.
   void flush();
   Row& row_of(uint32_t line, const Touch& touch) {

@@ -96,12 +96,29 @@ void EventTable::add(const perf_event_attr& attr, ByteCursor ids) {
   Event event{.attr = attr};
   while (ids.remaining() >= 8) {
     event.ids.push_back(ids.u64());
-    by_id_[event.ids.back()] = events.size();
+    add_id(event.ids.back());
   }
   const uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
   time_offsets_.push_back(
       event.has(PERF_SAMPLE_TIME) ? 8 + 8 * std::popcount(attr.sample_type & before_time) : 0);
   events.push_back(std::move(event));
+}
+
+void EventTable::add_id(uint64_t id) {
+  constexpr uint64_t kMaxPlaces = 1 << 16;
+  if (by_place_.empty()) first_id_ = id;
+  const uint64_t place = id - first_id_;
+  if (place >= kMaxPlaces) {
+    by_far_id_[id] = events.size();
+    return;
+  }
+  by_place_.resize(std::max<size_t>(by_place_.size(), place + 1), kNone);
+  by_place_[place] = events.size();
+}
+
+uint32_t EventTable::with_far_id(uint64_t id) const {
+  const auto found = by_far_id_.find(id);
+  return found == by_far_id_.end() ? kNone : found->second;
 }
 
 void EventTable::name_the_rest() {
@@ -116,15 +133,6 @@ const perf_event_attr& EventTable::trailer_attr(Record record, bool swapped) con
   if (events.empty()) return kNoTrailer;
   const uint32_t event = of(record, swapped);
   return events[event == kNone ? 0 : event].attr;
-}
-
-uint64_t EventTable::id_in(Record record, bool swapped) const {
-  const Words words(record.body());
-  const bool is_sample = record.type() == PERF_RECORD_SAMPLE;
-  const size_t position = is_sample ? sample_id_position_ : trailer_id_position_;
-  if (position == 0 || position > words.size()) return 0;
-  const uint64_t id = words[is_sample ? position - 1 : words.size() - position];
-  return swapped ? byte_swapped(id) : id;
 }
 
 }  // namespace amdmem::perfdata

@@ -21,8 +21,8 @@ class EventTable {
 
   [[nodiscard]] uint32_t with_id(uint64_t id) const {
     if (id == 0 || events.size() == 1) return events.empty() ? kNone : 0;
-    const auto found = by_id_.find(id);
-    return found == by_id_.end() ? kNone : found->second;
+    const uint64_t place = id - first_id_;
+    return place < by_place_.size() ? by_place_[place] : with_far_id(id);
   }
   // `swapped`: the header is in the host's byte order, and the body is not yet.
   [[nodiscard]] uint32_t of(Record record, bool swapped = false) const {
@@ -40,9 +40,21 @@ class EventTable {
   std::vector<Event> events;
 
  private:
-  [[nodiscard]] uint64_t id_in(Record record, bool swapped) const;
+  void add_id(uint64_t id);
+  [[nodiscard]] uint32_t with_far_id(uint64_t id) const;
+  [[nodiscard]] uint64_t id_in(Record record, bool swapped) const {
+    const Words words(record.body());
+    const bool is_sample = record.type() == PERF_RECORD_SAMPLE;
+    const size_t position = is_sample ? sample_id_position_ : trailer_id_position_;
+    if (position == 0 || position > words.size()) return 0;
+    const uint64_t id = words[is_sample ? position - 1 : words.size() - position];
+    return swapped ? byte_swapped(id) : id;
+  }
 
-  absl::flat_hash_map<uint64_t, uint32_t> by_id_;
+  // The kernel numbers events as they are opened, so most ids are an index from the first.
+  uint64_t first_id_ = 0;
+  std::vector<uint32_t> by_place_;
+  absl::flat_hash_map<uint64_t, uint32_t> by_far_id_;
   std::vector<uint8_t> time_offsets_;  // 0: no time
   size_t id_count_ = 0;
   // In words, from a sample's start and from another record's end. 0: no id.

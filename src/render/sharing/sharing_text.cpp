@@ -176,7 +176,16 @@ class SharingPrinter {
     legend.print(out_, style_, kIndent + 1);
   }
 
-  [[nodiscard]] std::vector<Table::Cell> site_cells(const CodeSite& site) const {
+  const std::string& function_text(const NamedInstruction& named) {
+    std::string& text = function_texts_[&named];
+    if (text.empty())
+      text = symbol_text(
+          !named.function.empty() ? named.function : fmt::format("{:#x} {}", named.ip, named.dso),
+          layout_);
+    return text;
+  }
+
+  std::vector<Table::Cell> site_cells(const CodeSite& site) {
     const NamedInstruction& named = *site.instruction;
     const AccessCounts& counts = site.counts;
     std::vector<Table::Cell> cells = {
@@ -185,9 +194,7 @@ class SharingPrinter {
         std::to_string(counts.stores),
         hitm_text(counts.hitm()),
         counts.timed_loads > 0 ? std::to_string(counts.latency / counts.timed_loads) : "N/A",
-        symbol_text(
-            !named.function.empty() ? named.function : fmt::format("{:#x} {}", named.ip, named.dso),
-            layout_)};
+        function_text(named)};
     if (layout_.source_lines) cells.emplace_back(named.source.brief());
     return cells;
   }
@@ -215,7 +222,7 @@ class SharingPrinter {
         table.add_row(std::move(cells));
       }
       if (!offset.callers.empty())
-        table.add_detail(call_tree_text(offset.callers, {.min_percent = 5}, style_));
+        table.add_detail(call_tree_text(offset.callers, {.min_percent = 5}, style_, frame_names_));
     }
     out_.write("\n");
     table.print(out_, style_, kIndent + 1);
@@ -247,6 +254,8 @@ class SharingPrinter {
   const SharingLayout& layout_;
   const Style& style_;
   Output& out_;
+  PrintableNames frame_names_;
+  std::map<const NamedInstruction*, std::string> function_texts_;
 };
 
 }  // namespace

@@ -14,8 +14,10 @@ using Node = analysis::CallTree::Node;
 
 class TreePrinter {
  public:
-  TreePrinter(const analysis::CallTree& tree, const CallTreeLayout& layout, const Style& style)
+  TreePrinter(const analysis::CallTree& tree, const CallTreeLayout& layout, const Style& style,
+              PrintableNames& names)
       : nodes_(tree.nodes),
+        names_(names),
         layout_(layout),
         style_(style),
         total_(layout.total != 0 ? layout.total : nodes_[0].weight) {}
@@ -46,7 +48,7 @@ class TreePrinter {
   }
 
   void add_line(const std::string& text) {
-    const std::string line = std::string(layout_.indent, ' ') + printable(text);
+    const std::string line = std::string(layout_.indent, ' ') + text;
     text_ += (style_.width == 0 ? line : clip(line, style_.width)) + "\n";
   }
 
@@ -55,13 +57,13 @@ class TreePrinter {
     if (first == nullptr) return print_forks(nodes_[0], "");
     if (share(*first, nodes_[0]) < layout_.min_percent) return;
     add_line("|");
-    add_line("---" + first->name);
+    add_line("---" + names_.of(first->name));
     print_below(first, "   ");
   }
 
   void print_below(const Node* node, const std::string& margin) {
     while (const Node* next = only_child(*node)) {
-      add_line(margin + next->name);
+      add_line(margin + names_.of(next->name));
       node = next;
     }
     print_forks(*node, margin);
@@ -75,7 +77,7 @@ class TreePrinter {
       const Node& child = nodes_[node.children[i]];
       const std::string stem = margin + (i + 1 == shown ? " " : "|");
       add_line(margin + "|");
-      add_line(fmt::format("{}--{:.2f}%--{}", stem, share(child, node), child.name));
+      add_line(fmt::format("{}--{:.2f}%--{}", stem, share(child, node), names_.of(child.name)));
       print_below(&child, stem + std::string(10, ' '));
     }
   }
@@ -84,7 +86,7 @@ class TreePrinter {
     uint64_t own = node.weight;
     for (const uint32_t index : node.children) {
       own -= nodes_[index].weight;
-      path.push_back(nodes_[index].name);
+      path.push_back(names_.of(nodes_[index].name));
       collect(nodes_[index], path, stacks);
       path.pop_back();
     }
@@ -109,6 +111,7 @@ class TreePrinter {
   }
 
   const std::vector<Node>& nodes_;
+  PrintableNames& names_;
   const CallTreeLayout& layout_;
   const Style& style_;
   uint64_t total_;
@@ -117,9 +120,15 @@ class TreePrinter {
 
 }  // namespace
 
+const std::string& PrintableNames::of(const std::string& name) {
+  const auto [known, is_new] = known_.try_emplace(name);
+  if (is_new) known->second = printable(name);
+  return known->second;
+}
+
 std::string call_tree_text(const analysis::CallTree& tree, const CallTreeLayout& layout,
-                           const Style& style) {
-  return tree.empty() ? "" : TreePrinter(tree, layout, style).print();
+                           const Style& style, PrintableNames& names) {
+  return tree.empty() ? "" : TreePrinter(tree, layout, style, names).print();
 }
 
 }  // namespace amdmem::render
