@@ -263,6 +263,31 @@ def test_output_is_the_same_at_any_thread_count(
     assert len(outputs) == 1 and len(outputs.pop()) > 100_000
 
 
+@pytest.fixture(scope="module")
+def many_units(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A recording of code in which each function uses the globals of a dozen other units."""
+    directory, units = tmp_path_factory.mktemp("units"), range(12)
+    types = "".join(f"struct T{n} {{ long a, b; }}; extern struct T{n}* p{n};\n" for n in units)
+    for unit in units:
+        uses = "".join(f"p{(unit + n) % 12}->b += {n + 2}; " for n in units)
+        (directory / f"{unit}.c").write_text(
+            f"{types}struct T{unit}* p{unit};\nvoid f{unit}(void) {{ {uses}}}\n"
+            + ("int main(void) {}\n" if unit == 0 else "")
+        )
+    run("cc", "-O2", "-g", "-gz", *directory.glob("*.c"), "-o", directory / "program")
+    path = directory / "perf.data"
+    run(BUILD / "bench" / "make_recording", path, 60_000, directory / "program")
+    return path
+
+
+@pytest.mark.threaded
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="infers types from x86 code")
+@pytest.mark.parametrize("view", [["c2c"], ["c2c", "--json"], ["report", "-s", "typeoff"]])
+def test_names_do_not_depend_on_which_thread_asks_first(many_units: Path, view: list[str]) -> None:
+    outputs = {amdmem(*view, "-i", many_units, "--jobs", jobs).stdout for jobs in (1, 2, 3, 8)}
+    assert len(outputs) == 1 and "T11" in outputs.pop()
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

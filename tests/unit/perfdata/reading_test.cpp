@@ -44,11 +44,13 @@ struct Written {
 // Two events, and samples out of time order as several rings would leave them.
 Written write_random(uint32_t seed, size_t count, const WriteOptions& options, bool finish = true) {
   std::mt19937_64 random(seed);
-  Event event{.ids = {1}, .name = "first"};
+  // Ids near the first, below it and far above it.
+  const std::vector<uint64_t> ids[] = {{70, 72, 3}, {71, 90, uint64_t{1} << 40}};
+  Event event{.ids = ids[0], .name = "first"};
   event.attr.sample_type = kFields;
   event.attr.sample_id_all = 1;
   const Scratch file;
-  Writer writer(file.fd(), "the test file", {event, {event.attr, {2}, "second"}},
+  Writer writer(file.fd(), "the test file", {event, {event.attr, ids[1], "second"}},
                 {.hostname = "host"}, options);
   Written written;
   for (size_t index = 0; index < count; ++index) {
@@ -59,7 +61,7 @@ Written write_random(uint32_t seed, size_t count, const WriteOptions& options, b
                   .time = 1 + index * 10 + random() % 700,
                   .addr = random(),
                   .weight = random() % 999};
-    sample.id = sample.event + 1;
+    sample.id = ids[sample.event][index % 3];
     sample.callchain = Words(std::as_bytes(std::span(chain)));
     ByteBuffer record;
     encode_sample(event.attr, sample, record);
