@@ -7,10 +7,10 @@ namespace amdmem::cli {
 // Freeing debug information and results piece by piece takes a tenth of a short run, and the exit
 // does it for nothing. The pointer keeps leak checkers content.
 template <class T>
-const T& keep_until_exit(T value) {
+const T* keep_until_exit(T value) {
   static const T* volatile kept = nullptr;
   kept = new T(std::move(value));
-  return *kept;
+  return kept;
 }
 
 }  // namespace amdmem::cli

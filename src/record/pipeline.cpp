@@ -67,7 +67,9 @@ void Pipeline::take(size_t input, std::vector<std::byte>& records) {
     }
   }
   if (queue.later_records.empty()) return queue.later_records.swap(records);
-  queue.later_records.insert(queue.later_records.end(), records.begin(), records.end());
+  const size_t waiting = queue.later_records.size();
+  queue.later_records.resize(waiting + records.size());
+  std::copy(records.begin(), records.end(), queue.later_records.data() + waiting);
 }
 
 void Pipeline::take_other(Queue& queue, Record record) {

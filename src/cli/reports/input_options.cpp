@@ -194,7 +194,7 @@ const analysis::Sessions& open_sessions(const Arguments& arguments, Console& con
   for (const std::string& path : input_paths(arguments)) {
     sessions.push_back(open_session(path, arguments, console));
   }
-  return keep_until_exit(std::move(sessions));
+  return *keep_until_exit(std::move(sessions));
 }
 
 std::unique_ptr<analysis::Session> open_session(const std::string& path, const Arguments& arguments,

@@ -166,7 +166,7 @@ int run_c2c(const Arguments& given, Console& console) {
   }
   const analysis::Sessions& sessions = open_sessions(arguments, console);
   const analysis::SharingReport& report =
-      keep_until_exit(analysis::find_sharing(sessions, options.sharing));
+      *keep_until_exit(analysis::find_sharing(sessions, options.sharing));
   if (const auto page = arguments.text("html")) {
     write_web_report(*page, sessions, report, std::nullopt, console);
   } else {
