@@ -2,17 +2,17 @@
 test_programs = [write_man_pages]
 
 # Either version from the system comes before the wrap.
-support_sources = []
+support_libraries = []
 catch2_dep = dependency('catch2', version: '<3', required: false, allow_fallback: false,
   include_type: 'system')
 if catch2_dep.found()
-  support_sources += files('support/catch_main.cpp')
+  support_libraries += static_library('catch_main', 'support/catch_main.cpp',
+    dependencies: catch2_dep, override_options: ['optimization=0'], build_by_default: false)
 else
   catch2_dep = dependency('catch2-with-main', include_type: 'system')
 endif
 test_support_dep = declare_dependency(
-  link_with: static_library('test_support', support_sources,
-    dependencies: catch2_dep, override_options: ['optimization=0'], build_by_default: false),
+  link_with: support_libraries,
   include_directories: include_directories('.'),
   dependencies: catch2_dep,
 )

@@ -46,3 +46,9 @@ def amdmem(*arguments: object, **options: Any) -> Result:  # noqa: ANN401
 def amdmem_json(*arguments: object, **options: Any) -> dict[str, Any]:  # noqa: ANN401
     parsed: dict[str, Any] = json.loads(amdmem(*arguments, "--json", **options).stdout)
     return parsed
+
+
+def sampled_symbols(path: Path, *options: object) -> list[str]:
+    """By weight, lightest first."""
+    rows = amdmem_json("report", "-i", path, "-s", "symbol", *options)["events"][0]["rows"]
+    return [row["keys"]["symbol"][4:] for row in reversed(rows)]

@@ -37,11 +37,12 @@ class Event:
     fields: int = MEMORY
     type: int = IBS_TYPE
     tag: int = 0  # sig_data
+    branch_filter: int = 8  # any branch
 
     def attr(self) -> bytes:
         flags = 1 << 8 | 1 << 9 | 1 << 17 | 1 << 18 | 1 << 23  # maps, names and id trailers
         head = struct.pack("IIQQQQQ", self.type, 128, 0, 4000, self.fields, 0, flags)
-        branch_filter = struct.pack("Q", 8 if self.fields & BRANCHES else 0)
+        branch_filter = struct.pack("Q", self.branch_filter if self.fields & BRANCHES else 0)
         return (head.ljust(72, b"\0") + branch_filter).ljust(120, b"\0") + struct.pack(
             "Q", self.tag
         )
@@ -119,8 +120,11 @@ class Recording:
             prot = 1 | 2 * ("W" in flags) | 4 * ("E" in flags)
             inode = program.path.stat().st_ino
             self.mmap(pid, base + start, end - start, name, offset & ~4095, prot, inode=inode)
-        entry = struct.pack("i", -1) + program.build_id.ljust(24, b"\0") + padded(name)
-        self.build_ids += struct.pack("IHH", 0, 2, 8 + len(entry)) + entry
+        self.build_id(name, program.build_id)
+
+    def build_id(self, path: bytes, build_id: bytes, misc: int = 2) -> None:
+        entry = struct.pack("i", -1) + build_id.ljust(24, b"\0") + padded(path)
+        self.build_ids += struct.pack("IHH", 0, misc, 8 + len(entry)) + entry
 
     def sample(
         self,

@@ -15,10 +15,9 @@ from pathlib import Path
 
 import pytest
 import synthetic as s
-from harness import ROOT, Result, amdmem, amdmem_json, run
+from harness import Result, amdmem, run, sampled_symbols
 
 BASE = 0x555500000000
-KERNEL = 0xFFFFFFFF81000000
 NAMED = ("credit", "ledger.cpp:", "Account")
 
 
@@ -127,6 +126,19 @@ def test_symfs_with_a_debug_file_by_build_id(ledger: s.Program, tmp_path: Path) 
     assert "not a directory" in amdmem("report", "-i", path, "--symfs", moved, status=1).stderr
 
 
+@pytest.mark.skipif(not shutil.which("dwz"), reason="needs dwz")
+def test_types_that_dwz_moved_to_a_common_file(ledger: s.Program, tmp_path: Path) -> None:
+    sibling, common = shutil.copy(ledger.path, tmp_path / "sibling"), tmp_path / "common.debug"
+    run("dwz", "-m", common, "-M", common, ledger.path, sibling)
+    path = record(ledger, tmp_path)
+    assert_named(report(path))
+    amdmem("archive", cwd=tmp_path)
+    common.unlink()
+    assert_named(report(tmp_path / "perf.data.tar"))
+    result = report(path)
+    assert "Account" not in result.stdout and "no usable debug information" in result.stderr
+
+
 def test_perfs_build_id_cache(ledger: s.Program, tmp_path: Path) -> None:
     path, entry = record(ledger, tmp_path), tmp_path / "cache" / by_build_id(ledger)
     entry.mkdir(parents=True)
@@ -183,12 +195,6 @@ def test_an_archive_has_all_that_names_need(
     assert "cut short" in amdmem("report", "-i", archive, status=1).stderr
 
 
-def symbols(path: Path, *options: object) -> list[str]:
-    """By weight, lightest first."""
-    rows = amdmem_json("report", "-i", path, "-s", "symbol", *options)["events"][0]["rows"]
-    return [row["keys"]["symbol"][4:] for row in reversed(rows)]
-
-
 @pytest.mark.parametrize(
     "form",
     [
@@ -207,64 +213,8 @@ def test_jit_maps(tmp_path: Path, form: Callable[[str], str]) -> None:
     (tmp_path / "tmp").mkdir()
     text = "70000000 40 py::main (a.py)\n70000040 80 stale\n70000040 40 größe\n"
     (tmp_path / "tmp" / "perf-100.map").write_bytes(form(text).encode())
-    found = symbols(recording.write(tmp_path / "perf.data"), "--symfs", tmp_path)
+    found = sampled_symbols(recording.write(tmp_path / "perf.data"), "--symfs", tmp_path)
     assert found == ["py::main (a.py)", "größe", "0x0000000070000090"]
-
-
-def kernel_recording(start: int, *addresses: int) -> s.Recording:
-    recording = s.Recording()
-    for at, size, offset, name in [
-        (start, 0x10000, start, "[kernel.kallsyms]_text"),
-        (0xFFFFFFFFC0000000, 0x1000, 0, "/lib/modules/snd-pcm.ko"),
-    ]:
-        where = struct.pack("iIQQQ", -1, 0, at, size, offset)
-        recording.side_band(1, where + s.padded(name), 0, 1)
-    bpf = struct.pack("QIHH", 0xFFFFFFFFC0100000, 64, 1, 0) + s.padded("bpf_prog_1")
-    recording.side_band(17, bpf, 0, 1)
-    for weight, address in enumerate(addresses, 1):
-        recording.sample(ip=address, weight=weight)
-        recording.records[-1] = recording.records[-1][:4] + b"\1" + recording.records[-1][5:]
-    return recording
-
-
-def test_a_moved_kernel_and_its_modules(tmp_path: Path) -> None:
-    kallsyms = tmp_path / "kallsyms"
-    kallsyms.write_text(
-        f"{KERNEL:x} T _text\n{KERNEL + 0x100:x} T schedule\n{KERNEL + 0x200:x} t idle\n"
-        "ffffffffc0000000 t pcm_open\t[snd_pcm]\n"
-    )
-    moved = KERNEL + 0x2000000
-    recording = kernel_recording(moved, moved + 0x1FF, 0xFFFFFFFFC0000010, 0xFFFFFFFFC0100008)
-    path = recording.write(tmp_path / "perf.data")
-    assert symbols(path, "--kallsyms", kallsyms) == ["schedule", "pcm_open", "bpf_prog_1"]
-
-
-def test_another_machines_kernel_gets_no_names_from_this_one(tmp_path: Path) -> None:
-    path = kernel_recording(KERNEL, KERNEL + 0x5000).write(tmp_path / "perf.data")
-    assert symbols(path)[0].startswith("0x")
-    assert "--vmlinux" in amdmem("report", "-i", path, "-s", "symbol").stderr
-
-
-def test_vmlinux_is_relocated(tmp_path: Path) -> None:
-    source, vmlinux = tmp_path / "kernel.s", tmp_path / "vmlinux"
-    source.write_text(".globl _text\n_text: .skip 256\nschedule: .skip 256\n")
-    run("cc", "-nostdlib", "-static", f"-Wl,-Ttext={KERNEL:#x},-e,_text", source, "-o", vmlinux)
-    moved = KERNEL + 0x2000000
-    path = kernel_recording(moved, moved + 0x110).write(tmp_path / "perf.data")
-    assert symbols(path, "--vmlinux", vmlinux) == ["schedule"]
-
-
-@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fomit-frame-pointer -static"])
-def test_saved_stacks_unwind_to_main(tmp_path: Path, flags: str) -> None:
-    program, path = tmp_path / "deep", tmp_path / "perf.data"
-    run("c++", "-O2", *flags.split(), ROOT / "tests/programs/deep_calls.cpp", "-o", program)
-    options = ["-e", "cpu-clock:u", "-N", "--call-graph", "dwarf,2048", "-o", path]
-    if not shutil.which("perf") or run("perf", "record", *options, program, status=None).returncode:
-        pytest.skip("perf cannot record here")
-    text = amdmem("script", "-i", path, "-F", "ip,sym").stdout
-    stacks = [[line.split()[1] for line in t.strip().splitlines()] for t in text.split("\n\n")[:-1]]
-    inner = [stack[:4] for stack in stacks if stack[0] == "inner"]
-    assert inner and all(stack == ["inner", "middle", "outer", "main"] for stack in inner)
 
 
 def test_a_program_in_a_running_container(ledger: s.Program, tmp_path: Path) -> None:

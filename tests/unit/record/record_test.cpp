@@ -1,4 +1,5 @@
 #include <random>
+#include <utility>
 
 #include "record/heap/heap_filter.h"
 #include "record/kernel/ring.h"
