@@ -15,9 +15,11 @@ from harness import CORPUS, amdmem, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
 
+IS_PERF_6_1 = bool(
+    shutil.which("perf") and re.search(r" 6\.1\b", run("perf", "version", status=None).stdout)
+)
 same_layout = pytest.mark.skipif(
-    not shutil.which("perf")
-    or not re.search(r" 6\.1\b", run("perf", "version", status=None).stdout),
+    not IS_PERF_6_1,
     reason="compares text with that of perf 6.1, whose layout other versions change",
 )
 
@@ -37,7 +39,7 @@ EVERY_FILE = [*LIVE, *SYNTHETIC, *CORPUS_FILES]
 MEMORY_FILES = [
     "ibs",
     "faults",
-    *(name for name in CORPUS_FILES if "perf-mem" in name or "load-latency" in name),
+    *(name for name in CORPUS_FILES if re.search("perf-mem|load-latency|data-src", name)),
 ]
 # Not the one from Linux 3.4, whose kernel mapping begins at 0, so that perf puts user code in it.
 BRANCH_FILES = [name for name in CORPUS_FILES if "branch-stack" in name or "lbr-4.14" in name]
@@ -252,6 +254,8 @@ def test_rows_without_memory_samples(files: Files, name: str, keys: str) -> None
 def test_rows_for_each_memory_key(files: Files, name: str, keys: str) -> None:
     if name == "faults" and "symbol_daddr" in keys:
         pytest.skip("perf does not name the variables in a library's .bss")
+    if keys in ("weight", "ins_lat") and not IS_PERF_6_1:
+        pytest.skip("in newer versions of perf, this field is a mean")
     assert_same(*both_tables(files(name), keys, "--mem-mode"))
 
 
