@@ -50,7 +50,7 @@ class Measurement:
 
 
 def measure(command: list[str], runs: int, limit: int) -> Measurement | None:
-    """The fastest of `runs`, or None if the command failed or ran out of time."""
+    """The median of `runs`, or None if the command failed or ran out of time."""
     results = []
     for _ in range(runs):
         # GNU time gives the peak of the command alone; a child of Python starts at Python's size.
@@ -66,7 +66,7 @@ def measure(command: list[str], runs: int, limit: int) -> Measurement | None:
             if status != 0:
                 return None
             results.append(Measurement(seconds, int(peak.read()) / 1024))
-    return min(results)
+    return sorted(results)[len(results) // 2]
 
 
 def make_recording(name: str, build: Path, path: Path) -> None:
@@ -89,9 +89,8 @@ def compare(name: str, path: Path, options: argparse.Namespace) -> None:
         if name == "real":  # the software source has no weights
             own, theirs = ([word.replace(",weight", "") for word in side] for side in (own, theirs))
         large = RECORDINGS[name][0] > MILLION
-        ours = measure(
-            [str(options.build / "amdmem"), *own], 1 if large else options.runs, options.limit
-        )
+        runs = {"100m": 1}.get(name, min(options.runs, 3) if large else options.runs)
+        ours = measure([str(options.build / "amdmem"), *own], runs, options.limit)
         row = f"  {label:11} amdmem {ours or 'failed or timed out'}"
         if options.perf_on_large or not large:
             perf = measure([options.perf, *theirs], 1, options.limit)
@@ -107,7 +106,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--perf", default=shutil.which("perf"))
     parser.add_argument("--commands", default=",".join(COMMANDS))
-    parser.add_argument("--runs", type=int, default=5, help="of amdmem; the fastest counts")
+    parser.add_argument("--runs", type=int, default=9, help="of amdmem; the median counts")
     parser.add_argument("--limit", type=int, default=600, help="seconds for one command")
     parser.add_argument(
         "--perf-on-large", action="store_true", help="perf needs over 20 GB for 10 million samples"

@@ -254,6 +254,8 @@ def test_rows_without_memory_samples(files: Files, name: str, keys: str) -> None
 def test_rows_for_each_memory_key(files: Files, name: str, keys: str) -> None:
     if name == "faults" and "symbol_daddr" in keys:
         pytest.skip("perf does not name the variables in a library's .bss")
+    if "data-src" in name and "symbol_daddr" in keys:
+        pytest.skip("perf gives no offset for a data address within a function")
     if keys in ("weight", "ins_lat") and not IS_PERF_6_1:
         pytest.skip("in newer versions of perf, this field is a mean")
     assert_same(*both_tables(files(name), keys, "--mem-mode"))
@@ -271,7 +273,7 @@ def test_cache_line_rows(files: Files, name: str) -> None:
     def sums(text: str) -> list[list[str]]:
         return sorted(line.replace(" ", "").split("|")[:2] for line in text.splitlines() if line)
 
-    columns = ("--stdio", "-q", "-F", "period,sample,dcacheline", "-s", "dcacheline", "--mem-mode")
+    columns = "--stdio -q -g none -F period,sample,dcacheline -s dcacheline --mem-mode".split()
     ours = output(files(name), "report", "-x|", *columns)
     theirs = perf(files(name), "report", "-t|", *columns)
     assert_same(map(tuple, sums(ours)), map(tuple, sums(theirs)))
