@@ -142,7 +142,8 @@ class Replay {
   }
 
   void apply(const perfdata::KsymbolRecord& record) {
-    if (record.unregistered) return;
+    // kptr_restrict hides an address as 0, which is also that of every sample without one.
+    if (record.unregistered || record.address == 0) return;
     add({.start = record.address,
          .end = saturated_sum(record.address, record.length),
          .time = time_,

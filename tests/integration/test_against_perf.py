@@ -254,8 +254,8 @@ def test_rows_without_memory_samples(files: Files, name: str, keys: str) -> None
 def test_rows_for_each_memory_key(files: Files, name: str, keys: str) -> None:
     if name == "faults" and "symbol_daddr" in keys:
         pytest.skip("perf does not name the variables in a library's .bss")
-    if "data-src" in name and "symbol_daddr" in keys:
-        pytest.skip("perf gives no offset for a data address within a function")
+    if "data-src" in name and "_daddr" in keys:
+        pytest.skip("perf puts address 0 in a BPF program whose own address was hidden")
     if keys in ("weight", "ins_lat") and not IS_PERF_6_1:
         pytest.skip("in newer versions of perf, this field is a mean")
     assert_same(*both_tables(files(name), keys, "--mem-mode"))

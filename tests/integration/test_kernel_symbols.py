@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import synthetic as s
-from harness import amdmem, run, sampled_symbols
+from harness import amdmem, amdmem_json, run, sampled_symbols
 
 KERNEL, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0000000
 
@@ -37,6 +37,17 @@ def test_a_moved_kernel_and_its_modules(tmp_path: Path) -> None:
     recording = kernel_recording(moved, moved + 0x1FF, MODULE + 0x10, 0xFFFFFFFFC0100008)
     path = recording.write(tmp_path / "perf.data")
     assert sampled_symbols(path, "--kallsyms", kallsyms) == ["schedule", "pcm_open", "bpf_prog_1"]
+
+
+def test_a_hidden_address_does_not_name_samples_that_have_none(tmp_path: Path) -> None:
+    recording = s.Recording()
+    recording.side_band(17, struct.pack("QIHH", 0, 64, 1, 0) + s.padded("bpf_prog_1"), 0, 1)
+    for pid in (100, 200):
+        recording.comm(pid, pid, "server")
+        recording.sample(addr=0, pid=pid, tid=pid)
+    path = recording.write(tmp_path / "perf.data")
+    (row,) = amdmem_json("report", "-i", path, "-s", "dcacheline")["events"][0]["rows"]
+    assert (row["samples"], row["keys"]["dcacheline"]) == (2, "[X] 0000000000000000")
 
 
 def test_another_machines_kernel_gets_no_names_from_this_one(tmp_path: Path) -> None:

@@ -158,7 +158,7 @@ Line line_of(Subject& subject) {
   line.start.address -= sample.addr % size;
   line.symbol = subject.names.main_symbol(line.start, size);
   const bool in_kernel = static_cast<int64_t>(sample.addr) < 0;
-  line.is_per_process = !in_kernel;
+  line.is_per_process = !in_kernel && sample.addr != 0;
   if (const Mapping* mapping = line.start.mapping) {
     const bool shared = mapping->shared && (mapping->inode != 0 || mapping->minor != 0);
     line.is_per_process = !in_kernel && !shared;
