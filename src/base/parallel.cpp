@@ -1,32 +1,17 @@
 #include "amdmem/base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <exception>
-#include <latch>
 #include <mutex>
-
+#include <system_error>
 #include <thread>
 #include <vector>
 
 namespace amdmem {
-
-namespace {
-
-// In a virtual machine, a new thread often queues behind its parent for tens of milliseconds while
-// other CPUs idle. With no other CPU the call fails, which is as good.
-void move_off_this_cpu(std::jthread& thread) {
-  cpu_set_t others;
-  if (sched_getaffinity(0, sizeof others, &others) != 0) return;
-  CPU_CLR(sched_getcpu(), &others);
-  pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
-}
-
-}  // namespace
 
 unsigned default_jobs() {
   cpu_set_t allowed;
@@ -54,22 +39,14 @@ void parallel_for(size_t count, unsigned jobs, const std::function<void(size_t, 
     }
   };
   {
-    // Moving a thread that has ended would move the caller.
-    std::latch all_moved(1);
-    const size_t worker_count = std::min<size_t>(jobs, count);
     std::vector<std::jthread> helpers;
-    helpers.reserve(worker_count);
     try {
-      for (unsigned worker = 1; worker < worker_count; ++worker) {
-        move_off_this_cpu(helpers.emplace_back([&, worker] {
-          work(worker);
-          all_moved.wait();
-        }));
+      for (unsigned worker = 1; worker < std::min<size_t>(jobs, count); ++worker) {
+        helpers.emplace_back(work, worker);
       }
-    } catch (const std::exception&) {
-      // At the limit on threads or memory, those that started share the work.
+    } catch (const std::system_error&) {
+      // At the limit on threads, those that started share the work.
     }
-    all_moved.count_down();
     work(0);
   }
   if (failure) std::rethrow_exception(failure);

@@ -8,12 +8,6 @@
 
 namespace amdmem {
 
-TEST_CASE("a parallel loop leaves its caller free to use every CPU") {
-  const unsigned before = amdmem::default_jobs();
-  for (int round = 0; round < 200; ++round) amdmem::parallel_for(4, 4, [](size_t, unsigned) {});
-  CHECK(amdmem::default_jobs() == before);
-}
-
 TEST_CASE("ordered work finishes in order at any thread count") {
   const unsigned jobs = GENERATE(1, 2, 7);
   std::vector<size_t> finished;
