@@ -92,6 +92,18 @@ def test_bytes_decide_the_verdict(
     assert any("Zen 3" in note for note in report["notes"]) == (evidence == "addresses")
 
 
+def test_a_thread_without_an_id_counts_as_another(tmp_path: Path) -> None:
+    """The kernel gives the tid -1 to a task that is exiting."""
+    recording = process()
+    hammer(recording, 0, HEAP)
+    hammer(recording, 1, HEAP + 8, tid=0xFFFFFFFF)
+    report = analyse(recording, tmp_path)
+    assert verdicts(report) == [(0, "false-sharing", "hitm")]
+    assert [offset["tids"] for offset in report["cachelines"][0]["offsets"]] == [[101], []]
+    for view in [], ["--function", "--matrix"], ["--perf-style"], ["--html", tmp_path / "page"]:
+        amdmem("c2c", "-i", tmp_path / "perf.data", *view)
+
+
 def test_counts_by_line_and_offset(tmp_path: Path) -> None:
     recording = process()
     hammer(recording, 0, HEAP + 64, (STORE, LOCAL_HITM, LOCAL_HITM, L1_HIT))

@@ -28,7 +28,7 @@ bool contains(const std::vector<uint32_t>& tids, uint32_t tid) {
 bool disturbs(const LineOffset& written, const LineOffset& wanted) {
   return std::any_of(written.writers.begin(), written.writers.end(), [&](uint32_t writer) {
     return !contains(wanted.writers, writer) &&
-           (wanted.tids.size() > 1 || wanted.tids[0] != writer);
+           (wanted.tids.size() != 1 || wanted.tids[0] != writer);
   });
 }
 
