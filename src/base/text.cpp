@@ -16,10 +16,10 @@ std::string printable(std::string_view text) {
   return absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2), {{"\\\"", "\""}, {"\\\\", "\\"}});
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   while (!text.empty()) {
-    const size_t length = std::min(text.find_first_of(separators), text.size());
+    const size_t length = std::min(text.find(separator), text.size());
     if (length > 0) parts.push_back(text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
   }

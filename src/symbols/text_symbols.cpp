@@ -36,7 +36,11 @@ std::optional<uint64_t> take_hex(std::string_view& line) {
 std::vector<std::string_view> lines_of(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return split(text, "\r\n");
+  std::vector<std::string_view> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view part : split(line, '\r')) lines.push_back(part);
+  }
+  return lines;
 }
 
 }  // namespace

@@ -11,11 +11,7 @@ namespace amdmem {
 // Text from a recording or a binary, with control characters and invalid UTF-8 spelled out.
 std::string printable(std::string_view text);
 
-// These drop empty parts.
-std::vector<std::string_view> split(std::string_view text, std::string_view separators);
-inline std::vector<std::string_view> split(std::string_view text, char separator) {
-  return split(text, std::string_view(&separator, 1));
-}
+std::vector<std::string_view> split(std::string_view text, char separator);  // drops empty parts
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 // "a", "a and b", "a, b and c"; past `limit` items, "a, b and 3 more".
 std::string join_as_prose(const std::vector<std::string>& parts, size_t limit = SIZE_MAX);
