@@ -67,9 +67,7 @@ void Pipeline::take(size_t input, std::vector<std::byte>& records) {
     }
   }
   if (queue.later_records.empty()) return queue.later_records.swap(records);
-  const size_t waiting = queue.later_records.size();
-  queue.later_records.resize(waiting + records.size());
-  std::copy(records.begin(), records.end(), queue.later_records.data() + waiting);
+  append_bytes(queue.later_records, records);
 }
 
 void Pipeline::take_other(Queue& queue, Record record) {

@@ -49,6 +49,13 @@ inline std::string_view as_text(Bytes bytes) {
 
 inline Bytes bytes_of(std::string_view text) { return std::as_bytes(std::span(text)); }
 
+// Not insert(), which draws false overflow warnings from g++.
+inline void append_bytes(std::vector<std::byte>& to, Bytes bytes) {
+  const size_t at = to.size();
+  to.resize(at + bytes.size());
+  std::copy(bytes.begin(), bytes.end(), to.data() + at);
+}
+
 // 64-bit words that need not be aligned.
 class Words {
  public:
@@ -71,9 +78,7 @@ class ByteBuffer {
     return put_bytes(std::as_bytes(std::span(&value, 1)));
   }
   ByteBuffer& put_bytes(Bytes bytes) {
-    const size_t at = bytes_.size();
-    bytes_.resize(at + bytes.size());
-    std::copy(bytes.begin(), bytes.end(), bytes_.data() + at);
+    append_bytes(bytes_, bytes);
     return *this;
   }
   ByteBuffer& pad_to(size_t multiple) {

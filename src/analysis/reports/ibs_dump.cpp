@@ -2,7 +2,6 @@
 
 #include <initializer_list>
 
-#include "amdmem/base/text.h"
 #include "amdmem/pmu/capabilities.h"
 #include "sample_dump.h"
 

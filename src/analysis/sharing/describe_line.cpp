@@ -1,7 +1,5 @@
 #include "describe_line.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "amdmem/base/text.h"
@@ -119,7 +117,6 @@ LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Ro
     site.writes = site.writes || row->writes;
     site.counts += row->counts;
     insert_id(site.tids, row->tid);
-
     offset.counts += row->counts;
     insert_id(offset.tids, row->tid);
     if (row->writes && (!offset.contended || involvement(evidence, *row) > 0)) {

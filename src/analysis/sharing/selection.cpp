@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+
 #include "amdmem/base/percent.h"
 
 namespace amdmem::analysis {

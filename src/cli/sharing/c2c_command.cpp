@@ -118,8 +118,7 @@ render::SharingLayout layout_of(const Arguments& arguments) {
   return {.every_line = arguments.has("all-lines") || arguments.has("show-all"),
           .full_symbols = arguments.has("full-symbols"),
           .source_lines = !arguments.has("no-source"),
-          .node_info = static_cast<int>(arguments.all("node-info").size()),
-          .jobs = session_options(arguments).jobs};
+          .node_info = static_cast<int>(arguments.all("node-info").size())};
 }
 
 void show_perf_tables(const analysis::PerfC2cOptions& options, const Arguments& arguments,
@@ -139,8 +138,10 @@ void show_findings(const analysis::Sessions& sessions, const analysis::SharingRe
   if (!wants_text && render::can_browse())
     return render::browse(render::findings_page(sessions, report));
   const Pager pager(console);
+  render::SharingLayout layout = layout_of(arguments);
+  layout.jobs = sessions.front()->jobs();
   (arguments.has("function") ? render::print_functions : render::print_sharing)(
-      report, layout_of(arguments), pager.style(), console.out);
+      report, layout, pager.style(), console.out);
   if (report.matrices) render::print_matrices(*report.matrices, pager.style(), console.out);
 }
 
