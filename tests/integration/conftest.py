@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from synthetic import Program, build_ledger
 
 
 @pytest.fixture
@@ -10,7 +11,13 @@ def out(tmp_path: Path) -> Path:
     return tmp_path / "perf.data"
 
 
+@pytest.fixture(scope="module")
+def ledger(tmp_path_factory: pytest.TempPathFactory) -> Program:
+    return build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
+
+
 @pytest.fixture(autouse=True, scope="session")
-def own_build_id_cache(tmp_path_factory: pytest.TempPathFactory) -> None:
-    """Keeps the tests' binaries out of the user's cache."""
+def no_outside_binaries(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """Keeps the tests' binaries out of the user's cache, and the tests off debuginfod."""
+    os.environ.pop("DEBUGINFOD_URLS", None)
     os.environ["PERF_BUILDID_DIR"] = str(tmp_path_factory.mktemp("build-ids"))

@@ -20,11 +20,6 @@ READERS = ["report", "c2c", "script", "dump"]
 
 
 @pytest.fixture(scope="module")
-def ledger(tmp_path_factory: pytest.TempPathFactory) -> s.Program:
-    return s.build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
-
-
-@pytest.fixture(scope="module")
 def busy(ledger: s.Program) -> Path:
     return s.busy_ledger(ledger, 0, 20_000).write(ledger.path.with_name("busy.data"))
 

@@ -29,11 +29,6 @@ TICK = 250_000
 Report = dict[str, Any]
 
 
-@pytest.fixture(scope="module")
-def ledger(tmp_path_factory: pytest.TempPathFactory) -> Program:
-    return build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
-
-
 def process(cpuid: str = Recording.cpuid) -> Recording:
     recording = Recording(cpuid=cpuid)
     for pid in (100, 200):

@@ -12,11 +12,6 @@ BRANCH_CALL_STACK = 1 << 11
 DEFERRED_CONTEXT, DEFERRED_RECORD = 2**64 - 640, 22
 
 
-@pytest.fixture(scope="module")
-def ledger(tmp_path_factory: pytest.TempPathFactory) -> s.Program:
-    return s.build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
-
-
 def stacks_in(path: Path) -> list[list[str]]:
     text = amdmem("script", "-i", path, "-F", "ip,sym").stdout
     return [[line.split()[1] for line in t.strip().splitlines()] for t in text.split("\n\n")[:-1]]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import synthetic as s
 from harness import amdmem, amdmem_json, run, sampled_symbols
+from recorded import record
 
 KERNEL, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0000000
 
@@ -88,5 +89,5 @@ def test_the_vdso_has_names(tmp_path: Path) -> None:
         "#include <time.h>\nint main(void) { for (int i = 0; i < 50000000; ++i) time(0); }\n"
     )
     run("cc", "-O2", source, "-o", program)
-    amdmem("record", "--source=software", "-o", path, program)
+    record(path, program)
     assert "__vdso_time" in sampled_symbols(path, "--dsos", "[vdso]")

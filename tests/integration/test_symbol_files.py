@@ -22,8 +22,7 @@ NAMED = ("credit", "ledger.cpp:", "Account")
 
 
 @pytest.fixture(autouse=True)
-def no_outside_files(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
-    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+def empty_build_id_cache(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
 
 

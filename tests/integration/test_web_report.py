@@ -19,11 +19,6 @@ details summary div table
 col thead tbody tr th td button figure figcaption pre mark i bdi""".split()
 
 
-@pytest.fixture(scope="module")
-def ledger(tmp_path_factory: pytest.TempPathFactory) -> s.Program:
-    return s.build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
-
-
 def page_of(recording: s.Recording, directory: Path, *command: str) -> Path:
     page = directory / "page.html"
     result = amdmem(*command, "-i", recording.write(directory / "a.data"), "--html", page)
