@@ -1,4 +1,6 @@
 layer_deps = [pmu_dep, symbols_dep]
-subdir('reports')
+subdir('advice')
+subdir('report')
+subdir('session')
 subdir('sharing')
-subdir('annotate')
+subdir('views')

@@ -1,7 +1,8 @@
 layer_deps = [analysis_dep, dependency('nlohmann_json', include_type: 'system')]
 subdir('text')
+subdir('export')
+subdir('wording')
 subdir('sharing')
 subdir('system')
 subdir('html')
-subdir('annotate')
 subdir('tui')

@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
-#include "dwarf/field_walk.h"
-#include "inference/inference.h"
+#include "symbols/dwarf/field_walk.h"
+#include "symbols/inference/inference.h"
 
 namespace amdmem::symbols {
 namespace {
@@ -28,17 +28,17 @@ struct Symbolizer::State {
   std::shared_ptr<ObjectFiles> files;
   TypeTable types;
   Inference inference;
-  std::vector<std::unique_ptr<NamedObject>> objects;
+  std::vector<std::unique_ptr<ObjectSymbols>> objects;
 
-  NamedObject& object(ObjectId id) {
+  ObjectSymbols& object(ObjectId id) {
     if (!objects[id])
-      objects[id] = std::make_unique<NamedObject>(id, spaces.objects()[id], *files, types);
+      objects[id] = std::make_unique<ObjectSymbols>(id, spaces.objects()[id], *files, types);
     return *objects[id];
   }
 
-  NamedObject& object_of(const Mapping& mapping) {
+  ObjectSymbols& object_of(const Mapping& mapping) {
     const bool is_new = !objects[mapping.object];
-    NamedObject& named = object(mapping.object);
+    ObjectSymbols& named = object(mapping.object);
     if (!is_new || mapping.kind != MappingKind::kModule) return named;
     for (ObjectId id = 0; id < objects.size(); ++id)
       if (spaces.objects()[id].kind == MappingKind::kKernel)
@@ -50,7 +50,7 @@ struct Symbolizer::State {
     if (place.mapping == nullptr) return {};
     for (const Mapping* mapping : {place.mapping->continues, place.mapping}) {
       if (mapping == nullptr) continue;
-      NamedObject& named = object_of(*mapping);
+      ObjectSymbols& named = object_of(*mapping);
       if (const auto address = named.own_address(*mapping, place.address))
         return {&named, *address};
     }

@@ -17,7 +17,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
 #include "amdmem/pmu/event_syntax.h"
-#include "symbols/text_symbols.h"
+#include "symbols/elf/text_symbols.h"
 
 namespace amdmem::fuzz {
 namespace {

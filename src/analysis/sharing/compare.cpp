@@ -3,8 +3,8 @@
 #include <set>
 
 #include "amdmem/analysis/session.h"
-#include "names.h"
-#include "ranking.h"
+#include "analysis/sharing/naming/labels.h"
+#include "analysis/sharing/ranking.h"
 
 namespace amdmem::analysis {
 namespace {

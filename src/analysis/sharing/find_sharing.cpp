@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "advice.h"
 #include "amdmem/base/text.h"
 #include "amdmem/pmu/capabilities.h"
-#include "describe_line.h"
-#include "matrices.h"
-#include "names.h"
-#include "ranking.h"
-#include "selection.h"
+#include "analysis/advice/advice.h"
+#include "analysis/sharing/judge/selection.h"
+#include "analysis/sharing/naming/describe_line.h"
+#include "analysis/sharing/naming/labels.h"
+#include "analysis/sharing/ranking.h"
+#include "analysis/sharing/scan/matrices.h"
 
 namespace amdmem::analysis {
 namespace {

@@ -1,23 +1,10 @@
 layer_sources += files(
-  'advice.cpp',
-  'callers.cpp',
   'compare.cpp',
-  'matrices.cpp',
-  'counters.cpp',
-  'describe_line.cpp',
-  'evidence.cpp',
   'find_sharing.cpp',
   'functions.cpp',
-  'instruction_names.cpp',
-  'line_objects.cpp',
-  'names.cpp',
-  'perf_c2c.cpp',
   'ranking.cpp',
-  'row_tally.cpp',
-  'selection.cpp',
-  'separation.cpp',
-  'survey.cpp',
-  'topology.cpp',
-  'touches.cpp',
-  'verdict.cpp',
 )
+subdir('judge')
+subdir('naming')
+subdir('perf')
+subdir('scan')

@@ -1,4 +1,4 @@
-#include "ranking.h"
+#include "analysis/sharing/ranking.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 #include "amdmem/base/text.h"
-#include "wording.h"
+#include "render/wording/wording.h"
 
 namespace amdmem::render {
 

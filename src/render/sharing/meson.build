@@ -5,5 +5,4 @@ layer_sources += files(
   'sharing_json.cpp',
   'sharing_tables.cpp',
   'sharing_text.cpp',
-  'wording.cpp',
 )

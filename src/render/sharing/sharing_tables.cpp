@@ -1,6 +1,6 @@
 #include "amdmem/base/text.h"
 #include "amdmem/render/table.h"
-#include "wording.h"
+#include "render/wording/wording.h"
 
 namespace amdmem::render {
 namespace {

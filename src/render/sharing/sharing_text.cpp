@@ -4,7 +4,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/render/call_tree_text.h"
 #include "amdmem/render/table.h"
-#include "wording.h"
+#include "render/wording/wording.h"
 
 namespace amdmem::render {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "symbols/dwarf/unit_index.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf/symbol_table.h"
 
 namespace amdmem::symbols {
 

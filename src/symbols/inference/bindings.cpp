@@ -1,7 +1,7 @@
 #include "symbols/inference/bindings.h"
 
 #include "amdmem/x86/flow.h"
-#include "symbols/inference/objects.h"
+#include "symbols/inference/pointer_targets.h"
 
 namespace amdmem::symbols {
 namespace {

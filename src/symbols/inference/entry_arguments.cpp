@@ -26,7 +26,7 @@ bool is_address_taken(const ElfFile& file, uint64_t function) {
 }
 
 // A compiler may rearrange the parameters of a function if it sees every call.
-bool keeps_convention(NamedObject& object, Die function, uint64_t start) {
+bool keeps_convention(ObjectSymbols& object, Die function, uint64_t start) {
   const auto index = object.symbols().find(start);
   if (!index) return false;
   const SymbolTable::Entry& symbol = object.symbols().entries()[*index];
@@ -45,8 +45,8 @@ bool takes_one_register(const TypeNode& type) {
 
 }  // namespace
 
-MachineState state_on_entry(NamedObject& object, Die function, uint64_t start, Names& names) {
-  MachineState state;
+KnownState state_on_entry(ObjectSymbols& object, Die function, uint64_t start, Names& names) {
+  KnownState state;
   for (const uint8_t name : kArgumentRegisters) state.registers[name].origin = ~int32_t{name};
   state.registers[x86::flow::kRsp] = {
       .base = Value::Base::kFrame, .offset = -sizeof(uint64_t), .stride = 0};

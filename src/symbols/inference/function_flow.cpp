@@ -25,7 +25,8 @@ bool is_jump(const Step& step) {
 
 }  // namespace
 
-FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(object), code_(code) {
+FunctionFlow::FunctionFlow(ObjectSymbols& object, AddressRange code)
+    : object_(object), code_(code) {
   if (code.end - code.start > kMaxCodeSize) return;
   steps_ = x86::flow::decode(object.binary()->bytes_of(code), code.start);
   if (steps_.empty()) return;
@@ -39,20 +40,21 @@ FunctionFlow::FunctionFlow(NamedObject& object, AddressRange code) : object_(obj
   find_blocks();
   link_blocks();
 
-  Machine machine(object, debug, debug != nullptr ? debug->unit_at(code.start) : Die(), names_);
+  TypeInterpreter interpreter(object, debug, debug != nullptr ? debug->unit_at(code.start) : Die(),
+                              names_);
   // The cold part of a function is entered with its frame already made.
   const bool is_entry = !function || function.code().front().start == code.start;
-  solve(machine, 0,
-        is_entry ? state_on_entry(object, function, code.start, names_) : MachineState());
+  solve(interpreter, 0,
+        is_entry ? state_on_entry(object, function, code.start, names_) : KnownState());
   for (size_t i = 1; i < blocks_.size(); ++i)
-    if (!blocks_[i].entry) solve(machine, i, {});  // such as an exception's landing pad
+    if (!blocks_[i].entry) solve(interpreter, i, {});  // such as an exception's landing pad
 
   for (Block& block : blocks_) {
-    machine.start(std::move(*block.entry), block.bindings);
+    interpreter.start(std::move(*block.entry), block.bindings);
     for (size_t i = block.first; i < block.end; ++i) {
-      machine.arrive_at(steps_[i]);
-      observe(machine, i);
-      machine.execute(steps_[i], static_cast<int32_t>(i));
+      interpreter.arrive_at(steps_[i]);
+      observe(interpreter, i);
+      interpreter.execute(steps_[i], static_cast<int32_t>(i));
     }
   }
   blocks_ = std::vector<Block>();
@@ -112,24 +114,24 @@ void FunctionFlow::link_blocks() {
     if (!has_predecessor[i]) blocks_[switches[0]].successors.push_back(i);
 }
 
-void FunctionFlow::solve(Machine& machine, size_t first, MachineState entry) {
+void FunctionFlow::solve(TypeInterpreter& interpreter, size_t first, KnownState entry) {
   blocks_[first].entry = std::move(entry);
   std::vector<size_t> reached{first};
   for (std::set<size_t> pending{first}; !pending.empty();) {
     Block& block = blocks_[pending.extract(pending.begin()).value()];
-    if (++block.runs == kMaxRuns) block.entry = MachineState();
-    machine.start(*block.entry, block.bindings);
+    if (++block.runs == kMaxRuns) block.entry = KnownState();
+    interpreter.start(*block.entry, block.bindings);
     for (size_t i = block.first; i < block.end; ++i) {
-      machine.arrive_at(steps_[i]);
-      machine.execute(steps_[i], static_cast<int32_t>(i));
+      interpreter.arrive_at(steps_[i]);
+      interpreter.execute(steps_[i], static_cast<int32_t>(i));
     }
     for (const size_t index : block.successors) {
       Block& next = blocks_[index];
       if (next.settled || next.runs >= kMaxRuns) continue;
       if (!next.entry) {
-        next.entry = machine.state();
+        next.entry = interpreter.state();
         reached.push_back(index);
-      } else if (!next.entry->join_with(machine.state())) {
+      } else if (!next.entry->join_with(interpreter.state())) {
         continue;
       }
       pending.insert(index);
@@ -146,20 +148,20 @@ void FunctionFlow::note_use(const Value& result, const Value& declared, bool may
     uses.push_back({declared.type, may_be_array});
 }
 
-void FunctionFlow::observe_call(Machine& machine, size_t index) {
+void FunctionFlow::observe_call(TypeInterpreter& interpreter, size_t index) {
   const Step& step = steps_[index];
-  const auto& registers = machine.state().registers;
+  const auto& registers = interpreter.state().registers;
   Call& call = calls_[index];
   call.target = step.memory.rip_relative ? step.memory.value : step.target;
   for (const uint8_t name : kArgumentRegisters) {
     const Value& argument = registers[name];
     // Finding a global's type is dear, so that waits until it is asked for.
     const Value object =
-        argument.base == Value::Base::kFrame ? machine.as_object(argument) : argument;
+        argument.base == Value::Base::kFrame ? interpreter.as_object(argument) : argument;
     if (!object.is_number() || object.origin != Value::kNoOrigin) call.arguments[name] = object;
   }
   size_t position = 0;
-  for (Die die = machine.callee_of(step).first_child(); die && position < 2;
+  for (Die die = interpreter.callee_of(step).first_child(); die && position < 2;
        die = die.next_sibling()) {
     if (die.tag() != DW_TAG_formal_parameter) continue;
     const TypeNode* type = object_.types().read(*object_.debug_info(), die.type());
@@ -169,21 +171,23 @@ void FunctionFlow::observe_call(Machine& machine, size_t index) {
   }
 }
 
-void FunctionFlow::observe(Machine& machine, size_t index) {
+void FunctionFlow::observe(TypeInterpreter& interpreter, size_t index) {
   const Step& step = steps_[index];
-  const auto& registers = machine.state().registers;
+  const auto& registers = interpreter.state().registers;
   for (const Value& value : registers)
     if (value.origin >= 0)
       note_use(value, value, !value.name.empty() && value.name.text() != "this");
   if (step.memory.kind == Operand::Kind::kMemory) {
-    const Value address = machine.address_of(step.memory);
-    accesses_[index] = {address.base == Value::Base::kFrame ? machine.as_object(address) : address,
-                        step.memory.size};
+    const Value address = interpreter.address_of(step.memory);
+    accesses_[index] = {
+        address.base == Value::Base::kFrame ? interpreter.as_object(address) : address,
+        step.memory.size};
     if (step.effect == Effect::kMove && step.source.kind == Operand::Kind::kRegister &&
         registers[step.source.base].origin >= 0 && step.source.size == sizeof(uint64_t))
-      note_use(registers[step.source.base], load_pointer(machine.as_object(address), names_), true);
+      note_use(registers[step.source.base], load_pointer(interpreter.as_object(address), names_),
+               true);
   }
-  if (step.effect == Effect::kCall) observe_call(machine, index);
+  if (step.effect == Effect::kCall) observe_call(interpreter, index);
   const Value& result = registers[x86::flow::kRax];
   if (step.effect == Effect::kReturn && result.origin >= 0 && result.origin_offset == 0)
     calls_[result.origin].is_returned = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbols/inference/machine.h"
+#include "symbols/inference/type_interpreter.h"
 
 namespace amdmem::symbols {
 
@@ -23,7 +23,7 @@ class FunctionFlow {
     bool is_returned = false;
   };
 
-  FunctionFlow(NamedObject& object, AddressRange code);
+  FunctionFlow(ObjectSymbols& object, AddressRange code);
 
   [[nodiscard]] uint64_t start() const { return code_.start; }
   // Null unless an instruction of that kind has a byte at `address`.
@@ -36,7 +36,7 @@ class FunctionFlow {
     uint64_t end_address = 0;
     std::vector<size_t> successors;
     std::vector<const Binding*> bindings;
-    std::optional<MachineState> entry;
+    std::optional<KnownState> entry;
     bool settled = false;
     int runs = 0;
   };
@@ -45,12 +45,12 @@ class FunctionFlow {
   [[nodiscard]] size_t block_at(uint64_t address) const;
   void find_blocks();
   void link_blocks();
-  void solve(Machine& machine, size_t first, MachineState entry);
-  void observe(Machine& machine, size_t index);
-  void observe_call(Machine& machine, size_t index);
+  void solve(TypeInterpreter& interpreter, size_t first, KnownState entry);
+  void observe(TypeInterpreter& interpreter, size_t index);
+  void observe_call(TypeInterpreter& interpreter, size_t index);
   void note_use(const Value& result, const Value& declared, bool may_be_array);
 
-  NamedObject& object_;
+  ObjectSymbols& object_;
   AddressRange code_;
   Names names_;
   std::vector<uint64_t> step_ends_;

@@ -14,7 +14,7 @@ constexpr uint64_t kLongestInstruction = 15;
 const ElfFile* x86_file_of(Located code) {
   if (code.object == nullptr || code.object->object().kind == MappingKind::kModule) return nullptr;
   const ElfFile* binary = code.object->binary();
-  return binary != nullptr && binary->machine() == EM_X86_64 ? binary : nullptr;
+  return binary != nullptr && binary->interpreter() == EM_X86_64 ? binary : nullptr;
 }
 
 // Often enough to spare following a whole function.
@@ -29,7 +29,7 @@ x86::flow::Operand memory_operand_at(Located code) {
 std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
 
 // A chain of frame pointers leaves out the caller of a function that keeps none.
-bool goes_to(const FunctionFlow::Call& call, NamedObject& caller, NamedObject& callee,
+bool goes_to(const FunctionFlow::Call& call, ObjectSymbols& caller, ObjectSymbols& callee,
              uint64_t start) {
   if (&caller == &callee && call.target == start) return true;
   std::string_view name;
@@ -117,7 +117,7 @@ const FunctionFlow* Inference::flow_at(Located code) {
 
 Value Inference::resolve(Located code, const Value& address) {
   if (address.base != Value::Base::kStatic || code.object->is_runtime()) return address;
-  return Machine(*code.object, nullptr, {}, names_).as_object(address);
+  return TypeInterpreter(*code.object, nullptr, {}, names_).as_object(address);
 }
 
 std::optional<InferredObject> Inference::accessed_object(Located code,

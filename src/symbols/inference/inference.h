@@ -6,7 +6,7 @@ namespace amdmem::symbols {
 
 // An address in an object; `object` is null if it is in none.
 struct Located {
-  NamedObject* object = nullptr;
+  ObjectSymbols* object = nullptr;
   uint64_t address = 0;
 };
 
@@ -21,7 +21,7 @@ class Inference {
   Value resolve(Located code, const Value& address);
 
   Names names_;
-  std::map<std::pair<const NamedObject*, uint64_t>, FunctionFlow> flows_;
+  std::map<std::pair<const ObjectSymbols*, uint64_t>, FunctionFlow> flows_;
 };
 
 }  // namespace amdmem::symbols

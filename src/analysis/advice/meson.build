@@ -1,0 +1,4 @@
+layer_sources += files(
+  'advice.cpp',
+  'false_sharing_fix.cpp',
+)

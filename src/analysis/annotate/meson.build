@@ -1,1 +1,0 @@
-layer_sources += files('annotation.cpp')

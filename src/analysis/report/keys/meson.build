@@ -1,0 +1,4 @@
+layer_sources += files(
+  'address_keys.cpp',
+  'sample_keys.cpp',
+)

@@ -1,0 +1,7 @@
+layer_sources += files(
+  'report.cpp',
+  'report_inputs.cpp',
+  'report_plan.cpp',
+)
+subdir('keys')
+subdir('rows')

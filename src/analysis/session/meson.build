@@ -1,0 +1,9 @@
+layer_sources += files(
+  'data_source_text.cpp',
+  'filter.cpp',
+  'name_cache.cpp',
+  'named_sample.cpp',
+  'recording_facts.cpp',
+  'session.cpp',
+  'time_ranges.cpp',
+)

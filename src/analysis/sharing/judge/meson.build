@@ -1,0 +1,4 @@
+layer_sources += files(
+  'selection.cpp',
+  'verdict.cpp',
+)

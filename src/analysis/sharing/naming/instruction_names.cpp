@@ -1,0 +1,73 @@
+#include "analysis/sharing/naming/instruction_names.h"
+
+#include <fmt/core.h>
+
+#include "amdmem/analysis/name_cache.h"
+
+namespace amdmem::analysis {
+namespace {
+
+bool is_lock_code(const NamedInstruction& code) {
+  const bool in_libc = code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
+                       code.dso.starts_with("libpthread");
+  // A stripped libc names only its public functions.
+  return (in_libc && code.symbol.empty()) || code.symbol.find("pthread_") != std::string::npos ||
+         code.symbol.find("_lll_") != std::string::npos;
+}
+
+}  // namespace
+
+const std::shared_ptr<const NamedInstruction>& InstructionNames::of(LineId line,
+                                                                    const AccessRow& row) {
+  const auto callers = callers_.of(line, row);
+  auto& known = known_[{row.code.mapping, row.code.address, callers.data()}];
+  if (!known) known = std::make_shared<NamedInstruction>(name(row.code, callers));
+  return known;
+}
+
+NamedInstruction InstructionNames::name(symbols::Place place,
+                                        std::span<const symbols::Place> callers) {
+  NamedInstruction named;
+  named.ip = place.address;
+  if (place.mapping != nullptr) named.dso = spaces_.object_name(place.mapping);
+  if (const auto symbol = symbolizer_.symbol_at(place)) {
+    named.symbol = symbolizer_.full_name(*symbol);
+    named.function = symbolizer_.perf_name(*symbol);
+  }
+  named.works_on_locks = is_lock_code(named);
+  if (!with_source_) return named;
+  std::vector<symbols::Place> stack = {place};
+  // A return address is past its call.
+  for (const symbols::Place& caller : callers)
+    stack.push_back({caller.mapping, caller.address - 1});
+  if (const auto frame =
+          callers.empty() ? symbolizer_.user_frame(place) : symbolizer_.user_frame(stack)) {
+    named.source = frame->source;
+    if ((frame->inlined || !callers.empty()) && !frame->function.empty())
+      named.function = frame->function;
+  }
+  return named;
+}
+
+const std::string& InstructionNames::frame_name(symbols::Place frame) {
+  const auto [known, is_new] = frame_names_.try_emplace(frame);
+  if (is_new) {
+    const auto symbol = symbolizer_.symbol_at(frame);
+    known->second =
+        symbol ? symbolizer_.perf_name(*symbol) : fmt::format("{:#x}", object_address(frame));
+  }
+  return known->second;
+}
+
+CallTree InstructionNames::call_tree(LineId line, const AccessRow& row) {
+  CallTreeBuilder builder;
+  std::vector<std::string> names;
+  callers_.for_each_stack(line, row, [&](const Callers::Stack& stack, uint64_t count) {
+    names.resize(stack.size());
+    for (size_t depth = 0; depth < stack.size(); ++depth) names[depth] = frame_name(stack[depth]);
+    builder.add(names, count);
+  });
+  return std::move(builder).finish();
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,6 @@
+layer_sources += files(
+  'describe_line.cpp',
+  'instruction_names.cpp',
+  'labels.cpp',
+  'line_objects.cpp',
+)

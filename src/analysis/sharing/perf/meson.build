@@ -1,0 +1,3 @@
+layer_sources += files(
+  'perf_c2c.cpp',
+)

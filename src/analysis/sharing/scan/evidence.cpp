@@ -1,0 +1,221 @@
+#include "analysis/sharing/scan/evidence.h"
+
+#include <bit>
+#include <tuple>
+
+#include "amdmem/x86/flow.h"
+#include "analysis/sharing/scan/row_tally.h"
+
+namespace amdmem::analysis {
+namespace {
+
+using perfdata::kNone;
+using symbols::HeapBlock;
+
+class Gatherer {
+ public:
+  Gatherer(const LineScan& scan, const Topology& topology, const LineSet& candidates, size_t count)
+      : tally(scan, topology, count),
+        scan_(&scan),
+        topology_(&topology),
+        candidates_(&candidates),
+        heap_(&scan.session().heap()),
+        has_heap_log_(heap_->has_log()) {}
+
+  [[gnu::flatten]] void add(const perfdata::Sample& sample, symbols::ImageId image,
+                            bool is_inside) {
+    const size_t details_before = details_.size();
+    scan_->for_each_touch(sample, image, [&](Touch touch, const perfdata::Access& access) {
+      const uint32_t line = candidates_->find(touch.line);
+      if (line != kNone) keep(sample, image, is_inside, touch, access, line);
+    });
+    if (details_.size() > details_before) contended_lines_.push_back(0);
+  }
+
+  void end_slice(const perfdata::TimeSlice& slice) {
+    tally.flush();
+    // Memory that was freed and handed out again is another object.
+    const VisitFinder::Veto reused = [&](const Touch& a, const Touch& b) {
+      const HeapBlock* first = details_[a.detail].block;
+      const HeapBlock* second = details_[b.detail].block;
+      return first != nullptr && second != nullptr && first != second &&
+             (first->freed <= second->allocated || second->freed <= first->allocated);
+    };
+    finder_.find(touches_, slice, scan_->window(), has_heap_log_ ? reused : nullptr,
+                 [&](const Visit& visit) { judge(visit); });
+    for (const Detail* detail : contended_) {
+      tally.lines[detail->line].contended_shares +=
+          kSharesPerSample / contended_lines_[detail->sample];
+    }
+    touches_.clear();
+    details_.clear();
+    contended_.clear();
+    contended_lines_.clear();
+  }
+
+  RowTally tally;
+
+ private:
+  struct Detail {
+    const HeapBlock* block;
+    uint32_t line, sample;
+    uint32_t latency = 0;
+    bool transferred = false;
+  };
+
+  [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
+                              bool is_inside, Touch touch, const perfdata::Access& access,
+                              uint32_t line) {
+    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
+                  static_cast<uint32_t>(contended_lines_.size())};
+    const CounterSet transfers = touch.sampled ? transfers_of(sample) : 0;
+    detail.transferred = transfers != 0;
+    if (touch.sampled && sample.data_src.is_load())
+      detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
+    touch.detail = details_.size();
+    if (is_inside) tally.add(line, sample, image, touch, access, detail.block, transfers);
+    details_.push_back(detail);
+    touches_.push_back(touch);
+  }
+
+  void judge(const Visit& visit) {
+    const Detail& first = details_[visit.first().detail];
+    LineEvidence& line = tally.lines[first.line];
+    AccessRow& row = tally.row_of(first.line, visit.first());
+    row.turns += visit.takes_turn;
+    row.stays += visit.stays;
+    line.returns += visit.returns;
+    // A sample's own access is its first touch.
+    if (visit.rival != nullptr || first.transferred) {
+      line.contended_latency += first.latency;
+      ++contended_lines_[first.sample];
+      contended_.push_back(&first);
+    }
+    if (visit.rival == nullptr) return;
+    bool same_bytes = false;
+    for (const Touch& own : visit.touches) {
+      ++tally.row_of(first.line, own).meetings;
+      // A real visit has a basic block's few touches; a crafted one must not be quadratic.
+      for (const Touch& theirs :
+           visit.rival->touches.first(std::min<size_t>(visit.rival->touches.size(), 32))) {
+        same_bytes = same_bytes || ((own.writes || theirs.writes) && own.overlaps(theirs));
+      }
+    }
+    ++line.meetings;
+    line.same_byte_meetings += same_bytes;
+    ++line.travels[static_cast<size_t>(
+        topology_->between(visit.first().cpu, visit.rival->first().cpu))];
+  }
+
+  const LineScan* scan_;
+  const Topology* topology_;
+  const LineSet* candidates_;
+  const symbols::HeapIndex* heap_;
+  bool has_heap_log_;
+
+  std::vector<Touch> touches_;
+  std::vector<Detail> details_;
+  std::vector<const Detail*> contended_;
+  std::vector<uint32_t> contended_lines_;  // of each sample
+  VisitFinder finder_;
+};
+
+void absorb(LineEvidence& total, LineEvidence& part) {
+  total.rows.insert(total.rows.end(), part.rows.begin(), part.rows.end());
+  part.rows = std::vector<AccessRow>();
+  total.meetings += part.meetings;
+  total.same_byte_meetings += part.same_byte_meetings;
+  total.returns += part.returns;
+  total.contended_shares += part.contended_shares;
+  total.contended_latency += part.contended_latency;
+  for (size_t travel = 0; travel < total.travels.size(); ++travel) {
+    total.travels[travel] += part.travels[travel];
+  }
+  for (const uint32_t cpu : part.cpus) insert_id(total.cpus, cpu);
+  for (const uint32_t node : part.memory_nodes) insert_id(total.memory_nodes, node);
+}
+
+// Several workers may have a row each for one key.
+void join_rows(LineEvidence& line) {
+  const auto key = [](const AccessRow& row) {
+    return std::tie(row.offset, row.width, row.code.address, row.tid, row.writes, row.block);
+  };
+  std::sort(line.rows.begin(), line.rows.end(), [&](const AccessRow& a, const AccessRow& b) {
+    return key(a) != key(b) ? key(a) < key(b) : a.first_time < b.first_time;
+  });
+  size_t joined = 0;
+  for (const AccessRow& row : line.rows) {
+    line.counts += row.counts;
+    if (joined == 0 || key(line.rows[joined - 1]) != key(row)) {
+      line.rows[joined++] = row;
+      continue;
+    }
+    AccessRow& same = line.rows[joined - 1];
+    same.counts += row.counts;
+    same.meetings += row.meetings;
+    same.turns += row.turns;
+    same.stays += row.stays;
+    same.last_time = std::max(same.last_time, row.last_time);
+  }
+  line.rows.resize(joined);
+  line.rows.shrink_to_fit();
+}
+
+// IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
+// line that would otherwise pass for read-only, the instruction tells.
+void reveal_updates(LineEvidence& line, symbols::Symbolizer& symbolizer) {
+  constexpr uint64_t kLongestInstruction = 15;
+  if (std::any_of(line.rows.begin(), line.rows.end(),
+                  [](const AccessRow& row) { return row.writes || row.width != 0; }))
+    return;
+  for (AccessRow& row : line.rows) {
+    const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
+    const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
+    row.writes = !steps.empty() && steps[0].writes_memory &&
+                 steps[0].effect != x86::flow::Effect::kMove &&
+                 steps[0].destination.kind == x86::flow::Operand::Kind::kMemory;
+  }
+}
+
+}  // namespace
+
+LineSet::LineSet(const std::vector<LineId>& lines)
+    : lines_(lines), slots_(std::bit_ceil(lines.size() * 8 + 1), kNone), mask_(slots_.size() - 1) {
+  for (uint32_t index = 0; index < lines.size(); ++index) {
+    size_t slot = lines[index] & mask_;
+    while (slots_[slot] != kNone) slot = (slot + 1) & mask_;
+    slots_[slot] = index;
+  }
+}
+
+std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& topology,
+                                          const std::vector<LineId>& candidates) {
+  if (candidates.empty()) return {};
+  const LineSet set(candidates);
+  std::vector<Gatherer> workers(scan.worker_count(),
+                                Gatherer(scan, topology, set, candidates.size()));
+  scan.run("Examining shared lines", workers);
+
+  const symbols::AddressSpaces& spaces = scan.session().spaces();
+  std::vector<LineEvidence> lines(candidates.size());
+  parallel_for(lines.size(), workers.size(), [&](size_t index, unsigned) {
+    LineEvidence& line = lines[index];
+    FirstTouch first;
+    for (Gatherer& worker : workers) {
+      absorb(line, worker.tally.lines[index]);
+      first = std::min(first, worker.tally.first_touches[index]);
+    }
+    join_rows(line);
+    line.id = candidates[index];
+    line.pid = first.pid;
+    line.physical_address = first.physical_address;
+    line.place =
+        spaces.data_place(spaces.image_of(first.pid, first.time), first.time, first.address);
+  });
+  if (scan.session().source() == SourceKind::kIbs) {
+    for (LineEvidence& line : lines) reveal_updates(line, scan.session().symbolizer());
+  }
+  return lines;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,3 @@
+layer_sources += files(
+  'wording.cpp',
+)

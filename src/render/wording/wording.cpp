@@ -1,0 +1,82 @@
+#include "render/wording/wording.h"
+
+#include <algorithm>
+
+#include "amdmem/base/text.h"
+
+namespace amdmem::render {
+
+using analysis::Verdict;
+
+std::string_view verdict_title(Verdict verdict) {
+  constexpr std::string_view kTitles[] = {"Contention", "False sharing", "True sharing",
+                                          "Mixed sharing"};
+  return kTitles[static_cast<size_t>(verdict)];
+}
+
+Tone tone_of(Verdict verdict) {
+  return verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed ? Tone::kRed
+                                                                         : Tone::kYellow;
+}
+
+std::string place_text(const analysis::SharingReport& report, const analysis::Finding& finding) {
+  const std::string& region = report.lines[finding.lines.front()].region;
+  std::string text = finding.object.empty() ? region : finding.object;
+  if (!finding.type.empty()) text += " (" + finding.type + ")";
+  if (!finding.allocated_at.empty()) text += ", allocated at " + finding.allocated_at;
+  return text;
+}
+
+std::string cost_text(const analysis::Finding& finding) {
+  constexpr std::string_view kTravels[] = {
+      "", " The line stays within one L3 complex.",
+      " The line crosses between L3 complexes, which is slower than staying in one.",
+      " The line crosses between sockets, the slowest way to go."};
+  return fmt::format(
+      "At least {:.{}f}% of {}{}{}.{}", finding.cost_percent, finding.cost_percent < 1 ? 2 : 1,
+      analysis::cost_basis_text(finding.cost_basis),
+      finding.lines.size() > 1 ? fmt::format(", over {} lines", finding.lines.size()) : "",
+      finding.recordings > 1 ? fmt::format(" in {} recordings", finding.recordings) : "",
+      kTravels[static_cast<size_t>(finding.travel)]);
+}
+
+std::string threads_text(const std::vector<uint32_t>& tids) {
+  constexpr size_t kLongest = 24;
+  std::string text = format_ranges(tids);
+  return text.size() > kLongest ? counted(tids.size(), "thread") : text;
+}
+
+std::string users_text(const analysis::LineOffset& offset) {
+  std::vector<uint32_t> readers;
+  std::set_difference(offset.tids.begin(), offset.tids.end(), offset.writers.begin(),
+                      offset.writers.end(), std::back_inserter(readers));
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view verb, const std::vector<uint32_t>& tids) {
+    if (tids.empty()) return;
+    const std::string list = threads_text(tids);
+    const char* noun = list.ends_with("threads") ? "" : tids.size() == 1 ? "thread " : "threads ";
+    parts.push_back(fmt::format("{} by {}{}", verb, noun, list));
+  };
+  add("written", offset.writers);
+  add("read", readers);
+  return join(parts, ", ");
+}
+
+std::string symbol_text(const std::string& name, const SharingLayout& layout) {
+  return layout.full_symbols
+             ? name
+             : clip(printable(name.substr(0, 2 * kShortSymbolWidth)), kShortSymbolWidth);
+}
+
+void print_paragraph(std::string_view label, size_t indent, std::string_view text,
+                     const Style& style, Output& out) {
+  // Off a terminal, a sentence stays on one line, where grep finds it.
+  const size_t width =
+      style.width == 0 ? SIZE_MAX : std::max(style.prose_width(), indent + 20) - indent;
+  for (const std::string& line : wrap(printable(text), width)) {
+    out.print("{:<{}}{}\n", label, indent, line);
+    label = "";
+  }
+}
+
+}  // namespace amdmem::render

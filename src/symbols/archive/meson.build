@@ -1,0 +1,4 @@
+layer_sources += files(
+  'archive.cpp',
+  'tar.cpp',
+)

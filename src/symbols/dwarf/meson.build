@@ -1,0 +1,8 @@
+layer_sources += files(
+  'debug_info.cpp',
+  'die.cpp',
+  'field_walk.cpp',
+  'type_node.cpp',
+  'type_table.cpp',
+  'unit_index.cpp',
+)

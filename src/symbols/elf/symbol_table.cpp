@@ -1,0 +1,84 @@
+#include "symbols/elf/symbol_table.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace amdmem::symbols {
+namespace {
+
+// How many addresses back to look for a symbol that encloses others.
+constexpr int kMaxEnclosed = 8;
+
+bool starts_before(const SymbolTable::Entry& a, const SymbolTable::Entry& b) {
+  return a.start < b.start;
+}
+
+}  // namespace
+
+void SymbolTable::add(std::vector<Entry> entries) {
+  if (!std::is_sorted(entries.begin(), entries.end(), starts_before))
+    std::stable_sort(entries.begin(), entries.end(), starts_before);
+  const auto added = entries_.insert(entries_.end(), entries.begin(), entries.end());
+  std::inplace_merge(entries_.begin(), added, entries_.end(), starts_before);
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    Entry& entry = entries_[i];
+    const uint64_t next = i + 1 < entries_.size() ? entries_[i + 1].start : UINT64_MAX;
+    if (entry.end == entry.start) entry.end = std::clamp(entry.limit, entry.start, next);
+  }
+  chosen_.assign(entries_.size(), 0);
+}
+
+bool SymbolTable::is_better(uint32_t candidate, uint32_t best) const {
+  const auto strength = [&](uint32_t index) {
+    const Entry& entry = entries_[index];
+    return std::tuple(entry.end > entry.start, entry.binding != STB_WEAK,
+                      entry.binding == STB_GLOBAL);
+  };
+  if (strength(candidate) != strength(best)) return strength(candidate) > strength(best);
+  if (entries_[candidate].name == entries_[best].name) return false;
+  const auto plainness = [&](uint32_t index) {
+    const std::string text = name(index, Parameters::kLeftOut);
+    return std::pair(SIZE_MAX - text.find_first_not_of('_'), text.size());
+  };
+  return plainness(candidate) > plainness(best);
+}
+
+uint32_t SymbolTable::best_alias(uint32_t last) const {
+  if (chosen_[last] == 0) {
+    uint32_t best = last;
+    while (best > 0 && entries_[best - 1].start == entries_[last].start) --best;
+    for (uint32_t alias = best + 1; alias <= last; ++alias)
+      if (is_better(alias, best)) best = alias;
+    chosen_[last] = best + 1;
+  }
+  return chosen_[last] - 1;
+}
+
+std::optional<uint32_t> SymbolTable::find(uint64_t address) const {
+  auto after = std::upper_bound(entries_.begin(), entries_.end(), Entry{address}, starts_before);
+  for (int step = 0; step < kMaxEnclosed && after != entries_.begin(); ++step) {
+    const uint32_t best = best_alias(after - entries_.begin() - 1);
+    if (address < entries_[best].end) return best;
+    after = std::lower_bound(entries_.begin(), after, entries_[best], starts_before);
+  }
+  return std::nullopt;
+}
+
+std::optional<uint32_t> SymbolTable::find_variable(uint64_t address) const {
+  if (const auto found = find(address); found && entries_[*found].is_variable) return found;
+  auto entry = std::upper_bound(entries_.begin(), entries_.end(), Entry{address}, starts_before);
+  for (int step = 0; step < kMaxEnclosed && entry != entries_.begin(); ++step) {
+    --entry;
+    if (entry->is_variable && address < entry->end) return entry - entries_.begin();
+  }
+  return std::nullopt;
+}
+
+std::string SymbolTable::name(uint32_t index, Parameters parameters) const {
+  const Entry& entry = entries_[index];
+  return demangle(entry.name, parameters) + (entry.is_plt ? "@plt" : "");
+}
+
+}  // namespace amdmem::symbols

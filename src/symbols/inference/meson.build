@@ -1,0 +1,9 @@
+layer_sources += files(
+  'bindings.cpp',
+  'entry_arguments.cpp',
+  'function_flow.cpp',
+  'inference.cpp',
+  'pointer_targets.cpp',
+  'type_interpreter.cpp',
+  'value.cpp',
+)

@@ -1,0 +1,7 @@
+layer_sources += files(
+  'build_id_cache.cpp',
+  'debuginfod.cpp',
+  'file_identity.cpp',
+  'object_files.cpp',
+  'object_files_of_system.cpp',
+)

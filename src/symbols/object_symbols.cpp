@@ -1,0 +1,185 @@
+#include "symbols/object_symbols.h"
+
+#include <fmt/core.h>
+
+#include "symbols/dwarf/field_walk.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/text_symbols.h"
+
+namespace amdmem::symbols {
+namespace {
+
+// How far into a module its first symbol may be.
+constexpr uint64_t kModuleSlack = 256;
+
+std::optional<uint64_t> address_of(const SymbolTable& table, std::string_view name) {
+  for (const SymbolTable::Entry& entry : table.entries())
+    if (entry.name == name) return entry.start;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool ObjectSymbols::is_runtime() const {
+  for (const char* prefix : {"libc.so", "libc-2", "libm.so", "libpthread", "libstdc++", "libc++",
+                             "libgcc_s", "libgomp", "libomp", "libatomic", "ld-", "ld64",
+                             "libamdmem", "libjemalloc", "libtcmalloc", "libmimalloc", "["})
+    if (object_.name.starts_with(prefix)) return true;
+  return false;
+}
+
+std::optional<uint64_t> ObjectSymbols::own_address(const Mapping& mapping, uint64_t address) {
+  switch (object_.kind) {
+    case MappingKind::kFile:
+    case MappingKind::kVdso:
+      return binary() != nullptr ? binary()->address_of(mapping.offset_of(address)) : std::nullopt;
+    case MappingKind::kKernel:
+      symbols();
+      return address - shift_;
+    case MappingKind::kModule:
+      return absolute_ ? address : address - mapping.start;
+    case MappingKind::kKernelSymbol:
+      return address - mapping.start;
+    case MappingKind::kJit:
+      return address;
+    default:
+      return std::nullopt;
+  }
+}
+
+SymbolTable ObjectSymbols::read_kernel_symbols() {
+  const auto anchor = [&](const SymbolTable& table) {
+    const auto address = address_of(table, object_.anchor_symbol);
+    shift_ = address && object_.anchor_address != 0 ? object_.anchor_address - *address : 0;
+  };
+  if (const ElfFile* vmlinux = binary();
+      vmlinux != nullptr && vmlinux->section(".symtab") != nullptr) {
+    SymbolTable table = read_elf_symbols(*vmlinux, nullptr);
+    anchor(table);
+    return table;
+  }
+  SymbolTable table = std::move(kallsyms()[""]);
+  anchor(table);
+  if (table.entries().empty()) {
+    files_.warn(
+        text_.empty()
+            ? "the recorded kernel is not the one running here, so nothing in it is named; "
+              "pass --vmlinux FILE or --kallsyms FILE"
+            : "kernel addresses are hidden, so nothing in the kernel is named; run as root, "
+              "set kernel.kptr_restrict to 0, or pass --vmlinux FILE");
+  }
+  return table;
+}
+
+std::map<std::string_view, SymbolTable>& ObjectSymbols::kallsyms() {
+  if (!kallsyms_) {
+    text_ = files_.kallsyms(object_).value_or("");
+    kallsyms_ = parse_kallsyms(text_);
+  }
+  return *kallsyms_;
+}
+
+void ObjectSymbols::adopt_symbols(ObjectSymbols& kernel, const Mapping& mapping) {
+  if (symbols_ || binary() != nullptr) return;
+  const SymbolTable& table = kernel.kallsyms()[object_.name];
+  // A module moves whenever it is loaded again. Its code comes first.
+  absolute_ = std::any_of(table.entries().begin(), table.entries().end(),
+                          [&](const SymbolTable::Entry& entry) {
+                            return !entry.is_variable && entry.start - mapping.start < kModuleSlack;
+                          });
+  symbols_ = absolute_ ? table : SymbolTable();
+}
+
+SymbolTable ObjectSymbols::read_symbols() {
+  if (object_.kind == MappingKind::kKernel) return read_kernel_symbols();
+  SymbolTable table;
+  if (object_.kind == MappingKind::kJit) {
+    text_ = files_.jit_map(object_).value_or("");
+    table = parse_jit_map(text_);
+  } else if (object_.kind == MappingKind::kKernelSymbol) {
+    table.add({{.end = UINT32_MAX, .name = object_.name}});
+  } else if (const ElfFile* file = binary();
+             file != nullptr && object_.kind == MappingKind::kModule) {
+    table = read_module_symbols(*file);
+  } else if (file != nullptr) {
+    table = read_elf_symbols(
+        *file, file->section(".symtab") != nullptr ? nullptr : files_.debug_file(id_));
+  }
+  return table;
+}
+
+const SymbolTable& ObjectSymbols::symbols() {
+  if (!symbols_) symbols_ = read_symbols();
+  return *symbols_;
+}
+
+void ObjectSymbols::warn_if_stripped() {
+  if (std::exchange(checked_stripped_, true) || object_.kind != MappingKind::kFile || is_runtime())
+    return;
+  if (binary() == nullptr || binary()->section(".symtab") != nullptr ||
+      files_.debug_file(id_) != nullptr)
+    return;
+  files_.warn(fmt::format(
+      "{} is stripped, so most of its functions and variables have no names; install its debug "
+      "package (-dbgsym or -debuginfo), set DEBUGINFOD_URLS, or build it with -g and do not strip "
+      "it",
+      object_.path));
+}
+
+DebugInfo* ObjectSymbols::debug_info() {
+  if (debug_info_) return debug_info_->get();
+  debug_info_.emplace();
+  // A module's DWARF is of no use until it is relocated.
+  if (object_.kind == MappingKind::kModule || binary() == nullptr) return nullptr;
+  if (const ElfFile* file = files_.debug_file(id_))
+    debug_info_ = DebugInfo::open(*file, files_.supplement(id_), symbols());
+  if (*debug_info_ || is_runtime()) return debug_info_->get();
+  if (binary()->section(".symtab") == nullptr && files_.debug_file(id_) == nullptr) {
+    warn_if_stripped();
+  } else {
+    files_.warn(
+        fmt::format("{} has no usable debug information, so types, fields and source lines are "
+                    "missing; build it "
+                    "with -g, install its debug package, or set DEBUGINFOD_URLS",
+                    object_.path));
+  }
+  return nullptr;
+}
+
+void ObjectSymbols::describe(TypedVariable& found, const StaticVariable& source) {
+  DebugInfo& debug = *debug_info();
+  Variable& variable = found.variable;
+  variable.name = debug.qualified_name(source.die);
+  found.type = types_.read(debug, source.die.type());
+  if (found.type == nullptr) return;
+  if (source.piece_size != 0)
+    found.type = piece_of(types_, *found.type, source.piece_offset, source.piece_size);
+  // `extern int table[]` is completed by the symbol's size.
+  if (found.type->kind == TypeNode::Kind::kArray && found.type->count == 0 &&
+      found.type->target()->size != 0)
+    found.type = types_.array_of(*found.type->target(), variable.size / found.type->target()->size);
+  variable.type = found.type->summary();
+}
+
+std::optional<TypedVariable> ObjectSymbols::variable_at(uint64_t address) {
+  const auto index = symbols().find_variable(address);
+  if (!index) return std::nullopt;
+  const auto [known, added] = variables_.try_emplace(*index);
+  if (!added) return known->second;
+  const SymbolTable::Entry& symbol = symbols().entries()[*index];
+  known->second.variable = {symbols().name(*index, Parameters::kShown), symbol.start,
+                            symbol.end - symbol.start};
+  if (DebugInfo* debug = debug_info()) {
+    if (const StaticVariable* source = debug->variable_starting_at(symbol.start))
+      describe(known->second, *source);
+  }
+  return known->second;
+}
+
+const ElfSymbol* ObjectSymbols::linked_symbol(uint64_t address) {
+  if (!linked_slots_) linked_slots_ = read_linked_slots(*binary());
+  const auto slot = linked_slots_->find(address);
+  return slot == linked_slots_->end() ? nullptr : &slot->second;
+}
+
+}  // namespace amdmem::symbols
