@@ -14,7 +14,7 @@ constexpr uint64_t kLongestInstruction = 15;
 const ElfFile* x86_file_of(Located code) {
   if (code.object == nullptr || code.object->object().kind == MappingKind::kModule) return nullptr;
   const ElfFile* binary = code.object->binary();
-  return binary != nullptr && binary->interpreter() == EM_X86_64 ? binary : nullptr;
+  return binary != nullptr && binary->machine() == EM_X86_64 ? binary : nullptr;
 }
 
 // Often enough to spare following a whole function.
