@@ -1,111 +1,33 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "amdmem/analysis/call_tree.h"
-#include "amdmem/symbols/data_layout.h"
+#include "amdmem/analysis/cache_line.h"
 
 // Which cache lines threads fight over, why, and what to change.
 namespace amdmem::analysis {
 
 class Session;
-
-enum class Verdict { kUnknown, kFalseSharing, kTrueSharing, kMixed };
-std::string_view verdict_name(Verdict verdict);  // "false-sharing"
-
-// How far a line moves between the CPUs that fight over it.
-enum class Travel { kUnknown, kWithinL3, kBetweenL3s, kBetweenSockets };
-
-// perf's -d: which hits rank the lines.
-enum class HitKind { kTotal, kLocal, kRemote, kPeer };
-
-struct AccessCounts {
-  // Under the software source these include the accesses seen beside a sample.
-  uint64_t loads = 0, stores = 0;
-  uint64_t local_hitm = 0, remote_hitm = 0, peer_hits = 0;
-  uint64_t latency = 0, timed_loads = 0;  // cycles, summed over the loads that have any
-
-  [[nodiscard]] uint64_t accesses() const { return loads + stores; }
-  [[nodiscard]] uint64_t hitm() const { return local_hitm + remote_hitm; }
-  [[nodiscard]] uint64_t hits(HitKind kind) const;
-  AccessCounts& operator+=(const AccessCounts& other);
-};
-
-struct NamedInstruction {
-  uint64_t ip = 0;
-  std::string symbol, dso;      // empty if unknown
-  std::string function;         // the user's function, which may be inlined into `symbol`
-  symbols::SourceLine source;   // the user's line
-  bool works_on_locks = false;  // it is the C library's, which alone knows the inside of one
-};
-
-// An instruction's accesses to one offset.
-struct CodeSite {
-  std::shared_ptr<const NamedInstruction> instruction;  // one may touch thousands of offsets
-  bool writes = false;
-  std::vector<uint32_t> tids;
-  AccessCounts counts;
-};
-
-// What a line, or a part of it, belongs to. Unknown strings are empty.
-struct DataObject {
-  enum class Kind { kUnknown, kVariable, kHeapBlock, kPointedTo };
-
-  Kind kind = Kind::kUnknown;
-  std::string name;  // the variable, or the pointer through which the code reaches it
-  symbols::Type type;
-  int64_t start = 0;  // from the line's first byte
-  uint64_t size = 0;
-  symbols::SourceLine allocated_at;
-  std::string allocated_in;  // the function
-};
-
-// Accesses of one width at one offset.
-struct LineOffset {
-  uint32_t offset = 0, size = 0;  // size 0: the source gives no width
-  uint32_t object = 0;            // index into CacheLine::objects
-  std::vector<symbols::Field> fields;
-  std::string field;  // within the object: "hits", "hits, misses"; empty if unknown
-  std::string label;  // the best name there is: "stats.hits", "stats+0x8", "offset 8"
-  std::vector<uint32_t> tids, writers;
-  bool contended = false;  // not just an access before or after the fight
-  AccessCounts counts;
-  std::vector<CodeSite> code;  // busiest first
-  CallTree callers;            // empty without call graphs
-};
-
-// A field that lies in a line, touched or not; cut to the line.
-struct LineField {
-  uint32_t offset = 0, size = 0;
-  std::string label;
-};
-
-struct CacheLine {
-  uint64_t address = 0;
-  uint32_t pid = 0;
-  uint32_t input = 0;  // which of several recordings
-  Verdict verdict = Verdict::kUnknown;
-  bool proven_by_hitm = false;
-  double cost_percent = 0;
-  Travel travel = Travel::kUnknown;
-  std::string region;  // "the heap", "a stack", "shared memory", "libc.so.6", ...
-  // Of the contended objects, joined by ", "; empty if unknown.
-  std::string object, type, allocated_at;
-  std::vector<uint32_t> cpus, cpu_nodes, memory_nodes;
-  std::optional<uint64_t> physical_address;
-  AccessCounts counts;
-  std::vector<DataObject> objects;
-  std::vector<LineOffset> offsets;  // rising
-  std::vector<LineField> layout;    // rising
-};
+struct Advice;  // see fix.h
 
 // What a cost is a share of.
 enum class CostBasis { kCpuTime, kLoadLatency, kSamples };
 std::string_view cost_basis_text(CostBasis basis);  // "CPU time"
+
+// What tells a contended object from the others, in any build of the program.
+struct ObjectKey {
+  enum class Kind { kVariable, kType, kAllocatingFunction };
+
+  Kind kind = Kind::kVariable;
+  std::string name;
+
+  auto operator<=>(const ObjectKey&) const = default;
+};
 
 // The lines that have one cause.
 struct Finding {
@@ -115,9 +37,9 @@ struct Finding {
   double cost_percent = 0;      // a lower bound
   CostBasis cost_basis = CostBasis::kSamples;
   Travel travel = Travel::kUnknown;
-  std::string summary, advice;  // names are in `backquotes`
+  std::shared_ptr<const Advice> advice;
   // These outlast a rebuild: no addresses, array indices or line numbers. Sorted.
-  std::string identity;
+  std::vector<ObjectKey> identity;
   std::vector<std::string> fields, functions;
   uint32_t recordings = 1;  // how many of the inputs have it
 };
@@ -138,15 +60,35 @@ struct SharingMatrices {
   Matrix memory;               // CPU node by memory node, over all samples with a physical address
 };
 
+// Something that a recording cannot show, or that its report leaves out.
+struct Note {
+  enum class Kind {
+    kSoftwareSource,
+    kCpuReportsNoHitm,
+    kFewSamples,   // `count` of them
+    kHiddenTicks,  // `count` of `total`
+    kOneCpu,
+    kNoStores,
+    kReadOnlyLines,  // `count` of them
+    kNamelessMemory,
+    kMatricesOfFirstInput,
+  };
+
+  Kind kind = Kind::kSoftwareSource;
+  uint64_t count = 0, total = 0;
+
+  bool operator==(const Note&) const = default;
+};
+
 struct SharingReport {
   std::string source;  // "ibs", "software", ...
   uint32_t line_size = 64;
   bool sees_hitm = false, sees_latency = false;  // if not, those counts are N/A
   uint64_t samples = 0, lost = 0;
   AccessCounts totals;
-  std::vector<CacheLine> lines;    // worst first
-  std::vector<Finding> findings;   // worst first
-  std::vector<std::string> notes;  // what this recording cannot show
+  std::vector<CacheLine> lines;   // worst first
+  std::vector<Finding> findings;  // worst first
+  std::vector<Note> notes;
   std::optional<SharingMatrices> matrices;
 };
 

@@ -34,6 +34,11 @@ void print_perf_tables(const analysis::PerfC2cReport& report, const SharingLayou
 
 // Wording that every view of a finding shares. None of it is made printable here.
 std::string_view verdict_title(analysis::Verdict verdict);  // "False sharing"
+std::string region_text(const analysis::Region& region);    // "the heap"
+// Whole sentences, with names in `backquotes`.
+std::string summary_text(const analysis::Advice& advice);
+std::string advice_text(const analysis::Advice& advice);
+std::string note_text(const analysis::Note& note);
 std::string place_text(const analysis::SharingReport& report, const analysis::Finding& finding);
 std::string cost_text(const analysis::Finding& finding);  // whole sentences
 std::string users_text(

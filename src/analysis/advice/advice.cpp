@@ -1,8 +1,7 @@
 #include "analysis/advice/advice.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
-#include "amdmem/base/text.h"
 #include "analysis/advice/false_sharing_fix.h"
 #include "analysis/sharing/naming/labels.h"
 
@@ -15,7 +14,7 @@ bool is_truly_shared(const LineOffset& offset) {
   return !offset.writers.empty() && offset.tids.size() > 1;
 }
 
-Explanation explain_true_sharing(const CacheLine& line, size_t line_count) {
+ShardOrBatch find_truly_shared(const CacheLine& line) {
   std::vector<const LineOffset*> shared;
   for (const LineOffset& offset : line.offsets) {
     if (offset.contended && is_truly_shared(offset)) shared.push_back(&offset);
@@ -31,58 +30,54 @@ Explanation explain_true_sharing(const CacheLine& line, size_t line_count) {
     const bool is_element = !offset->fields.empty() && offset->label.ends_with(']');
     const std::string name =
         is_element ? array_name(declared_name(*offset)) : declared_name(*offset);
-    if (object.kind != Kind::kUnknown && !name.empty()) add_distinct(names, backquoted(name));
+    if (object.kind != Kind::kUnknown && !name.empty()) add_distinct(names, name);
     has_lock = has_lock || is_lock_word(*offset);
     has_several_writers = has_several_writers || offset->writers.size() > 1;
   }
-  const std::string what =
-      names.empty() ? fmt::format("the same bytes of {} in {}",
-                                  line_count > 1 ? "cache lines" : "a cache line", line.region)
-                    : join_as_prose(names, kNamesListed);
+  using Cause = ShardOrBatch::Kind;
   if (std::any_of(shared.begin(), shared.end(), [&](const LineOffset* offset) {
         return line.objects[offset->object].type.name.starts_with("std::_Sp_counted");
       })) {
-    return {"Several threads change the reference count of one `std::shared_ptr`.",
-            "Pass it by reference instead of copying it, or batch the work under one copy."};
+    return {Cause::kReferenceCount};
   }
-  if (has_lock) {
-    return {fmt::format("Threads queue for a lock, and take turns on {}.", what),
-            "Take the lock less often by batching the work, or shard the data and give each shard "
-            "its own lock."};
+  return {has_lock              ? Cause::kLock
+          : has_several_writers ? Cause::kSeveralWriters
+                                : Cause::kOneWriter,
+          names};
+}
+
+// Of an array or of heap blocks, any one cut stands for the rest.
+const Fix* repeating_fix(const Advice& advice) {
+  for (const Fix& fix : advice.fixes) {
+    if (std::holds_alternative<PadElement>(fix) || std::holds_alternative<SeparateBlocks>(fix))
+      return &fix;
   }
-  if (!has_several_writers) {
-    return {fmt::format("One thread writes {} while others read.", what),
-            "Batch the writes, or let readers keep a copy and refresh it less often."};
-  }
-  return {fmt::format("Several threads write {}.", what),
-          "Shard it, with a padded copy for each thread that is summed when read, or batch updates "
-          "in a local variable."};
+  return nullptr;
 }
 
 }  // namespace
 
-void explain(Finding& finding, const std::vector<CacheLine>& lines, uint32_t line_size) {
-  const CacheLine& worst = lines[finding.lines.front()];
-  if (finding.verdict == Verdict::kUnknown) {
-    finding.summary = fmt::format(
-        "Threads take a cache line in {} from each other, but no store to it was sampled.",
-        worst.object.empty() ? worst.region : backquoted(worst.object));
-    finding.advice = "Record loads and stores, without --ldlat or -t, to see who writes it.";
-    return;
-  }
-  const Explanation truly = explain_true_sharing(worst, finding.lines.size());
-  if (finding.verdict == Verdict::kTrueSharing) {
-    finding.summary = truly.summary;
-    finding.advice = truly.advice + " Padding alone will not help: the threads use the same bytes.";
-    return;
-  }
-  const Explanation falsely = explain_false_sharing(finding, lines, line_size);
-  finding.summary = falsely.summary;
-  finding.advice = falsely.advice;
-  if (finding.verdict == Verdict::kMixed) {
-    finding.summary += " Some bytes are truly shared too. " + truly.summary;
-    finding.advice += " That leaves the true sharing. " + truly.advice;
-  }
+std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine* const> lines,
+                                     uint32_t line_size) {
+  const CacheLine& worst = *lines.front();
+  Advice advice{.verdict = verdict,
+                .object = worst.object,
+                .region = worst.region,
+                .line_size = line_size,
+                .line_count = lines.size()};
+  if (verdict == Verdict::kTrueSharing || verdict == Verdict::kMixed)
+    advice.truly_shared = find_truly_shared(worst);
+  if (verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed)
+    add_false_sharing_fixes(lines, advice);
+  return std::make_shared<const Advice>(std::move(advice));
+}
+
+bool same_problem(const Advice& a, const Advice& b) {
+  if (a.verdict != b.verdict || a.truly_shared != b.truly_shared) return false;
+  if (a.verdict == Verdict::kUnknown) return a.object == b.object;
+  const Fix* first = repeating_fix(a);
+  const Fix* second = repeating_fix(b);
+  return first != nullptr && second != nullptr ? *first == *second : a.fixes == b.fixes;
 }
 
 }  // namespace amdmem::analysis

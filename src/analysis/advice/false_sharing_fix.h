@@ -1,15 +1,12 @@
 #pragma once
 
-#include "amdmem/analysis/sharing.h"
+#include <span>
+
+#include "amdmem/analysis/fix.h"
 
 namespace amdmem::analysis {
 
-struct Explanation {
-  std::string summary, advice;
-};
-
-// What shares the finding's lines without need, and how to part it.
-Explanation explain_false_sharing(const Finding& finding, const std::vector<CacheLine>& lines,
-                                  uint32_t line_size);
+// Finds what shares the lines without need, and how to part it.
+void add_false_sharing_fixes(std::span<const CacheLine* const> lines, Advice& advice);
 
 }  // namespace amdmem::analysis

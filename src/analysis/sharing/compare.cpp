@@ -1,9 +1,7 @@
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <set>
 
 #include "amdmem/analysis/session.h"
-#include "analysis/sharing/naming/labels.h"
 #include "analysis/sharing/ranking.h"
 
 namespace amdmem::analysis {
@@ -19,13 +17,23 @@ bool has_false_sharing(const Finding& finding) {
   return finding.verdict == Verdict::kFalseSharing || finding.verdict == Verdict::kMixed;
 }
 
-bool same_cause_and_verdict(const Finding& a, const Finding& b) {
-  return a.verdict == b.verdict && same_cause(a, b);
+// Shares of different things cannot be added.
+bool can_merge(const Finding& a, const Finding& b) {
+  return a.verdict == b.verdict && a.cost_basis == b.cost_basis && same_cause(a, b);
 }
 
-// What a recording weighs among others, in the unit that its costs are shares of.
-double weight_of(const SharingReport& report, bool by_latency) {
-  return double(by_latency ? report.totals.latency : report.samples);
+// How much a recording has of what such a cost is a share of.
+double weight_of(const SharingReport& report, CostBasis basis) {
+  if (basis == CostBasis::kLoadLatency) return double(report.totals.latency);
+  const bool samples_time = report.source == source_name(SourceKind::kSoftware);
+  return samples_time == (basis == CostBasis::kCpuTime) ? double(report.samples) : 0;
+}
+
+double share_of(const SharingReport& part, const std::vector<SharingReport>& parts,
+                CostBasis basis) {
+  double total = 0;
+  for (const SharingReport& other : parts) total += weight_of(other, basis);
+  return weight_of(part, basis) > 0 ? weight_of(part, basis) / total : 1;
 }
 
 }  // namespace
@@ -37,10 +45,11 @@ bool same_cause(const Finding& a, const Finding& b) {
   if (a.identity.empty() || b.identity.empty()) return a.identity == b.identity && same_code;
   const bool same_fields = in_common(a.fields, b.fields) > 0;
   // A line of separate variables gains and loses neighbours from build to build.
-  const auto names = [](const Finding& finding) { return ", " + finding.identity + ", "; };
-  const bool one_has_the_other =
-      names(a).find(names(b)) != std::string::npos || names(b).find(names(a)) != std::string::npos;
-  if (a.identity != b.identity) return one_has_the_other && same_code;
+  const auto has_all = [](const Finding& whole, const Finding& part) {
+    return std::includes(whole.identity.begin(), whole.identity.end(), part.identity.begin(),
+                         part.identity.end());
+  };
+  if (a.identity != b.identity) return (has_all(a, b) || has_all(b, a)) && same_code;
   return same_fields || a.fields.empty() || b.fields.empty();
 }
 
@@ -48,17 +57,12 @@ SharingReport find_sharing(const Sessions& sessions, const SharingOptions& optio
   if (sessions.size() == 1) return find_sharing(*sessions.front(), options);
   std::vector<SharingReport> parts;
   for (const auto& session : sessions) parts.push_back(find_sharing(*session, options));
-  const bool by_latency = std::all_of(parts.begin(), parts.end(),
-                                      [](const SharingReport& part) { return part.sees_latency; });
-  double total_weight = 0;
-  for (const SharingReport& part : parts) total_weight += weight_of(part, by_latency);
 
   SharingReport merged{.source = parts.front().source, .line_size = parts.front().line_size};
   merged.matrices = parts.front().matrices;
-  if (merged.matrices) merged.notes.emplace_back("The matrices are of the first recording alone.");
+  if (merged.matrices) merged.notes.push_back({Note::Kind::kMatricesOfFirstInput});
   for (uint32_t input = 0; input < parts.size(); ++input) {
     SharingReport& part = parts[input];
-    const double share = total_weight > 0 ? weight_of(part, by_latency) / total_weight : 0;
     if (part.source != merged.source) merged.source = "other";
     merged.line_size = std::max(merged.line_size, part.line_size);
     merged.sees_hitm = merged.sees_hitm || part.sees_hitm;
@@ -66,19 +70,25 @@ SharingReport find_sharing(const Sessions& sessions, const SharingOptions& optio
     merged.samples += part.samples;
     merged.lost += part.lost;
     merged.totals += part.totals;
-    for (const std::string& note : part.notes) add_distinct(merged.notes, note);
+    for (const Note& note : part.notes) {
+      if (std::count(merged.notes.begin(), merged.notes.end(), note) == 0)
+        merged.notes.push_back(note);
+    }
     for (Finding& finding : part.findings) {
-      for (uint32_t& line : finding.lines) line += merged.lines.size();
+      const double share = share_of(part, parts, finding.cost_basis);
+      for (uint32_t& line : finding.lines) {
+        part.lines[line].cost_percent *= share;
+        line += merged.lines.size();
+      }
       finding.cost_percent *= share;
       merged.findings.push_back(std::move(finding));
     }
     for (CacheLine& line : part.lines) {
       line.input = input;
-      line.cost_percent *= share;
       merged.lines.push_back(std::move(line));
     }
   }
-  join_findings(merged.findings, same_cause_and_verdict);
+  join_findings(merged.findings, can_merge);
   for (Finding& finding : merged.findings) {
     std::set<uint32_t> inputs;
     for (const uint32_t line : finding.lines) inputs.insert(merged.lines[line].input);

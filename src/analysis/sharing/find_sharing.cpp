@@ -1,12 +1,9 @@
-#include <fmt/core.h>
-
 #include <set>
 
-#include "amdmem/base/text.h"
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/advice/advice.h"
+#include "analysis/sharing/judge/judge_line.h"
 #include "analysis/sharing/judge/selection.h"
-#include "analysis/sharing/naming/describe_line.h"
 #include "analysis/sharing/naming/labels.h"
 #include "analysis/sharing/ranking.h"
 #include "analysis/sharing/scan/matrices.h"
@@ -30,48 +27,42 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
   report.sees_hitm = !is_software && !is_blind;
   report.sees_latency = survey.totals.timed_loads > 0;
 
-  const auto note = [&](bool applies, const std::string& text) {
-    if (applies) report.notes.push_back(text);
+  const auto note = [&](bool applies, const Note& what) {
+    if (applies) report.notes.push_back(what);
   };
-  note(is_software,
-       "The software source cannot see HITMs or latency, so verdicts rest on addresses and times.");
-  note(is_blind && !is_software,
-       "Zen 3 never reports HITMs, so verdicts rest on addresses and times.");
-  note(survey.samples < kFewSamples,
-       fmt::format(
-           "{} too few to rule out contention: record for longer, or raise the rate with -F.",
-           survey.samples == 1 ? "1 sample is" : counted(survey.samples, "sample") + " are"));
+  note(is_software, {Note::Kind::kSoftwareSource});
+  note(is_blind && !is_software, {Note::Kind::kCpuReportsNoHitm});
+  note(survey.samples < kFewSamples, {Note::Kind::kFewSamples, survey.samples});
   note(survey.hidden_ticks * 5 > survey.ticks,
-       fmt::format(
-           "In {} of {} ticks the address could not be known, so some sharing may be missed.",
-           survey.hidden_ticks, survey.ticks));
+       {Note::Kind::kHiddenTicks, survey.hidden_ticks, survey.ticks});
   note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,
-       "All samples are from one CPU, where threads cannot contend: was the program pinned, "
-       "single-threaded, or short of idle CPUs?");
-  note(survey.totals.stores == 0 && survey.totals.loads > 0,
-       "No store was sampled, so most writers cannot be seen: record loads and stores.");
+       {Note::Kind::kOneCpu});
+  note(survey.totals.stores == 0 && survey.totals.loads > 0, {Note::Kind::kNoStores});
   return report;
 }
 
 bool is_nameless_heap(const CacheLine& line) {
-  return (line.region == "the heap" || line.region == "anonymous memory") && line.object.empty() &&
+  return (line.region.kind == Region::Kind::kHeap ||
+          line.region.kind == Region::Kind::kAnonymous) &&
+         line.object.empty() &&
          std::all_of(line.offsets.begin(), line.offsets.end(),
                      [](const LineOffset& offset) { return offset.field.empty(); });
 }
 
 void identify(Finding& finding, const std::vector<CacheLine>& lines) {
-  std::set<std::string> objects, fields, functions;
+  std::set<ObjectKey> objects;
+  std::set<std::string> fields, functions;
   for (const uint32_t index : finding.lines) {
     const CacheLine& line = lines[index];
     for (const LineOffset& offset : line.offsets) {
       if (!offset.contended) continue;
       const DataObject& object = line.objects[offset.object];
       if (object.kind == DataObject::Kind::kVariable) {
-        objects.insert(object.name);
+        objects.insert({ObjectKey::Kind::kVariable, object.name});
       } else if (!object.type.name.empty()) {
-        objects.insert(without_indices(object.type.name));
+        objects.insert({ObjectKey::Kind::kType, without_indices(object.type.name)});
       } else if (!object.allocated_in.empty()) {
-        objects.insert("allocated in " + object.allocated_in);
+        objects.insert({ObjectKey::Kind::kAllocatingFunction, object.allocated_in});
       }
       for (const symbols::Field& field : offset.fields) {
         if (!field.owner.empty()) fields.insert(field.owner + "::" + without_indices(field.name));
@@ -81,20 +72,21 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
                                                             : site.instruction->function);
     }
   }
-  finding.identity = join({objects.begin(), objects.end()}, ", ");
+  finding.identity.assign(objects.begin(), objects.end());
   finding.fields.assign(fields.begin(), fields.end());
   finding.functions.assign(functions.begin(), functions.end());
 }
 
 // One finding for each verdict, and each kind of cost, among the lines of one cause.
 void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
-               std::span<DescribedLine> described, SharingReport& report) {
+               std::span<DescribedLine> described, std::span<const SharingSplit> splits,
+               SharingReport& report) {
   SharingSplit whole;
-  for (const DescribedLine& line : described) whole += line.split;
+  for (const SharingSplit& split : splits) whole += split;
   std::map<std::pair<Verdict, CostBasis>, Finding> findings;
   for (size_t index = 0; index < cause.size(); ++index) {
     CacheLine& line = described[index].line;
-    const Verdict own = described[index].split.verdict();
+    const Verdict own = splits[index].verdict();
     line.verdict = stands_alone(*cause[index]) && own != Verdict::kUnknown ? own : whole.verdict();
     const Cost cost = cost_of(*cause[index], survey);
     line.cost_percent = cost.percent;
@@ -116,14 +108,17 @@ void complete(Finding& finding, const SharingReport& report) {
   finding.type = worst.type;
   finding.allocated_at = worst.allocated_at;
   finding.travel = worst.travel;
-  explain(finding, report.lines, report.line_size);
+  std::vector<const CacheLine*> lines;
+  for (const uint32_t line : finding.lines) lines.push_back(&report.lines[line]);
+  finding.advice = advise(finding.verdict, lines, report.line_size);
   identify(finding, report.lines);
 }
 
 // Different code on different elements of one array still wants one fix.
-bool says_the_same(const Finding& a, const Finding& b) {
+bool wants_the_same_fix(const Finding& a, const Finding& b) {
   return !a.identity.empty() && a.identity == b.identity && a.verdict == b.verdict &&
-         a.cost_basis == b.cost_basis && a.allocated_at == b.allocated_at && a.summary == b.summary;
+         a.cost_basis == b.cost_basis && a.allocated_at == b.allocated_at &&
+         same_problem(*a.advice, *b.advice);
 }
 
 }  // namespace
@@ -148,30 +143,32 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
 
   SharingReport report = start_report(scan, survey);
   if (selection.read_only_lines > 0) {
-    report.notes.push_back(
-        fmt::format("Left out as read-only: {} with HITMs but no sampled store. "
-                    "--perf-style lists them.",
-                    counted(selection.read_only_lines, "line")));
+    report.notes.push_back({Note::Kind::kReadOnlyLines, selection.read_only_lines});
   }
   std::vector<const LineEvidence*> listed;
   for (const auto& cause : selection.causes)
     listed.insert(listed.end(), cause.begin(), cause.end());
   std::vector<DescribedLine> described = describe_lines(scan, topology, listed, options);
-  for (const auto& cause : selection.causes)
-    add_cause(cause, survey, std::span(described).subspan(report.lines.size(), cause.size()),
-              report);
+  std::vector<SharingSplit> splits(listed.size());
+  parallel_for(listed.size(), session.jobs(), [&](size_t index, unsigned) {
+    splits[index] = judge_line(*listed[index], described[index]);
+    summarize_objects(described[index].line);
+  });
+  for (const auto& cause : selection.causes) {
+    const size_t first = report.lines.size();
+    add_cause(cause, survey, std::span(described).subspan(first, cause.size()),
+              std::span(splits).subspan(first, cause.size()), report);
+  }
   if (!session.heap().has_log() &&
       std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {
-    report.notes.emplace_back(
-        "Some lines are in memory that the code alone does not name: record with --heap, "
-        "and with -g if the program is not optimised.");
+    report.notes.push_back({Note::Kind::kNamelessMemory});
   }
   if (options.matrices) report.matrices = gather_matrices(scan, topology, ids_of(listed));
 
   rank(report, options.rank_by);
   parallel_for(report.findings.size(), session.jobs(),
                [&](size_t index, unsigned) { complete(report.findings[index], report); });
-  join_findings(report.findings, says_the_same);
+  join_findings(report.findings, wants_the_same_fix);
   rank(report, options.rank_by);
   return report;
 }

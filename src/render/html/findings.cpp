@@ -90,7 +90,7 @@ std::string excerpts(const CacheLine& line) {
 
 std::string line_caption(const CacheLine& line) {
   return fmt::format("Line <code>{:#x}</code> of process {}, in {}", line.address, line.pid,
-                     escaped(line.region.empty() ? "unknown memory" : line.region));
+                     escaped(region_text(line.region)));
 }
 
 std::string finding_card(const Finding& finding, size_t number, const SharingReport& sharing) {
@@ -99,8 +99,8 @@ std::string finding_card(const Finding& finding, size_t number, const SharingRep
       "<article class=finding><h3>{}. <span class='verdict {}'>{}</span> {}</h3>\n"
       "<p>{}</p>\n<p><b>Cost.</b> {}</p>\n<p class=advice><b>What to do.</b> {}</p>\n",
       number, verdict_name(finding.verdict), verdict_title(finding.verdict),
-      escaped(place_text(sharing, finding)), prose(finding.summary), cost_text(finding),
-      prose(finding.advice));
+      escaped(place_text(sharing, finding)), prose(summary_text(*finding.advice)),
+      cost_text(finding), prose(advice_text(*finding.advice)));
   for (size_t i = 0; i < std::min(finding.lines.size(), kLinesDrawn); ++i) {
     const CacheLine& line = sharing.lines[finding.lines[i]];
     card += fmt::format("<details{}><summary>{}</summary>\n{}{}{}</details>\n",
@@ -133,7 +133,8 @@ std::string findings_section(const SharingReport& sharing) {
     markup += fmt::format("<p class=note>amdmem c2c lists {}.</p>\n",
                           counted(sharing.findings.size() - shown, "more finding"));
   }
-  for (const std::string& note : sharing.notes) markup += "<p class=note>" + prose(note) + "</p>\n";
+  for (const analysis::Note& note : sharing.notes)
+    markup += "<p class=note>" + prose(note_text(note)) + "</p>\n";
   return markup;
 }
 

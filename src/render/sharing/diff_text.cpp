@@ -10,7 +10,7 @@ void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& o
     out.print("\n{}\n", style.paint(tone, printable(fmt::format("{:<{}}{} in {}", change, kIndent,
                                                                 verdict_title(finding.verdict),
                                                                 place_text(report, finding)))));
-    print_paragraph("", kIndent, finding.summary, style, out);
+    print_paragraph("", kIndent, summary_text(*finding.advice), style, out);
     print_paragraph("", kIndent,
                     fmt::format("Cost: {} of {}.", cost, cost_basis_text(finding.cost_basis)),
                     style, out);
@@ -19,7 +19,7 @@ void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& o
   for (const uint32_t index : diff.added) {
     const analysis::Finding& finding = diff.after.findings[index];
     print("New", Tone::kRed, diff.after, finding, fmt::format("{:.2f}%", finding.cost_percent));
-    print_paragraph("", kIndent, "Fix: " + finding.advice, style, out);
+    print_paragraph("", kIndent, "Fix: " + advice_text(*finding.advice), style, out);
   }
   for (const auto& [before, after] : diff.kept) {
     const double was = diff.before.findings[before].cost_percent;

@@ -1,5 +1,6 @@
 layer_sources += files(
   'diff_text.cpp',
+  'note_text.cpp',
   'perf_statistics.cpp',
   'perf_tables.cpp',
   'sharing_json.cpp',

@@ -106,8 +106,8 @@ Json finding_json(const SharingReport& report, uint32_t index) {
   object["cost_percent"] = percent(finding.cost_percent);
   object["cost_basis"] = kBases[static_cast<size_t>(finding.cost_basis)];
   object["travel"] = travel_json(finding.travel);
-  object["summary"] = finding.summary;
-  object["advice"] = finding.advice;
+  object["summary"] = summary_text(*finding.advice);
+  object["advice"] = advice_text(*finding.advice);
   object["fields"] = finding.fields;
   object["functions"] = finding.functions;
   object["recordings"] = finding.recordings;
@@ -137,6 +137,8 @@ void print_sharing_json(const SharingReport& report, Output& out) {
   totals["samples"] = report.samples;
   add_counts(report, report.totals, totals);
   totals["lost"] = report.lost;
+  Json notes = Json::array();
+  for (const Note& note : report.notes) notes.push_back(note_text(note));
   Json lines = Json::array();
   for (const CacheLine& line : report.lines) lines.push_back(line_json(report, line));
   Json findings = Json::array();
@@ -148,7 +150,7 @@ void print_sharing_json(const SharingReport& report, Output& out) {
                {"source", report.source},
                {"cacheline_size", report.line_size},
                {"totals", std::move(totals)},
-               {"notes", report.notes}};
+               {"notes", std::move(notes)}};
   if (const auto& matrices = report.matrices) {
     root["matrix"] = {{"threads", matrix_json(matrices->threads)},
                       {"l3s", matrix_json(matrices->l3s)},

@@ -28,7 +28,8 @@ class SharingPrinter {
 
   void print() {
     print_totals();
-    for (const std::string& note : report_.notes) print_paragraph("", 0, note, style_, out_);
+    for (const analysis::Note& note : report_.notes)
+      print_paragraph("", 0, note_text(note), style_, out_);
     if (report_.findings.empty()) {
       out_.print("\n{}\n", style_.paint(Tone::kGreen, "No contended cache lines found."));
       return;
@@ -69,8 +70,8 @@ class SharingPrinter {
         "{}. {} in {}", index + 1, verdict_title(finding.verdict), place_text(report_, finding)));
     out_.print("\n{}\n", style_.paint(tone_of(finding.verdict),
                                       style_.width > 0 ? clip(title, style_.width) : title));
-    print_paragraph("", kIndent, finding.summary, style_, out_);
-    print_paragraph("   Fix:", kLabelWidth, finding.advice, style_, out_);
+    print_paragraph("", kIndent, summary_text(*finding.advice), style_, out_);
+    print_paragraph("   Fix:", kLabelWidth, advice_text(*finding.advice), style_, out_);
     print_paragraph("   Cost:", kLabelWidth, cost_text(finding), style_, out_);
     const size_t shown =
         layout_.every_line ? finding.lines.size() : std::min(finding.lines.size(), kLinesShown);

@@ -82,9 +82,9 @@ void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
 Page finding_page(const Sessions& sessions, const SharingReport& report, const Finding& finding) {
   Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
                         report.findings.size(), analysis::verdict_name(finding.verdict))};
-  page.rows = {prose(finding.summary),
+  page.rows = {prose(summary_text(*finding.advice)),
                {},
-               prose("Fix: " + finding.advice, Tone::kGreen),
+               prose("Fix: " + advice_text(*finding.advice), Tone::kGreen),
                prose("Cost: " + cost_text(finding))};
   for (const uint32_t line : finding.lines) add_line(page, sessions, report, report.lines[line]);
   return page;
@@ -109,11 +109,12 @@ Page findings_page(const Sessions& sessions, const SharingReport& report) {
         opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
                             analysis::verdict_name(finding.verdict), place_text(report, finding)),
                 tone_for_percent(finding.cost_percent), open));
-    page.rows.push_back(opening("        " + finding.summary, Tone::kPlain, open));
+    page.rows.push_back(opening("        " + summary_text(*finding.advice), Tone::kPlain, open));
     page.rows.back().is_prose = true;
   }
   page.rows.push_back({});
-  for (const std::string& note : report.notes) page.rows.push_back(prose(note, Tone::kDim));
+  for (const analysis::Note& note : report.notes)
+    page.rows.push_back(prose(note_text(note), Tone::kDim));
   page.actions['l'] = [&](Browser& browser) { browser.open(all_lines_page(sessions, report)); };
   page.help = {{"Enter d", "show the finding's advice, lines and offsets"},
                {"l", "list every cache line"}};

@@ -1,3 +1,4 @@
 layer_sources += files(
+  'advice_text.cpp',
   'wording.cpp',
 )

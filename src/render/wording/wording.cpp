@@ -19,9 +19,20 @@ Tone tone_of(Verdict verdict) {
                                                                          : Tone::kYellow;
 }
 
+std::string region_text(const analysis::Region& region) {
+  constexpr const char* kTexts[] = {"memory with no recorded mapping",
+                                    "kernel memory",
+                                    "shared memory",
+                                    "the heap",
+                                    "the stack",
+                                    "anonymous memory"};
+  return region.kind == analysis::Region::Kind::kFile ? region.file
+                                                      : kTexts[static_cast<size_t>(region.kind)];
+}
+
 std::string place_text(const analysis::SharingReport& report, const analysis::Finding& finding) {
-  const std::string& region = report.lines[finding.lines.front()].region;
-  std::string text = finding.object.empty() ? region : finding.object;
+  const analysis::Region& region = report.lines[finding.lines.front()].region;
+  std::string text = finding.object.empty() ? region_text(region) : finding.object;
   if (!finding.type.empty()) text += " (" + finding.type + ")";
   if (!finding.allocated_at.empty()) text += ", allocated at " + finding.allocated_at;
   return text;

@@ -1,4 +1,5 @@
 layer_sources += files(
+  'judge_line.cpp',
   'selection.cpp',
   'verdict.cpp',
 )

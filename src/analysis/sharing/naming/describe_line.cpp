@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "amdmem/base/text.h"
 #include "analysis/sharing/naming/instruction_names.h"
 #include "analysis/sharing/naming/labels.h"
 #include "analysis/sharing/naming/line_objects.h"
@@ -13,19 +12,19 @@ namespace {
 using Kind = DataObject::Kind;
 using symbols::MappingKind;
 
-std::string region_of(const symbols::AddressSpaces& spaces, const LineEvidence& evidence) {
+Region region_of(const symbols::AddressSpaces& spaces, const LineEvidence& evidence) {
   const symbols::Mapping* mapping = evidence.place.mapping;
-  if (evidence.place.address >> 63 != 0) return "kernel memory";
-  if (mapping != nullptr && mapping->shared) return "shared memory";
+  if (evidence.place.address >> 63 != 0) return {Region::Kind::kKernel};
+  if (mapping != nullptr && mapping->shared) return {Region::Kind::kShared};
   if (std::any_of(evidence.rows.begin(), evidence.rows.end(),
                   [](const AccessRow& row) { return bool(row.block); })) {
-    return "the heap";
+    return {Region::Kind::kHeap};
   }
-  if (mapping == nullptr) return "memory with no recorded mapping";
-  if (mapping->kind == MappingKind::kHeap) return "the heap";
-  if (mapping->kind == MappingKind::kStack) return "the stack";
-  if (mapping->kind == MappingKind::kAnonymous) return "anonymous memory";
-  return std::string(spaces.object_name(mapping));
+  if (mapping == nullptr) return {Region::Kind::kUnmapped};
+  if (mapping->kind == MappingKind::kHeap) return {Region::Kind::kHeap};
+  if (mapping->kind == MappingKind::kStack) return {Region::Kind::kStack};
+  if (mapping->kind == MappingKind::kAnonymous) return {Region::Kind::kAnonymous};
+  return {Region::Kind::kFile, std::string(spaces.object_name(mapping))};
 }
 
 // Rows by offset, width and block. A block's earlier or later owner, which had no part in the
@@ -49,20 +48,6 @@ std::vector<std::vector<const AccessRow*>> group_rows(const LineEvidence& eviden
   std::vector<std::vector<const AccessRow*>> groups;
   for (auto& entry : by_bytes) groups.push_back(std::move(entry.second));
   return groups;
-}
-
-void summarize_objects(CacheLine& line) {
-  std::vector<std::string> names, types, sites;
-  for (const LineOffset& offset : line.offsets) {
-    if (!offset.contended) continue;
-    const DataObject& object = line.objects[offset.object];
-    add_distinct(names, object.name);
-    add_distinct(types, object.type.name);
-    add_distinct(sites, object.allocated_at.brief());
-  }
-  line.object = join(names, ", ");
-  line.type = join(types, ", ");
-  line.allocated_at = join(sites, ", ");
 }
 
 // The furthest distance that a tenth of the meetings cover: it sets the price.
@@ -93,11 +78,9 @@ class LineDescriber {
  private:
   using Rows = std::vector<const AccessRow*>;
 
-  LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows, bool is_contended);
+  LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows);
   void name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups, CacheLine& line);
   void add_layout(CacheLine& line, const std::vector<bool>& is_placed);
-  std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const std::vector<Rows>& groups,
-                                 const CacheLine& line);
 
   const LineScan& scan_;
   const Topology& topology_;
@@ -105,10 +88,8 @@ class LineDescriber {
   ObjectFinder objects_;
 };
 
-LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Rows& rows,
-                                          bool is_contended) {
+LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Rows& rows) {
   LineOffset offset{.offset = rows.front()->offset, .size = rows.front()->width};
-  offset.contended = is_contended;
   for (const AccessRow* row : rows) {
     if (offset.code.empty() || offset.code.back().instruction->ip != row->code.address) {
       offset.code.push_back({instructions_.of(evidence.id, *row)});
@@ -119,9 +100,6 @@ LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Ro
     insert_id(site.tids, row->tid);
     offset.counts += row->counts;
     insert_id(offset.tids, row->tid);
-    if (row->writes && (!offset.contended || involvement(evidence, *row) > 0)) {
-      insert_id(offset.writers, row->tid);
-    }
   }
   offset.callers = instructions_.call_tree(evidence.id, *rows.front());
   std::stable_sort(offset.code.begin(), offset.code.end(),
@@ -192,40 +170,6 @@ void LineDescriber::add_layout(CacheLine& line, const std::vector<bool>& is_plac
                    [](const LineField& a, const LineField& b) { return a.offset < b.offset; });
 }
 
-std::vector<ByteUse> LineDescriber::byte_uses(const LineEvidence& evidence,
-                                              const std::vector<Rows>& groups,
-                                              const CacheLine& line) {
-  std::vector<ByteUse> uses;
-  std::vector<size_t> by_lock_code;
-  std::map<uint32_t, std::pair<uint32_t, uint32_t>> lock_span_of;
-  for (size_t index = 0; index < groups.size(); ++index) {
-    const LineOffset& offset = line.offsets[index];
-    uint32_t start = offset.offset;
-    uint32_t end = start + std::max(offset.size, 1U);
-    const bool is_known_lock = offset.fields.size() == 1 && is_lock(offset.fields.front());
-    for (const LineField& field : line.layout) {
-      if (is_known_lock && field.offset <= start && start < field.offset + field.size) {
-        start = field.offset;
-        end = field.offset + field.size;
-      }
-    }
-    for (const AccessRow* row : groups[index]) {
-      const uint64_t weight = involvement(evidence, *row);
-      if (weight == 0) continue;
-      if (!is_known_lock && instructions_.of(evidence.id, *row)->works_on_locks) {
-        by_lock_code.push_back(uses.size());
-        auto& span = lock_span_of.try_emplace(row->tid, start, end).first->second;
-        span = {std::min(span.first, start), std::max(span.second, end)};
-      }
-      uses.push_back({start, end, row->tid, row->writes, weight});
-    }
-  }
-  for (const size_t index : by_lock_code) {
-    std::tie(uses[index].start, uses[index].end) = lock_span_of[uses[index].tid];
-  }
-  return uses;
-}
-
 DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   CacheLine line{.address = evidence.place.address, .pid = evidence.pid};
   line.proven_by_hitm = evidence.counts.hitm() + evidence.counts.peer_hits > 0;
@@ -236,14 +180,11 @@ DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   line.memory_nodes = evidence.memory_nodes;
   if (evidence.physical_address != 0) line.physical_address = evidence.physical_address;
   line.counts = evidence.counts;
-  const std::vector<Rows> groups = group_rows(evidence);
-  const std::vector<bool> contended = find_contended(evidence, groups);
-  for (size_t index = 0; index < groups.size(); ++index)
-    line.offsets.push_back(describe_offset(evidence, groups[index], contended[index]));
+  std::vector<Rows> groups = group_rows(evidence);
+  for (const Rows& rows : groups) line.offsets.push_back(describe_offset(evidence, rows));
+  mark_lock_code(line);
   name_offsets(evidence, groups, line);
-  summarize_objects(line);
-  const SharingSplit split = split_sharing(evidence, byte_uses(evidence, groups, line));
-  return {std::move(line), split};
+  return {std::move(line), std::move(groups)};
 }
 
 // Each describer reads symbols and DWARF for itself, which pays only if it has much code to name.

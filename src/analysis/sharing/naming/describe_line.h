@@ -1,12 +1,12 @@
 #pragma once
 
-#include "analysis/sharing/judge/verdict.h"
+#include "analysis/sharing/scan/evidence.h"
 
 namespace amdmem::analysis {
 
 struct DescribedLine {
-  CacheLine line;  // without its verdict and cost
-  SharingSplit split;
+  CacheLine line;  // not yet judged: no verdict, cost, writers or contended offsets
+  std::vector<std::vector<const AccessRow*>> rows;  // of each offset
 };
 
 // Puts names to the evidence, in its order. Only the lines that will be shown get here.

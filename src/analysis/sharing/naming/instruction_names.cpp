@@ -5,18 +5,6 @@
 #include "amdmem/analysis/name_cache.h"
 
 namespace amdmem::analysis {
-namespace {
-
-bool is_lock_code(const NamedInstruction& code) {
-  const bool in_libc = code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
-                       code.dso.starts_with("libpthread");
-  // A stripped libc names only its public functions.
-  return (in_libc && code.symbol.empty()) || code.symbol.find("pthread_") != std::string::npos ||
-         code.symbol.find("_lll_") != std::string::npos;
-}
-
-}  // namespace
-
 const std::shared_ptr<const NamedInstruction>& InstructionNames::of(LineId line,
                                                                     const AccessRow& row) {
   const auto callers = callers_.of(line, row);
@@ -34,7 +22,6 @@ NamedInstruction InstructionNames::name(symbols::Place place,
     named.symbol = symbolizer_.full_name(*symbol);
     named.function = symbolizer_.perf_name(*symbol);
   }
-  named.works_on_locks = is_lock_code(named);
   if (!with_source_) return named;
   std::vector<symbols::Place> stack = {place};
   // A return address is past its call.

@@ -49,8 +49,35 @@ std::string declared_name(const LineOffset& offset) {
   return brief_type(offset.fields.front().owner) + "::" + array_name(offset.fields.front().name);
 }
 
+void mark_lock_code(CacheLine& line) {
+  const auto in_libc = [](const NamedInstruction& code) {
+    return code.dso.starts_with("libc.so") || code.dso.starts_with("libc-2") ||
+           code.dso.starts_with("libpthread");
+  };
+  bool has_lock = false;
+  for (LineOffset& offset : line.offsets) {
+    for (CodeSite& site : offset.code) {
+      const std::string& symbol = site.instruction->symbol;
+      const auto has = [&](const char* part) { return symbol.find(part) != std::string::npos; };
+      site.works_on_locks =
+          has("pthread_") || has("_lll_") ||
+          (in_libc(*site.instruction) && (has("sem_") || has("mtx_") || has("cnd_")));
+      has_lock = has_lock || site.works_on_locks;
+    }
+  }
+  // A stripped libc names only its public functions. The nameless rest includes memcpy, so it
+  // counts only beside a named one, and only where it moves no more than a word.
+  for (LineOffset& offset : line.offsets) {
+    for (CodeSite& site : offset.code) {
+      if (has_lock && offset.size <= 8 && in_libc(*site.instruction) &&
+          site.instruction->symbol.empty())
+        site.works_on_locks = true;
+    }
+  }
+}
+
 bool is_lock_word(const LineOffset& offset) {
-  return offset.fields.empty() ? offset.code.front().instruction->works_on_locks
+  return offset.fields.empty() ? offset.code.front().works_on_locks
                                : is_lock(offset.fields.front());
 }
 
@@ -83,6 +110,20 @@ void set_labels(LineOffset& offset, const DataObject& object) {
   } else {
     offset.label = fmt::format("offset {}", offset.offset);
   }
+}
+
+void summarize_objects(CacheLine& line) {
+  std::vector<std::string> names, types, sites;
+  for (const LineOffset& offset : line.offsets) {
+    if (!offset.contended) continue;
+    const DataObject& object = line.objects[offset.object];
+    add_distinct(names, object.name);
+    add_distinct(types, object.type.name);
+    add_distinct(sites, object.allocated_at.brief());
+  }
+  line.object = join(names, ", ");
+  line.type = join(types, ", ");
+  line.allocated_at = join(sites, ", ");
 }
 
 }  // namespace amdmem::analysis

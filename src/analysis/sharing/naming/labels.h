@@ -1,6 +1,6 @@
 #pragma once
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/cache_line.h"
 
 // What a finding calls things.
 namespace amdmem::analysis {
@@ -23,6 +23,8 @@ std::string array_name(const std::string& element);
 // As it is declared, which is where the fix goes: "Stats::hits" rather than "pool.stats[3].hits".
 std::string declared_name(const LineOffset& offset);
 
+// Sets `works_on_locks` of each site.
+void mark_lock_code(CacheLine& line);
 bool is_lock_word(const LineOffset& offset);
 
 // "stats.hits" in a variable, else "Stats::hits".
@@ -30,9 +32,10 @@ std::string field_label(const DataObject& object, const symbols::Field& field);
 // Sets `field` and `label`, from the offset's fields.
 void set_labels(LineOffset& offset, const DataObject& object);
 
-inline std::string backquoted(const std::string& name) { return "`" + name + "`"; }
+// Sets the line's `object`, `type` and `allocated_at`, once its contended offsets are known.
+void summarize_objects(CacheLine& line);
 
-// A sentence lists this many names, and counts the rest.
+// A label lists this many names, and counts the rest.
 inline constexpr size_t kNamesListed = 4;
 
 }  // namespace amdmem::analysis

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/sharing/judge/verdict.h"
+#include "analysis/sharing/naming/describe_line.h"
+
+namespace amdmem::analysis {
+
+// Marks the contended offsets and their writers, and weighs false sharing against true. It comes
+// after naming, which tells how far a lock reaches.
+SharingSplit judge_line(const LineEvidence& evidence, DescribedLine& described);
+
+}  // namespace amdmem::analysis
