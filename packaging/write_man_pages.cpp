@@ -93,7 +93,7 @@ void write_command_page(const Command& command) {
   page.section("DESCRIPTION");
   page.paragraphs(command.description);
   Entries options;
-  for (const Option& option : command.options)
+  for (const Option& option : command.options())
     options.emplace_back(option_synopsis(option), option_description(option));
   options.emplace_back("-h, --help", "show a summary of this page");
   page.list("OPTIONS", options);

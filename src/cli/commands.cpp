@@ -13,6 +13,13 @@ const std::vector<Command>& commands() {
   return all;
 }
 
+std::vector<Option> Command::options() const {
+  const std::unique_ptr<Arguments> arguments = action.blank_arguments();
+  std::vector<Option> declared;
+  for (const Field* field : arguments->fields) declared.push_back(field->option);
+  return declared;
+}
+
 const Command* find_command(std::string_view name) {
   for (const Command& command : commands()) {
     if (command.name == name) return &command;

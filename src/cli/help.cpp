@@ -44,7 +44,7 @@ void print_help(const Command& command, Output& out) {
   }
   out.write("Options:\n");
   const std::string new_line = "\n" + std::string(kHelpColumn, ' ');
-  for (const Option& option : command.options) {
+  for (const Option& option : command.options()) {
     const std::string synopsis = (option.letter != 0 ? "  " : "      ") + option_synopsis(option);
     out.print("{:<{}}{}{}\n", synopsis, kHelpColumn - 1,
               synopsis.size() < kHelpColumn - 1 ? " " : new_line,

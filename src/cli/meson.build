@@ -1,4 +1,4 @@
-layer_sources = files('arguments.cpp', 'commands.cpp', 'help.cpp', 'parse.cpp', 'run.cpp', 'spellings.cpp')
+layer_sources = files('commands.cpp', 'help.cpp', 'options.cpp', 'parse.cpp', 'run.cpp', 'spellings.cpp')
 version_header = configure_file(output: 'version.h',
   configuration: {'AMDMEM_VERSION': '"@0@"'.format(meson.project_version())})
 layer_deps = [

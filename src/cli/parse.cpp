@@ -16,90 +16,89 @@ std::string help_hint(const Command& command) {
   return fmt::format("see amdmem {} --help", command.name);
 }
 
-// CLI11 reads `--` differently from version to version, and cannot tell where a workload begins.
-// So the table sorts the words first, and CLI11 gets only options, each with its value.
-class WordSorter {
- public:
-  WordSorter(const Command& command, const std::vector<std::string>& words)
-      : command_(command), words_(words) {}
+using WordList = std::vector<std::string>;
 
-  std::vector<std::string> take_options(Arguments& arguments) {
-    auto& rest = command_.takes_workload ? arguments.workload : arguments.operands;
-    bool options_ended = false;
-    while (next_ < words_.size()) {
-      const std::string& word = words_[next_++];
-      if (options_ended || word.size() < 2 || word[0] != '-') {
-        rest.push_back(word);
-        options_ended = options_ended || command_.takes_workload;
-      } else if (word == "--") {
-        options_ended = true;
-      } else if (word[1] == '-') {
-        take_long(word);
-      } else {
-        take_short(word);
-      }
+bool looks_like_option(const std::string& word) { return word.size() > 1 && word[0] == '-'; }
+
+// The option that `word` ends with, if that option takes a value and the word holds none.
+const Option* awaiting_value(const std::vector<Option>& options, const std::string& word) {
+  const auto with_value = [&](const auto& matches) -> const Option* {
+    for (const Option& option : options) {
+      if (!option.value.empty() && matches(option)) return &option;
     }
-    return std::move(options_);
-  }
-
- private:
-  template <class Matches>
-  const Option& find(const std::string& spelling, Matches matches) const {
-    const auto found = std::find_if(command_.options.begin(), command_.options.end(), matches);
-    if (found == command_.options.end()) {
-      throw UsageError(fmt::format("amdmem {} has no option {}", command_.name, spelling),
-                       help_hint(command_));
-    }
-    return *found;
-  }
-
-  void take_long(const std::string& word) {
-    const size_t equals = word.find('=');
-    const std::string name = word.substr(2, equals - 2);
-    const Option& option = find("--" + name, [&](const Option& candidate) {
-      return candidate.name == name ||
-             std::count(candidate.aliases.begin(), candidate.aliases.end(), name) > 0;
+    return nullptr;
+  };
+  if (word.starts_with("--")) {
+    const std::string name = word.substr(2);
+    return with_value([&](const Option& option) {
+      return option.name == name ||
+             std::count(option.aliases.begin(), option.aliases.end(), name) > 0;
     });
-    if (equals == std::string::npos) return add(option, std::nullopt);
-    if (option.value.empty()) {
-      throw UsageError(fmt::format("--{} takes no value", name), help_hint(command_));
-    }
-    add(option, word.substr(equals + 1));
   }
+  for (size_t at = 1; at < word.size(); ++at) {
+    const Option* found =
+        with_value([&](const Option& option) { return option.letter == word[at]; });
+    if (found != nullptr) return at + 1 == word.size() ? found : nullptr;
+  }
+  return nullptr;
+}
 
-  void take_short(const std::string& word) {
-    for (size_t at = 1; at < word.size(); ++at) {
-      const Option& option = find(fmt::format("-{}", word[at]), [&](const Option& candidate) {
-        return candidate.letter == word[at];
-      });
-      if (!option.value.empty() && at + 1 < word.size()) return add(option, word.substr(at + 1));
-      add(option, std::nullopt);
+// CLI11 gives an option the next word, whatever it is. In perf's syntax `--name=` has an empty
+// value, and so has a bare option whose value may be left out, unless a choice follows (`-g none`).
+WordList with_empty_values_spelled_out(const Command& command, WordList words) {
+  const std::vector<Option> options = command.options();
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (!looks_like_option(*word)) {
+      if (command.takes_workload) break;
+      continue;
+    }
+    const bool ends_at_equals = word->starts_with("--") && word->find('=') == word->size() - 1;
+    const Option* option = awaiting_value(options, word->substr(0, word->size() - ends_at_equals));
+    if (option == nullptr) continue;
+    const bool is_last = ++word == words.end();
+    const bool choice_follows =
+        !is_last && std::count(option->choices.begin(), option->choices.end(),
+                               word->substr(0, word->find(','))) > 0;
+    if (ends_at_equals || (option->value_optional && !choice_follows)) {
+      word = words.insert(word, "");
+    } else if (is_last) {
+      throw UsageError(fmt::format("--{} needs a value ({})", option->name, option->value),
+                       help_hint(command));
     }
   }
+  return words;
+}
 
-  void add(const Option& option, std::optional<std::string> value) {
-    if (!value && option.needs_value()) {
-      if (next_ == words_.size()) {
-        throw UsageError(fmt::format("--{} needs a value ({})", option.name, option.value),
-                         help_hint(command_));
-      }
-      value = words_[next_++];
-    }
-    if (!value && option.value_optional && next_ < words_.size()) {
-      // As in perf's `-g none`, the next word is the value if it starts with one of the choices.
-      const std::string first = words_[next_].substr(0, words_[next_].find(','));
-      if (std::count(option.choices.begin(), option.choices.end(), first) > 0)
-        value = words_[next_++];
-    }
-    options_.push_back("--" + option.name);
-    if (!option.value.empty()) options_.push_back(value.value_or(""));
+CLI::Option* declare(CLI::App& app, const Option& option) {
+  std::string names = "--" + option.name;
+  for (const std::string& alias : option.aliases) names += ",--" + alias;
+  if (option.letter != 0) names += std::string(",-") + option.letter;
+  CLI::Option* declared = option.value.empty() ? app.add_flag(names) : app.add_option(names);
+  declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->allow_extra_args(false);
+  if (option.completion == Completion::kChoice) {
+    WordList choices = option.choices;
+    if (option.value_optional) choices.emplace_back();
+    declared->check(CLI::IsMember(choices));
   }
+  return declared;
+}
 
-  const Command& command_;
-  const std::vector<std::string>& words_;
-  size_t next_ = 0;
-  std::vector<std::string> options_;
-};
+// What CLI11 leaves over is unknown options, operands or the workload, and the "--" before them.
+void take_rest(const Command& command, const WordList& rest, Arguments& arguments) {
+  bool options_ended = false;
+  for (const std::string& word : rest) {
+    if (options_ended || !looks_like_option(word)) {
+      (command.takes_workload ? arguments.workload : arguments.operands).push_back(word);
+      options_ended = options_ended || command.takes_workload;
+    } else if (word == "--") {
+      options_ended = true;
+    } else {
+      throw UsageError(fmt::format("amdmem {} has no option {}", command.name,
+                                   word.substr(0, word[1] == '-' ? word.find('=') : 2)),
+                       help_hint(command));
+    }
+  }
+}
 
 void check_operand_count(const Command& command, const std::vector<std::string>& operands) {
   if (operands.size() > command.max_operands) {
@@ -114,33 +113,35 @@ void check_operand_count(const Command& command, const std::vector<std::string>&
 
 }  // namespace
 
-Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
-  Arguments arguments;
-  std::vector<std::string> option_words = WordSorter(command, words).take_options(arguments);
-  check_operand_count(command, arguments.operands);
-
+std::unique_ptr<Arguments> parse_arguments(const Command& command, const WordList& words) {
+  std::unique_ptr<Arguments> arguments = command.action.blank_arguments();
   CLI::App app;
   app.set_help_flag();
-  for (const Option& option : command.options) {
-    const std::string spelling = "--" + option.name;
-    CLI::Option* added = option.value.empty() ? app.add_flag(spelling) : app.add_option(spelling);
-    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->allow_extra_args(false);
-    if (option.completion != Completion::kChoice) continue;
-    std::vector<std::string> choices = option.choices;
-    if (option.value_optional) choices.emplace_back();
-    added->check(CLI::IsMember(choices));
-  }
-  std::reverse(option_words.begin(), option_words.end());
+  app.allow_extras()->prefix_command(command.takes_workload);
+  const CLI::Option* help = declare(app, {.name = "help", .letter = 'h'});
+  std::vector<std::pair<Field*, const CLI::Option*>> declared;
+  for (Field* field : arguments->fields) declared.emplace_back(field, declare(app, field->option));
+
+  WordList reversed = with_empty_values_spelled_out(command, words);
+  std::reverse(reversed.begin(), reversed.end());
   try {
-    app.parse(option_words);
+    app.parse(reversed);
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what(), help_hint(command));
   }
-  for (const Option& option : command.options) {
-    const CLI::Option* parsed = app.get_option("--" + option.name);
-    if (parsed->count() == 0) continue;
-    arguments.options[option.name] =
-        option.value.empty() ? std::vector<std::string>(parsed->count()) : parsed->results();
+  take_rest(command, app.remaining(), *arguments);
+  arguments->wants_help = help->count() > 0;
+  if (arguments->wants_help) return arguments;
+
+  check_operand_count(command, arguments->operands);
+  for (const auto& [field, parsed] : declared) {
+    for (const std::string& value : parsed->results()) {
+      if (field->option.value.empty() && value != "true") {
+        throw UsageError(fmt::format("--{} takes no value", field->option.name),
+                         help_hint(command));
+      }
+      field->take(value);
+    }
   }
   return arguments;
 }

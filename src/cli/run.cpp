@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <algorithm>
 #include <new>
 
 #include "amdmem/base/error.h"
@@ -39,17 +38,13 @@ int dispatch(const std::vector<std::string>& command_line, Console& console) {
   const Command& command = command_named(words[0]);
   words.erase(words.begin());
 
-  Command with_help = command;
-  with_help.options.push_back({.name = "help", .letter = 'h'});
-  with_help.min_operands =
-      std::any_of(words.begin(), words.end(), is_help_flag) ? 0 : command.min_operands;
-  Arguments arguments = parse_arguments(with_help, words);
-  if (arguments.has("help")) {
+  const std::unique_ptr<Arguments> arguments = parse_arguments(command, words);
+  if (arguments->wants_help) {
     print_help(command, console.out);
     return kSuccess;
   }
-  arguments.command_line = command_line;
-  return command.run(arguments, console);
+  arguments->command_line = command_line;
+  return command.action.run(*arguments, console);
 }
 
 }  // namespace

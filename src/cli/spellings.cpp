@@ -18,7 +18,8 @@ bool abbreviates(const std::string& word, std::string_view verb) {
 }
 
 bool takes_next_word(const Command& command, const std::string& word) {
-  return std::any_of(command.options.begin(), command.options.end(), [&](const Option& option) {
+  const std::vector<Option> options = command.options();
+  return std::any_of(options.begin(), options.end(), [&](const Option& option) {
     return option.needs_value() &&
            (word == "--" + option.name || word == std::string{'-', option.letter});
   });

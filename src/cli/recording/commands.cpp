@@ -16,37 +16,59 @@ namespace {
 constexpr const char* kDetailedCounters =
     "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses";
 
-record::CountOptions count_options_from(const Arguments& arguments) {
-  std::vector<std::string> events = arguments.all("event");
+struct StatArguments : Arguments {
+  Text event{this,
+             {"event", 'e', "EVENTS", "count these: names, rNNN or PMU/terms/, with :u or :k",
+              Completion::kChoiceList, pmu::counter_names()}};
+  Flag detailed{this, {"detailed", 'd', "", "also count L1 and last-level cache loads and misses"}};
+  Integer repeat{
+      this,
+      {"repeat", 'r', "N", "run the command N times, and give means with their standard errors"},
+      1};
+  Text field_separator{
+      this,
+      {"field-separator", 'x', "SEP", "print one line of fields for each counter, as perf does"}};
+  Flag json{this,
+            {"json", 'j', "", "print JSON; the command's own output then goes to standard error"}};
+  Text output{this, {"output", 'o', "FILE", "write the counts here", Completion::kFile}};
+  Flag no_scale{
+      this,
+      {"no-scale", 0, "", "do not make up for the time that a shared counter was not running"}};
+  Decimal duration{this, {"duration", 0, "SECONDS", "stop counting after this long"}};
+  TargetOptions target{this, 't'};
+};
+
+record::CountOptions count_options_from(const StatArguments& arguments) {
+  std::vector<std::string> events = arguments.event.all();
   if (events.empty()) events.emplace_back(pmu::kDefaultCounters);
-  if (arguments.has("detailed")) events.emplace_back(kDetailedCounters);
+  if (arguments.detailed) events.emplace_back(kDetailedCounters);
   record::CountOptions options{
-      .target = target_from(arguments),
+      .target = target_from(arguments.target, arguments.workload),
       .events = join(events, ","),
-      .runs = arguments.integer("repeat", 1).value_or(1),
-      .duration_nanoseconds = nanoseconds_from(arguments, "duration", 1e9),
-      .scale = !arguments.has("no-scale"),
-      .command_stdout_to_stderr = arguments.has("json") && !arguments.has("output")};
+      .runs = arguments.repeat.value_or(1),
+      .duration_nanoseconds = nanoseconds_from(arguments.duration, 1e9),
+      .scale = !arguments.no_scale,
+      .command_stdout_to_stderr = arguments.json && !arguments.output.given()};
   if (options.target.command.empty() && (options.target.is_only_command() || options.runs > 1)) {
     throw UsageError("there is no command to count", "give one; or, without -r, -p PID or -a");
   }
-  if (arguments.has("json") && arguments.has("field-separator")) {
+  if (arguments.json && arguments.field_separator.given()) {
     throw UsageError("--json and -x cannot be combined", "give only one");
   }
   return options;
 }
 
-int run_stat(const Arguments& arguments, Console& console) {
+int run_stat(const StatArguments& arguments, Console& console) {
   const record::CountOptions options = count_options_from(arguments);
-  const auto path = arguments.text("output");
+  const auto& path = arguments.output;
   const FileDescriptor file = path ? create_file(*path) : FileDescriptor();
   Output to_file(file.get(), path.value_or(""));
   Output& out = path ? to_file : console.out;
 
   const record::CountResult result = record::count(options, console.diagnostics);
-  if (arguments.has("json")) {
+  if (arguments.json) {
     render::print_counts_json(result, out);
-  } else if (const auto separator = arguments.text("field-separator")) {
+  } else if (const auto& separator = arguments.field_separator) {
     render::print_counts_separated(result, *separator == "\\t" ? "\t" : *separator, out);
   } else {
     render::print_counts(result, out);
@@ -56,18 +78,6 @@ int run_stat(const Arguments& arguments, Console& console) {
 }
 
 Command stat_command() {
-  std::vector<Option> options{
-      {"event", 'e', "EVENTS", "count these: names, rNNN or PMU/terms/, with :u or :k",
-       Completion::kChoiceList, pmu::counter_names()},
-      {"detailed", 'd', "", "also count L1 and last-level cache loads and misses"},
-      {"repeat", 'r', "N", "run the command N times, and give means with their standard errors"},
-      {"field-separator", 'x', "SEP", "print one line of fields for each counter, as perf does"},
-      {"json", 'j', "", "print JSON; the command's own output then goes to standard error"},
-      {"output", 'o', "FILE", "write the counts here", Completion::kFile},
-      {"no-scale", 0, "", "do not make up for the time that a shared counter was not running"},
-      {"duration", 0, "SECONDS", "stop counting after this long"}};
-  const std::vector<Option> targets = target_options('t');
-  options.insert(options.end(), targets.begin(), targets.end());
   return {
       .name = "stat",
       .summary = "count events, and show their ratios",
@@ -80,19 +90,23 @@ Command stat_command() {
           "count is then scaled up, and the share of time that it ran follows in parentheses.\n\n"
           "On Zen 2 and later, stalled-cycles-frontend is event 0xA9 whatever the kernel maps it "
           "to, and stalled-cycles-backend is not supported, because no event counts it.",
-      .options = std::move(options),
+
       .examples = {{"Count the usual events", "amdmem stat ./server"},
                    {"Compare two builds, five runs each",
                     "amdmem stat -r 5 -e cycles,instructions ./bench"},
                    {"Watch a running process", "amdmem stat -p 1234 --duration 10"}},
       .takes_workload = true,
-      .run = run_stat,
+      .action = action<run_stat>(),
   };
 }
 
-int run_doctor(const Arguments& arguments, Console& console) {
+struct DoctorArguments : Arguments {
+  Flag json{this, {"json", 0, "", "print JSON"}};
+};
+
+int run_doctor(const DoctorArguments& arguments, Console& console) {
   const record::Diagnosis diagnosis = record::diagnose();
-  if (arguments.has("json")) {
+  if (arguments.json) {
     render::print_diagnosis_json(diagnosis, console.out);
   } else {
     render::print_diagnosis(diagnosis, render::style_for(STDOUT_FILENO).prose_width(), console.out);
@@ -109,10 +123,10 @@ Command doctor_command() {
           "amdmem record would use, and what they cannot see. Each obstacle comes with its fix.\n\n"
           "It finds out by opening events as the current user and closing them again. It changes "
           "no setting.",
-      .options = {{"json", 0, "", "print JSON"}},
+
       .examples = {{"Check before recording", "amdmem doctor"},
                    {"Check as root would record", "sudo amdmem doctor --json"}},
-      .run = run_doctor,
+      .action = action<run_doctor>(),
   };
 }
 

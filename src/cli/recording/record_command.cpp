@@ -29,15 +29,10 @@ std::optional<uint64_t> parse_size(std::string_view text) {
   return with_unit(text, "BKMG", {1, 1 << 10, 1 << 20, 1 << 30});
 }
 
-void refuse_together(const Arguments& arguments, const char* one, const char* other) {
-  if (!arguments.has(one) || !arguments.has(other)) return;
-  throw UsageError(fmt::format("--{} and --{} cannot be combined", one, other), "give only one");
-}
-
-void read_types(const Arguments& arguments, pmu::SamplingRequest& request) {
-  if (!arguments.has("type")) return;
+void read_types(const RecordArguments& arguments, pmu::SamplingRequest& request) {
+  if (!arguments.type.given()) return;
   request.loads = request.stores = false;
-  for (const std::string& type : arguments.list("type")) {
+  for (const std::string& type : arguments.type.list()) {
     if (type != "load" && type != "store") {
       throw UsageError(fmt::format("there is no type of op '{}'", type),
                        "-t takes load, store or load,store; for a thread, use --tid");
@@ -46,11 +41,11 @@ void read_types(const Arguments& arguments, pmu::SamplingRequest& request) {
   }
 }
 
-void read_call_graph(const Arguments& arguments, pmu::SamplingRequest& request) {
+void read_call_graph(const RecordArguments& arguments, pmu::SamplingRequest& request) {
   // What is left of a record's 65535 bytes after the other fields.
   constexpr uint64_t kMaxStackBytes = 63 << 10, kMaxAsked = 65528;
-  if (arguments.has("fp-call-graph")) request.call_graph = pmu::CallGraph::kFramePointer;
-  const auto text = arguments.text("call-graph");
+  if (arguments.fp_call_graph) request.call_graph = pmu::CallGraph::kFramePointer;
+  const auto& text = arguments.call_graph;
   if (!text) return;
   const bool dwarf = *text == "dwarf" || text->starts_with("dwarf,");
   const uint64_t bytes = dwarf && *text != "dwarf"
@@ -64,27 +59,27 @@ void read_call_graph(const Arguments& arguments, pmu::SamplingRequest& request) 
   request.stack_bytes = std::min(round_up(bytes, 8), kMaxStackBytes);
 }
 
-pmu::SamplingRequest request_from(const Arguments& arguments) {
-  refuse_together(arguments, "all-user", "all-kernel");
-  refuse_together(arguments, "count", "freq");
-  refuse_together(arguments, "branch-any", "branch-filter");
-  pmu::SamplingRequest request{
-      .period = arguments.integer("count", 1, INT64_MAX).value_or(0),
-      .code_page_sizes = arguments.has("code-page-size"),
-      .cgroups = arguments.has("all-cgroups"),
-      .min_latency = static_cast<uint32_t>(arguments.integer("ldlat", 0, UINT16_MAX).value_or(0)),
-      .l3_miss_only = arguments.has("l3-miss-only"),
-      .count_ops = arguments.has("count-ops"),
-      .physical_addresses = arguments.has("phys-data"),
-      .data_page_sizes = arguments.has("data-page-size"),
-      .keep_registers = arguments.has("raw")};
-  request.frequency = arguments.text("freq") == "max"
-                          ? pmu::read_capabilities().max_sample_rate
-                          : arguments.integer("freq", 1).value_or(request.frequency);
-  if (arguments.has("all-user")) request.modes = pmu::Modes::kUser;
-  if (arguments.has("all-kernel")) request.modes = pmu::Modes::kKernel;
-  if (arguments.has("branch-any") || arguments.has("branch-filter")) {
-    request.branch_filter = pmu::parse_branch_filter(join(arguments.all("branch-filter"), ","));
+pmu::SamplingRequest request_from(const RecordArguments& arguments) {
+  refuse_together(arguments.all_user, arguments.all_kernel);
+  refuse_together(arguments.count, arguments.freq);
+  refuse_together(arguments.branch_any, arguments.branch_filter);
+  pmu::SamplingRequest request{.period = arguments.count.value_or(0),
+                               .code_page_sizes = arguments.code_page_size,
+                               .cgroups = arguments.all_cgroups,
+                               .min_latency = static_cast<uint32_t>(arguments.ldlat.value_or(0)),
+                               .l3_miss_only = arguments.l3_miss_only,
+                               .count_ops = arguments.count_ops,
+                               .physical_addresses = arguments.phys_data,
+                               .data_page_sizes = arguments.data_page_size,
+                               .keep_registers = arguments.raw};
+  if (arguments.freq) {
+    request.frequency = arguments.freq == "max" ? pmu::read_capabilities().max_sample_rate
+                                                : arguments.freq.as_integer(1);
+  }
+  if (arguments.all_user) request.modes = pmu::Modes::kUser;
+  if (arguments.all_kernel) request.modes = pmu::Modes::kKernel;
+  if (arguments.branch_any || arguments.branch_filter.given()) {
+    request.branch_filter = pmu::parse_branch_filter(join(arguments.branch_filter.all(), ","));
   }
   read_types(arguments, request);
   read_call_graph(arguments, request);
@@ -104,9 +99,9 @@ void apply_event(pmu::EventSyntax event, RecordOptions& options) {
   pmu::apply_ibs_event(event, options.request);
 }
 
-void read_source(const Arguments& arguments, RecordOptions& options) {
-  if (arguments.has("event")) {
-    auto events = pmu::parse_events(join(arguments.all("event"), ","));
+void read_source(const RecordArguments& arguments, RecordOptions& options) {
+  if (arguments.event.given()) {
+    auto events = pmu::parse_events(join(arguments.event.all(), ","));
     if (events.size() > 1) {
       throw UsageError("amdmem record takes one event", "one covers both loads and stores");
     }
@@ -130,7 +125,7 @@ void read_source(const Arguments& arguments, RecordOptions& options) {
         "no op can pass these filters",
         "-t, --ldlat and the event's terms combine by AND, and only loads have a latency");
   }
-  const auto source = arguments.text("source");
+  const auto& source = arguments.source;
   if (source == "ibs") options.source = SourceKind::kIbs;
   if (source != "software") return;
   options.source = SourceKind::kSoftware;
@@ -140,33 +135,32 @@ void read_source(const Arguments& arguments, RecordOptions& options) {
   }
 }
 
-record::Switching switching_from(const Arguments& arguments) {
+record::Switching switching_from(const RecordArguments& arguments) {
   constexpr uint64_t kSecond = 1'000'000'000;
-  const auto text = arguments.text("switch-output");
+  const auto& text = arguments.switch_output;
   if (!text) return {};
   const record::Switching switching{
       text->empty() || *text == "signal", parse_size(*text).value_or(0),
       with_unit(*text, "smhd", {kSecond, 60 * kSecond, 3600 * kSecond, 86400 * kSecond})
           .value_or(0)};
-  if (!switching.wanted() || (switching.bytes != 0 && arguments.has("overwrite"))) {
+  if (!switching.wanted() || (switching.bytes != 0 && arguments.overwrite)) {
     throw UsageError(fmt::format("cannot switch output on '{}'", *text),
                      "use signal, a time such as 30s, or (without --overwrite) a size such as 1G");
   }
   return switching;
 }
 
-record::OutputOptions output_from(const Arguments& arguments) {
-  refuse_together(arguments, "overwrite", "max-size");
-  record::OutputOptions output{.overwrite = arguments.has("overwrite"),
+record::OutputOptions output_from(const RecordArguments& arguments) {
+  refuse_together(arguments.overwrite, arguments.max_size);
+  record::OutputOptions output{.overwrite = arguments.overwrite,
                                .switching = switching_from(arguments)};
-  output.path = arguments.text("output").value_or(output.path);
+  output.path = arguments.output.value_or(output.path);
   if (output.path.empty()) throw UsageError("-o needs a name", "name a file, or - for a pipe");
-  if (const auto level = arguments.text("compression-level")) {
-    output.compression_level =
-        level->empty() ? 1 : static_cast<int>(*arguments.integer("compression-level", 0, 22));
+  if (const auto& level = arguments.compression_level) {
+    output.compression_level = level->empty() ? 1 : static_cast<int>(level.as_integer(0, 22));
   }
-  output.caches_binaries = !arguments.has("no-buildid-cache");
-  if (const auto text = arguments.text("max-size")) {
+  output.caches_binaries = !arguments.no_buildid_cache;
+  if (const auto& text = arguments.max_size) {
     output.max_bytes = parse_size(*text).value_or(parse_unsigned(*text).value_or(0));
     if (output.max_bytes == 0) {
       throw UsageError(fmt::format("'{}' is no size", *text), "write it like 500K, 100M or 2G");
@@ -175,33 +169,33 @@ record::OutputOptions output_from(const Arguments& arguments) {
   return output;
 }
 
-uint64_t ring_pages_from(const Arguments& arguments) {
+uint64_t ring_pages_from(const RecordArguments& arguments) {
   constexpr uint64_t kMaxPages = 1 << 20;
-  const auto text = arguments.text("mmap-pages");
+  const auto& text = arguments.mmap_pages;
   if (!text) return 0;
   const auto bytes = parse_size(*text);
   const uint64_t page = ::sysconf(_SC_PAGESIZE);
   return std::bit_ceil(bytes ? std::min(round_up(*bytes, page) / page, kMaxPages)
-                             : *arguments.integer("mmap-pages", 1, kMaxPages));
+                             : text.as_integer(1, kMaxPages));
 }
 
-RecordOptions options_from(const Arguments& arguments) {
-  RecordOptions options{.target = target_from(arguments),
+RecordOptions options_from(const RecordArguments& arguments) {
+  RecordOptions options{.target = target_from(arguments.target, arguments.workload),
                         .request = request_from(arguments),
                         .output = output_from(arguments),
-                        .heap = arguments.has("heap"),
-                        .delay_nanoseconds = nanoseconds_from(arguments, "delay", 1e6),
-                        .duration_nanoseconds = nanoseconds_from(arguments, "duration", 1e9),
+                        .heap = arguments.heap,
+                        .delay_nanoseconds = nanoseconds_from(arguments.delay, 1e6),
+                        .duration_nanoseconds = nanoseconds_from(arguments.duration, 1e9),
                         .ring_pages = ring_pages_from(arguments),
                         .command_line = arguments.command_line,
                         .version = "amdmem " AMDMEM_VERSION};
   read_source(arguments, options);
-  if (arguments.has("duration") && options.duration_nanoseconds == 0) {
+  if (arguments.duration.given() && options.duration_nanoseconds == 0) {
     throw UsageError("--duration must be above 0", "leave it out to record until the end");
   }
   // A file without the start of the log would not know the oldest allocations.
-  refuse_together(arguments, "heap", "overwrite");
-  refuse_together(arguments, "heap", "switch-output");
+  refuse_together(arguments.heap, arguments.overwrite);
+  refuse_together(arguments.heap, arguments.switch_output);
   if (options.heap && !options.target.is_only_command()) {
     throw UsageError("--heap works only on a command that amdmem starts",
                      "leave it out: types and fields are still inferred from the code");
@@ -218,35 +212,35 @@ void list_events(Output& out) {
   out.print("ibs_op//      loads and stores, with the terms {}\n", join_as_prose(terms));
 }
 
-record::Ending record_as_asked(const Arguments& arguments, Console& console) {
-  if (arguments.text("event") == "list") {
+record::Ending record_as_asked(const RecordArguments& arguments, Console& console) {
+  if (arguments.event == "list") {
     list_events(console.out);
     return {};
   }
   const RecordOptions options = options_from(arguments);
   Diagnostics silent;
-  if (arguments.has("dry-run")) {
+  if (arguments.dry_run) {
     render::print_dry_run(record::dry_run(options, console.diagnostics), console.out);
     return {};
   }
   if (options.target.command.empty() && options.target.is_only_command()) {
     throw UsageError("there is nothing to record", "give a command, or -p PID, or -a");
   }
-  if (arguments.has("verbose")) {
+  if (arguments.verbose) {
     Output error(STDERR_FILENO, "standard error");
     render::print_dry_run(record::dry_run(options, silent), error);
     error.flush();
   }
-  return record::record(options, arguments.has("quiet") ? silent : console.diagnostics);
+  return record::record(options, arguments.quiet ? silent : console.diagnostics);
 }
 
 }  // namespace
 
-int run_record(const Arguments& arguments, Console& console) {
+int run_record(const RecordArguments& arguments, Console& console) {
   return record_as_asked(arguments, console).status;
 }
 
-int run_record_as_workload(const Arguments& arguments, Console& console) {
+int run_record_as_workload(const RecordArguments& arguments, Console& console) {
   return pass_on(record_as_asked(arguments, console));
 }
 

@@ -10,41 +10,30 @@
 namespace amdmem::cli {
 namespace {
 
-std::vector<uint32_t> ids_from(const Arguments& arguments, std::string_view name) {
+std::vector<uint32_t> ids_from(const Text& given) {
   std::vector<uint32_t> ids;
   const auto bad = [&](const std::string& word) {
-    return UsageError(fmt::format("--{} needs ids, not '{}'", name, word),
+    return UsageError(fmt::format("--{} needs ids, not '{}'", given.option.name, word),
                       "give numbers, separated by commas; pgrep -d, NAME prints such a list");
   };
-  for (const std::string& word : arguments.list(name)) {
+  for (const std::string& word : given.list()) {
     const auto id = parse_unsigned(word);
     if (!id || *id == 0 || *id > INT32_MAX) throw bad(word);
     ids.push_back(*id);
   }
-  if (ids.empty() && arguments.has(name)) throw bad("");
+  if (ids.empty() && given.given()) throw bad("");
   return ids;
 }
 
 }  // namespace
 
-std::vector<Option> target_options(char tid_letter) {
-  return {
-      {"pid", 'p', "PIDS", "attach to these processes, with their threads and new children",
-       Completion::kPid},
-      {"tid", tid_letter, "TIDS", "attach to these threads alone", Completion::kPid},
-      {"all-cpus", 'a', "", "watch everything, on all CPUs"},
-      {"cpu", 'C', "LIST", "watch everything on these CPUs, such as 0-3,8; or limit -p to them"},
-      {"cgroup", 'G', "NAMES", "watch these cgroups, and those within them"},
-  };
-}
-
-record::Target target_from(const Arguments& arguments) {
-  record::Target target{.command = arguments.workload,
-                        .pids = ids_from(arguments, "pid"),
-                        .tids = ids_from(arguments, "tid"),
-                        .cgroups = arguments.list("cgroup"),
-                        .all_cpus = arguments.has("all-cpus")};
-  if (const auto text = arguments.text("cpu")) {
+record::Target target_from(const TargetOptions& options, const std::vector<std::string>& command) {
+  record::Target target{.command = command,
+                        .pids = ids_from(options.pid),
+                        .tids = ids_from(options.tid),
+                        .cgroups = options.cgroup.list(),
+                        .all_cpus = options.all_cpus};
+  if (const auto& text = options.cpu) {
     target.cpus = parse_cpu_list(*text).value_or(target.cpus);
     if (target.cpus.empty()) {
       throw UsageError(fmt::format("'{}' is no list of CPUs", *text), "write it like 0-3,8");
@@ -57,9 +46,9 @@ record::Target target_from(const Arguments& arguments) {
   return target;
 }
 
-uint64_t nanoseconds_from(const Arguments& arguments, std::string_view name, double unit) {
+uint64_t nanoseconds_from(const Decimal& time, double unit) {
   constexpr double kCentury = 3e18;
-  return static_cast<uint64_t>(std::min(arguments.decimal(name).value_or(0) * unit, kCentury));
+  return static_cast<uint64_t>(std::min(time.value_or(0) * unit, kCentury));
 }
 
 int pass_on(const record::Ending& ending) {

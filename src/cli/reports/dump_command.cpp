@@ -4,23 +4,30 @@
 #include "report_commands.h"
 
 namespace amdmem::cli {
+namespace {
 
-int run_dump(const Arguments& arguments, Console& console) {
-  for (const Option& filter : filter_options()) {
-    if (!arguments.has(filter.name)) continue;
-    throw UsageError(fmt::format("a dump shows every record, so it takes no --{}", filter.name),
-                     "use amdmem script to list some of the samples");
-  }
-  const perfdata::Recording recording(input_path(arguments), session_options(arguments).read,
+struct DumpArguments : Arguments {
+  Text input{this, input_option(Inputs::kOne)};
+  Flag force{this, force_option()};
+  Flag verbose{this, {"verbose", 'v', "", "show the bytes of every record"}};
+};
+
+int run_dump(const DumpArguments& arguments, Console& console) {
+  dump_recording(arguments.input, arguments.force, arguments.verbose, console);
+  return kSuccess;
+}
+
+}  // namespace
+
+void dump_recording(const Text& input, bool force, bool with_bytes, Console& console) {
+  const perfdata::Recording recording(input_path(input), {.accept_cut_off = force},
                                       console.diagnostics);
   const Pager pager(console);
-  const bool with_bytes = arguments.has("verbose");
   render::print_header(analysis::header_facts(recording), console.out);
   analysis::dump_records(recording, [&](const analysis::DumpedRecord& record) {
     render::print_record(record, with_bytes, console.out);
   });
   render::print_record_counts(analysis::count_records(recording), console.out);
-  return kSuccess;
 }
 
 Command dump_command() {
@@ -34,12 +41,9 @@ Command dump_command() {
           "fetch registers field by field if it was recorded with --raw, the software source's "
           "neighbouring accesses, and the entries of the heap log. A record that amdmem cannot "
           "wholly decode is also shown as bytes.",
-      .options = {input_option(Inputs::kOne),
-                  force_option(),
-                  {"verbose", 'v', "", "show the bytes of every record"}},
       .examples = {{"Look at the IBS registers of each sample",
                     "amdmem record --raw ./program && amdmem dump"}},
-      .run = run_dump,
+      .action = action<run_dump>(),
   };
 }
 

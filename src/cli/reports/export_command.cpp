@@ -10,8 +10,28 @@ namespace {
 
 const std::vector<std::string> kFormats{"pprof", "folded", "csv"};
 
-std::string chosen_format(const Arguments& arguments, const std::string& path) {
-  if (const auto format = arguments.text("format")) return *format;
+struct ExportArguments : Arguments {
+  Text input{this, input_option(Inputs::kSeveral)};
+  Text format{this,
+              {"format", 0, "FORMAT", "pprof, folded or csv (default: by the name after -o)",
+               Completion::kChoice, kFormats}};
+  Text output{this,
+              {"output", 'o', "FILE", "write here (default: standard output)", Completion::kFile}};
+  Text count{this,
+             {"count",
+              0,
+              "WHAT",
+              "what folded stacks count (default: samples)",
+              Completion::kChoice,
+              {"samples", "weight"}}};
+  Flag types{this,
+             {"types", 0, "", "add source line, data type, field and allocation site to csv"}};
+  Text type{this, access_option()};
+  InputOptions inputs{this, input, type};
+};
+
+std::string chosen_format(const ExportArguments& arguments, const std::string& path) {
+  if (const auto& format = arguments.format) return *format;
   for (const std::string& format : kFormats) {
     if (path.ends_with("." + format)) return format;
   }
@@ -20,32 +40,32 @@ std::string chosen_format(const Arguments& arguments, const std::string& path) {
                    "add --format pprof, folded or csv, or end the name after -o in one of those");
 }
 
-void refuse_unless(const Arguments& arguments, std::string_view option, bool applies) {
-  if (applies || !arguments.has(option)) return;
-  throw UsageError(fmt::format("--{} does not apply to this format", option),
+void refuse_unless(const Field& field, bool applies) {
+  if (applies || !field.given()) return;
+  throw UsageError(fmt::format("--{} does not apply to this format", field.option.name),
                    "see amdmem export --help");
 }
 
-int run_export(const Arguments& arguments, Console& console) {
-  const std::string path = arguments.text("output").value_or("-");
+int run_export(const ExportArguments& arguments, Console& console) {
+  const std::string path = arguments.output.value_or("-");
   const std::string format = chosen_format(arguments, path);
-  refuse_unless(arguments, "count", format == "folded");
-  refuse_unless(arguments, "types", format == "csv");
+  refuse_unless(arguments.count, format == "folded");
+  refuse_unless(arguments.types, format == "csv");
   if (format == "pprof" && path == "-" && isatty(STDOUT_FILENO) != 0) {
     throw UsageError("a pprof profile is binary, and the output is a terminal",
                      "add -o profile.pb.gz");
   }
-  const analysis::Sessions& sessions = open_sessions(arguments, console);
+  const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
   if (format == "csv") {
     write_output_file(path, console, [&](Output& out) {
-      render::write_csv(sessions, arguments.has("types"), path != "-" || output_is_a_file(), out);
+      render::write_csv(sessions, arguments.types, path != "-" || output_is_a_file(), out);
     });
     return kSuccess;
   }
   const analysis::StackProfile profile = analysis::build_stack_profile(sessions, format == "pprof");
   write_output_file(path, console, [&](Output& out) {
     format == "pprof" ? render::write_pprof(profile, out)
-                      : render::write_folded(profile, arguments.text("count") == "weight", out);
+                      : render::write_folded(profile, arguments.count == "weight", out);
   });
   return kSuccess;
 }
@@ -63,28 +83,13 @@ Command export_command() {
           "each sample, for DuckDB, ClickHouse, Spark or SQLite; an unknown value is an empty "
           "field.\n\n"
           "In pprof and folded output, several recordings add up by build id and symbol.",
-      .options = with_input_options(
-          {
-              {"format", 0, "FORMAT", "pprof, folded or csv (default: by the name after -o)",
-               Completion::kChoice, kFormats},
-              {"output", 'o', "FILE", "write here (default: standard output)", Completion::kFile},
-              {"count",
-               0,
-               "WHAT",
-               "what folded stacks count (default: samples)",
-               Completion::kChoice,
-               {"samples", "weight"}},
-              {"types", 0, "", "add source line, data type, field and allocation site to csv"},
-              access_option(),
-          },
-          Inputs::kSeveral),
       .examples = {{"Browse in pprof",
                     "amdmem export -o profile.pb.gz && go tool pprof -top profile.pb.gz"},
                    {"Draw a flame graph of load latency",
                     "amdmem export --format folded --count weight | flamegraph.pl > latency.svg"},
                    {"Put two machines' samples in one table",
                     "amdmem export -i a.data -i b.data -o samples.csv"}},
-      .run = run_export,
+      .action = action<run_export>(),
   };
 }
 

@@ -10,6 +10,6 @@ Command dump_command();
 Command export_command();
 
 // Also report -D.
-int run_dump(const Arguments& arguments, Console& console);
+void dump_recording(const Text& input, bool force, bool with_bytes, Console& console);
 
 }  // namespace amdmem::cli

@@ -26,10 +26,10 @@ void require_sample_field(const analysis::Sessions& sessions, uint64_t field, st
               fmt::format("record again with {}", option));
 }
 
-std::optional<ReportMode> chosen_mode(const Arguments& arguments,
+std::optional<ReportMode> chosen_mode(const ReportArguments& arguments,
                                       const analysis::Sessions& sessions,
                                       Diagnostics& diagnostics) {
-  if (arguments.has("branch-stack")) {
+  if (arguments.branch_stack) {
     require_sample_field(sessions, PERF_SAMPLE_BRANCH_STACK, "branch stacks", "-b or -j");
     return ReportMode::kBranch;
   }
@@ -38,16 +38,17 @@ std::optional<ReportMode> chosen_mode(const Arguments& arguments,
     has_memory = has_memory || session->has_memory_samples();
     if (session->has_memory_samples()) continue;
     const Error lack = session->no_memory_samples();
-    for (const char* option : {"mem-mode", "type", "phys-data", "data-page-size", "type-profile"}) {
-      if (arguments.has(option)) throw Error(lack);
+    if (arguments.mem_mode || arguments.type || arguments.phys_data || arguments.data_page_size ||
+        arguments.type_profile) {
+      throw Error(lack);
     }
     if (session->recording().aux_trace() != perfdata::AuxTrace::kNone) {
       diagnostics.warn(fmt::format("{}; {}", lack.what(), lack.remedy()));
-    } else if (!arguments.has("quiet")) {
+    } else if (!arguments.quiet) {
       diagnostics.note(lack.what());
     }
   }
-  if (!has_memory && arguments.has("no-branch-stack")) return ReportMode::kPlain;
+  if (!has_memory && arguments.no_branch_stack) return ReportMode::kPlain;
   return std::nullopt;
 }
 
@@ -60,31 +61,31 @@ Names given_or_extended(Names given, Names defaults) {
   return defaults;
 }
 
-void choose_columns(const Arguments& arguments, ReportQuery& query) {
+void choose_columns(const ReportArguments& arguments, ReportQuery& query) {
   const auto drop = [&](const Names& keys) {
     for (const std::string& key : keys) std::erase(query.sort, key);
   };
-  if (arguments.has("type-profile")) {
+  if (arguments.type_profile) {
     query.sort = {"mem", "snoop", "tlb", "type"};
-  } else if (arguments.list("type") == Names{"store"}) {
+  } else if (arguments.type.list() == Names{"store"}) {
     drop({"local_weight", "snoop", "blocked", "local_ins_lat", "local_p_stage_cyc"});
-  } else if (arguments.has("phys-data") || arguments.has("data-page-size")) {
+  } else if (arguments.phys_data || arguments.data_page_size) {
     drop({"local_ins_lat", "local_p_stage_cyc"});
   }
-  if (arguments.has("show-cpu-utilization")) {
+  if (arguments.show_cpu_utilization) {
     query.fields.insert(query.fields.begin() + 1, {"overhead_sys", "overhead_us"});
   }
-  if (arguments.has("show-total-period")) query.fields.emplace_back("period");
+  if (arguments.show_total_period) query.fields.emplace_back("period");
 
-  const Names fields = arguments.list("fields");
+  const Names fields = arguments.columns.list();
   const bool fields_say_all = !fields.empty() && !fields[0].starts_with('+');
   query.fields = given_or_extended(fields, query.fields);
-  query.sort = fields_say_all && !arguments.has("sort")
+  query.sort = fields_say_all && !arguments.sort.given()
                    ? Names{}
-                   : given_or_extended(arguments.list("sort"), query.sort);
-  if (arguments.has("phys-data")) query.sort.emplace_back("phys_daddr");
-  if (arguments.has("data-page-size")) query.sort.emplace_back("data_page_size");
-  if (arguments.has("type-profile") && join(query.sort, ",").find("type") == std::string::npos) {
+                   : given_or_extended(arguments.sort.list(), query.sort);
+  if (arguments.phys_data) query.sort.emplace_back("phys_daddr");
+  if (arguments.data_page_size) query.sort.emplace_back("data_page_size");
+  if (arguments.type_profile && join(query.sort, ",").find("type") == std::string::npos) {
     query.sort.emplace_back("type");
   }
 }
@@ -125,12 +126,12 @@ void apply_call_graph_word(const std::string& word, ReportRequest& request) {
   }
 }
 
-void choose_call_graph(const Arguments& arguments, const analysis::Sessions& sessions,
+void choose_call_graph(const ReportArguments& arguments, const analysis::Sessions& sessions,
                        ReportRequest& request) {
-  Names words = arguments.list("call-graph");
+  Names words = arguments.call_graph.list();
   // The value is optional, so after a space it arrives as an operand.
   for (const std::string& operand : arguments.operands) {
-    if (!arguments.has("call-graph")) {
+    if (!arguments.call_graph.given()) {
       throw UsageError(fmt::format("unexpected argument '{}'", operand),
                        "name a recording with -i FILE");
     }
@@ -138,33 +139,32 @@ void choose_call_graph(const Arguments& arguments, const analysis::Sessions& ses
   }
   ReportQuery& query = request.query;
   if (std::count(words.begin(), words.end(), "none") > 0) return query.call_graph.reset();
-  if (arguments.has("call-graph") || arguments.has("inverted")) {
+  if (arguments.call_graph.given() || arguments.inverted) {
     require_sample_field(sessions, PERF_SAMPLE_CALLCHAIN, "call chains", "-g");
     query.call_graph.emplace();
   }
   if (!query.call_graph) return;
-  query.call_graph->callers_first = arguments.has("inverted");
-  query.call_graph->max_depth = arguments.integer("max-stack", 1).value_or(SIZE_MAX);
-  if (arguments.has("percent-limit")) query.call_graph->min_percent = query.percent_limit;
+  query.call_graph->callers_first = arguments.inverted;
+  query.call_graph->max_depth = arguments.max_stack.value_or(SIZE_MAX);
+  if (arguments.percent_limit.given()) query.call_graph->min_percent = query.percent_limit;
   for (const std::string& word : words) apply_call_graph_word(word, request);
   request.call_trees.min_percent = query.call_graph->min_percent;
 }
 
 }  // namespace
 
-ReportRequest report_request(const Arguments& arguments, const analysis::Sessions& sessions,
+ReportRequest report_request(const ReportArguments& arguments, const analysis::Sessions& sessions,
                              Diagnostics& diagnostics) {
   ReportRequest request{
       analysis::default_query(sessions, chosen_mode(arguments, sessions, diagnostics))};
   ReportQuery& query = request.query;
   choose_columns(arguments, query);
-  query.percent_limit = arguments.decimal("percent-limit").value_or(0);
-  query.relative_percent = arguments.text("percentage") == "relative";
-  query.hide_unresolved = arguments.has("hide-unresolved");
-  query.full_paths = arguments.has("verbose");
-  if (const auto size = arguments.text("cacheline-size")) query.line_size = *parse_unsigned(*size);
-  if (const auto quantum = arguments.text("time-quantum"))
-    query.time_quantum = time_quantum(*quantum);
+  query.percent_limit = arguments.percent_limit.value_or(0);
+  query.relative_percent = arguments.percentage == "relative";
+  query.hide_unresolved = arguments.hide_unresolved;
+  query.full_paths = arguments.verbose;
+  query.line_size = arguments.cacheline_size.value_or(query.line_size);
+  if (const auto& quantum = arguments.time_quantum) query.time_quantum = time_quantum(*quantum);
   choose_call_graph(arguments, sessions, request);
   return request;
 }

@@ -3,6 +3,7 @@
 #include "amdmem/analysis/report.h"
 #include "amdmem/cli/command.h"
 #include "amdmem/render/call_tree_text.h"
+#include "report_arguments.h"
 
 namespace amdmem::cli {
 
@@ -12,7 +13,7 @@ struct ReportRequest {
 };
 
 // What report's options ask of these recordings. Throws Error if they lack it.
-ReportRequest report_request(const Arguments& arguments, const analysis::Sessions& sessions,
+ReportRequest report_request(const ReportArguments& arguments, const analysis::Sessions& sessions,
                              Diagnostics& diagnostics);
 
 }  // namespace amdmem::cli

@@ -8,16 +8,36 @@
 namespace amdmem::cli {
 namespace {
 
-int run_script(const Arguments& arguments, Console& console) {
-  const auto session = open_session(input_path(arguments), arguments, console);
+struct ScriptArguments : Arguments {
+  Text input{this, input_option(Inputs::kOne)};
+  Text columns{this,
+               {"fields", 'F', "FIELDS", "print these fields", Completion::kChoiceList,
+                analysis::script_field_names()}};
+  Text type{
+      this,
+      {"type", 0, "LIST", access_option().help, Completion::kChoiceList, access_option().choices}};
+  Flag ns{this, {"ns", 0, "", "print times to the nanosecond"}};
+  Flag hide_call_graph{this,
+                       {"hide-call-graph", 'G', "", "print the sampled code without its callers"}};
+  Integer max_stack{this, {"max-stack", 0, "N", "print at most N frames of each call chain"}, 1};
+  Flag no_inline{this, {"no-inline", 0, "", "leave inlined functions out of unwound call chains"}};
+  Flag full_source_path{this,
+                        {"full-source-path", 0, "", "print whole paths in the srcline field"}};
+  Flag header{this, {"header", 0, "", "begin with the machine, command and events"}};
+  Flag header_only{this, {"header-only", 0, "", "show only those"}};
+  InputOptions inputs{this, input, type};
+};
+
+int run_script(const ScriptArguments& arguments, Console& console) {
+  const auto session = open_session(arguments.inputs, console);
   const perfdata::Recording& recording = session->recording();
   const render::ScriptFormat format{
-      .events = analysis::choose_script_fields(recording, arguments.all("fields")),
-      .nanoseconds = arguments.has("ns"),
-      .call_chains = !arguments.has("hide-call-graph"),
-      .inlined_frames = !arguments.has("no-inline"),
-      .full_source_paths = arguments.has("full-source-path"),
-      .max_stack = arguments.integer("max-stack", 1).value_or(SIZE_MAX),
+      .events = analysis::choose_script_fields(recording, arguments.columns.all()),
+      .nanoseconds = arguments.ns,
+      .call_chains = !arguments.hide_call_graph,
+      .inlined_frames = !arguments.no_inline,
+      .full_source_paths = arguments.full_source_path,
+      .max_stack = arguments.max_stack.value_or(SIZE_MAX),
       .shows_progress = output_is_a_file(),
   };
   if (recording.aux_trace() != perfdata::AuxTrace::kNone && !session->has_memory_samples()) {
@@ -25,10 +45,10 @@ int run_script(const Arguments& arguments, Console& console) {
     console.diagnostics.warn(fmt::format("{}; {}", lack.what(), lack.remedy()));
   }
   const Pager pager(console);
-  if (arguments.has("header") || arguments.has("header-only")) {
+  if (arguments.header || arguments.header_only) {
     render::print_header(analysis::header_facts(recording), console.out);
   }
-  if (!arguments.has("header-only")) render::print_script(*session, format, console.out);
+  if (!arguments.header_only) render::print_script(*session, format, console.out);
   return kSuccess;
 }
 
@@ -45,26 +65,11 @@ Command script_command() {
           "-F takes a whole list, or changes to the default such as +addr,+data_src,-period. A "
           "prefix hw:, sw:, raw:, trace: or break: limits it to events of that type. The order of "
           "the fields on a line is fixed.",
-      .options = with_input_options(
-          {
-              {"fields", 'F', "FIELDS", "print these fields", Completion::kChoiceList,
-               analysis::script_field_names()},
-              {"type", 0, "LIST", access_option().help, Completion::kChoiceList,
-               access_option().choices},
-              {"ns", 0, "", "print times to the nanosecond"},
-              {"hide-call-graph", 'G', "", "print the sampled code without its callers"},
-              {"max-stack", 0, "N", "print at most N frames of each call chain"},
-              {"no-inline", 0, "", "leave inlined functions out of unwound call chains"},
-              {"full-source-path", 0, "", "print whole paths in the srcline field"},
-              {"header", 0, "", "begin with the machine, command and events"},
-              {"header-only", 0, "", "show only those"},
-          },
-          Inputs::kOne),
       .examples = {{"List each access with its address, source and latency",
                     "amdmem script -F tid,time,addr,data_src,weight,ip,sym"},
                    {"List branches with their speculation outcomes",
                     "amdmem script -F brstacksym"}},
-      .run = run_script,
+      .action = action<run_script>(),
   };
 }
 

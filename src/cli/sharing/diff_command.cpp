@@ -6,13 +6,21 @@
 namespace amdmem::cli {
 namespace {
 
-int run_diff(const Arguments& arguments, Console& console) {
-  const Gate gate(arguments);
-  analysis::SharingOptions options = line_size_from(arguments);
+struct DiffArguments : Arguments {
+  Flag json{this, {"json", 0, "", "print JSON"}};
+  Flag stdio{this, {"stdio", 0, "", "print text (the default)"}};
+  GateOptions gate{this, "any new finding"};
+  LineSizeOptions line_size{this};
+  ReadingOptions reading{this};
+};
+
+int run_diff(const DiffArguments& arguments, Console& console) {
+  const Gate gate(arguments.gate);
+  analysis::SharingOptions options = line_size_from(arguments.line_size);
   options.call_graphs = false;
   const auto analyse = [&](const std::string& path) {
-    analysis::SharingReport report =
-        analysis::find_sharing(*open_session(path, arguments, console), options);
+    analysis::SharingReport report = analysis::find_sharing(
+        *open_session(path, session_options(arguments.reading), console), options);
     if (report.samples == 0)
       console.diagnostics.warn(path + " has no samples, so it shows no contention");
     return report;
@@ -21,7 +29,7 @@ int run_diff(const Arguments& arguments, Console& console) {
   analysis::SharingReport before = analyse(paths.empty() ? "perf.data.old" : paths[0]);
   const analysis::SharingDiff diff = analysis::compare_sharing(
       std::move(before), analyse(paths.size() < 2 ? "perf.data" : paths[1]));
-  if (arguments.has("json")) {
+  if (arguments.json) {
     render::print_diff_json(diff, console.out);
   } else {
     const Pager pager(console);
@@ -35,7 +43,7 @@ int run_diff(const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command diff_command() {
-  Command command{
+  return {
       .name = "diff",
       .summary = "compare two recordings: what was fixed, what is new",
       .operands = "[BEFORE [AFTER]]",
@@ -46,18 +54,12 @@ Command diff_command() {
           "Findings are matched by object, field and function, never by address, so the two runs "
           "may be of different builds. Names come from each recording's own binaries: after a "
           "rebuild in place, the earlier one is found in the build-id cache.",
-      .options = {{"json", 0, "", "print JSON"}, {"stdio", 0, "", "print text (the default)"}},
       .examples = {{"Check a fix", "amdmem diff before.data after.data"},
                    {"Fail a build that adds false sharing costing 1% or more",
                     "amdmem diff --fail-on false-sharing --min-cost 1 main.data branch.data"}},
       .max_operands = 2,
       .operand_completion = Completion::kRecording,
-      .run = run_diff};
-  for (const auto& group :
-       {Gate::options("any new finding"), line_size_options(), reading_options()}) {
-    command.options.insert(command.options.end(), group.begin(), group.end());
-  }
-  return command;
+      .action = action<run_diff>()};
 }
 
 }  // namespace amdmem::cli

@@ -8,21 +8,9 @@ namespace amdmem::cli {
 
 using analysis::Verdict;
 
-std::vector<Option> Gate::options(std::string_view which_findings) {
-  return {
-      {"fail-on",
-       0,
-       "KIND",
-       fmt::format("exit 3 on {} of this kind; a mixed one is of both", which_findings),
-       Completion::kChoice,
-       {"false-sharing", "true-sharing", "any"}},
-      {"min-cost", 0, "PERCENT", "with --fail-on, overlook findings that cost less"},
-  };
-}
-
-Gate::Gate(const Arguments& arguments)
-    : kind_(arguments.text("fail-on")), min_cost_(arguments.decimal("min-cost").value_or(0)) {
-  if (!kind_ && arguments.has("min-cost")) {
+Gate::Gate(const GateOptions& options)
+    : kind_(options.fail_on), min_cost_(options.min_cost.value_or(0)) {
+  if (!kind_ && options.min_cost.given()) {
     throw UsageError("--min-cost does nothing without --fail-on", "add --fail-on false-sharing");
   }
 }

@@ -1,23 +1,32 @@
 #pragma once
 
+#include <fmt/core.h>
 #include "amdmem/analysis/sharing.h"
 #include "amdmem/cli/command.h"
 
 namespace amdmem::cli {
 
 Command c2c_command();
-int run_c2c(const Arguments& arguments, Console& console);
-// The options that c2c hands on to record.
-std::vector<Option> c2c_recording_options();
-
 Command diff_command();
 
-// --fail-on and --min-cost.
+struct GateOptions {
+  Arguments* owner;
+  std::string_view which_findings;
+
+  Text fail_on{owner,
+               {"fail-on",
+                0,
+                "KIND",
+                fmt::format("exit 3 on {} of this kind; a mixed one is of both", which_findings),
+                Completion::kChoice,
+                {"false-sharing", "true-sharing", "any"}}};
+  Decimal min_cost{owner,
+                   {"min-cost", 0, "PERCENT", "with --fail-on, overlook findings that cost less"}};
+};
+
 class Gate {
  public:
-  static std::vector<Option> options(std::string_view which_findings);
-
-  explicit Gate(const Arguments& arguments);
+  explicit Gate(const GateOptions& options);
   [[nodiscard]] bool is_set() const { return kind_.has_value(); }
   // Says on standard error why it trips.
   [[nodiscard]] ExitStatus check(const std::vector<analysis::Finding>& findings,
@@ -28,8 +37,21 @@ class Gate {
   double min_cost_;
 };
 
-// --cacheline-size and --double-cl.
-std::vector<Option> line_size_options();
-analysis::SharingOptions line_size_from(const Arguments& arguments);
+struct LineSizeOptions {
+  Arguments* owner;
+
+  Integer cacheline_size{owner,
+                         {"cacheline-size",
+                          0,
+                          "BYTES",
+                          "judge by lines of this size rather than the recorded machine's",
+                          Completion::kChoice,
+                          {"32", "64", "128"}}};
+  Flag double_cl{
+      owner,
+      {"double-cl", 0, "", "judge by pairs of lines, which adjacent-line prefetch moves together"}};
+};
+
+analysis::SharingOptions line_size_from(const LineSizeOptions& options);
 
 }  // namespace amdmem::cli

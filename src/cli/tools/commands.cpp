@@ -13,12 +13,24 @@
 namespace amdmem::cli {
 namespace {
 
-int run_annotate(const Arguments& arguments, Console& console) {
-  const auto session = open_session(input_path(arguments), arguments, console);
-  std::vector<std::string> names = arguments.all("function");
+struct AnnotateArguments : Arguments {
+  Text input{this, input_option(Inputs::kOne)};
+  Text function{
+      this,
+      {.name = "function", .letter = 's', .value = "SYMBOL", .help = "the same as an operand"}};
+  Flag stdio{this,
+             {.name = "stdio", .help = "print text, which is the default", .aliases = {"stdio2"}}};
+  Flag json{this, {.name = "json", .help = "print one JSON object"}};
+  Text type{this, access_option()};
+  InputOptions inputs{this, input, type};
+};
+
+int run_annotate(const AnnotateArguments& arguments, Console& console) {
+  const auto session = open_session(arguments.inputs, console);
+  std::vector<std::string> names = arguments.function.all();
   names.insert(names.end(), arguments.operands.begin(), arguments.operands.end());
   const analysis::Annotation annotation = analysis::annotate(*session, names);
-  if (arguments.has("json")) {
+  if (arguments.json) {
     render::print_annotation_json(annotation, console.out);
     return kSuccess;
   }
@@ -44,17 +56,11 @@ Command annotate_command() {
           "standard library appears under the line that uses it. Latency is N/A where the source "
           "does not "
           "measure it. Only x86-64 code can be listed.",
-      .options = with_input_options(
-          {{.name = "function", .letter = 's', .value = "SYMBOL", .help = "the same as an operand"},
-           {.name = "stdio", .help = "print text, which is the default", .aliases = {"stdio2"}},
-           {.name = "json", .help = "print one JSON object"},
-           access_option()},
-          Inputs::kOne),
       .examples = {{"see which fields a function touches", "amdmem annotate count_miss"},
                    {"only the stores of one thread",
                     "amdmem annotate -t store --tid 4321 Queue::push"}},
       .max_operands = SIZE_MAX,
-      .run = run_annotate,
+      .action = action<run_annotate>(),
   };
 }
 
@@ -72,20 +78,36 @@ void check_archive_path(const std::string& output, const std::string& input) {
   }
 }
 
-int run_archive(const Arguments& arguments, Console& console) {
-  if (!arguments.operands.empty() && arguments.has("input"))
+struct ArchiveArguments : Arguments {
+  Text input{this,
+             {.name = "input",
+              .letter = 'i',
+              .value = "FILE",
+              .help = "the same as RECORDING",
+              .completion = Completion::kRecording}};
+  Text output{this,
+              {.name = "output",
+               .letter = 'o',
+               .value = "FILE",
+               .help = "the archive to write (default: RECORDING.tar)",
+               .completion = Completion::kFile}};
+  ReadingOptions reading{this};
+};
+
+int run_archive(const ArchiveArguments& arguments, Console& console) {
+  if (!arguments.operands.empty() && arguments.input.given())
     throw UsageError("two recordings are named", "give either RECORDING or -i");
-  std::string input = arguments.operands.empty() ? arguments.text("input").value_or("perf.data")
-                                                 : arguments.operands[0];
+  std::string input =
+      arguments.operands.empty() ? arguments.input.value_or("perf.data") : arguments.operands[0];
   while (input.size() > 1 && input.ends_with('/')) input.pop_back();
-  const std::string output = arguments.text("output").value_or(input + ".tar");
+  const std::string output = arguments.output.value_or(input + ".tar");
   if (input == "-" || output == "-")
     throw UsageError("archive works on files, not pipes",
                      "save the recording first, and name a file with -o");
   if (symbols::is_archive(input))
     throw UsageError(input + " is an archive already", "name a recording");
   check_archive_path(output, input);
-  const auto session = open_session(input, arguments, console);
+  const auto session = open_session(input, session_options(arguments.reading), console);
   const symbols::ArchiveSummary summary =
       symbols::write_archive(output, session->recording(), session->spaces(), session->heap(),
                              session->symbolizer().files());
@@ -96,17 +118,6 @@ int run_archive(const Arguments& arguments, Console& console) {
 }
 
 Command archive_command() {
-  std::vector<Option> options{{.name = "input",
-                               .letter = 'i',
-                               .value = "FILE",
-                               .help = "the same as RECORDING",
-                               .completion = Completion::kRecording},
-                              {.name = "output",
-                               .letter = 'o',
-                               .value = "FILE",
-                               .help = "the archive to write (default: RECORDING.tar)",
-                               .completion = Completion::kFile}};
-  for (Option& option : reading_options()) options.push_back(std::move(option));
   return {
       .name = "archive",
       .summary = "pack a recording with its binaries, for analysis elsewhere",
@@ -122,12 +133,12 @@ Command archive_command() {
           "binaries beside the unpacked perf.data. The archive is created with mode 0600, since it "
           "shows as much "
           "as the recording does.",
-      .options = std::move(options),
+
       .examples = {{"pack perf.data into perf.data.tar", "amdmem archive"},
                    {"read it on another machine", "amdmem c2c -i perf.data.tar"}},
       .max_operands = 1,
       .operand_completion = Completion::kRecording,
-      .run = run_archive,
+      .action = action<run_archive>(),
   };
 }
 
@@ -162,7 +173,7 @@ Command completion_command() {
       .max_operands = 1,
       .operand_completion = Completion::kChoice,
       .operand_choices = {"bash", "zsh", "fish"},
-      .run = run_completion,
+      .action = action<run_completion>(),
   };
 }
 

@@ -23,7 +23,7 @@ std::vector<std::string> spellings(const Option& option) {
 }
 
 std::vector<Option> options_of(const Command& command) {
-  std::vector<Option> options = command.options;
+  std::vector<Option> options = command.options();
   options.push_back({.name = "help", .letter = 'h', .help = "show this help"});
   return options;
 }
@@ -40,7 +40,7 @@ std::string offer(Completion completion, const std::vector<std::string>& choices
 std::vector<std::pair<std::vector<std::string>, std::string>> value_table() {
   std::vector<std::pair<std::vector<std::string>, std::string>> table;
   for (const Command& command : commands()) {
-    for (const Option& option : command.options) {
+    for (const Option& option : command.options()) {
       if (option.value.empty()) continue;
       std::vector<std::string> keys;
       for (const std::string& word : spellings(option))
