@@ -14,6 +14,7 @@ using namespace amdmem;
 namespace {
 
 constexpr size_t kRingBytes = 512 << 10, kCpus = 16, kSamplesPerRing = 2000, kRounds = 300;
+constexpr uint64_t kInstructions = 1000, kLoad = 0x229080142, kStore = 0x229080144;
 
 double thread_seconds() {
   timespec time{};
@@ -28,16 +29,14 @@ struct Producer {
   record::Ring ring{control, data, SIZE_MAX};
 
   void fill(const perf_event_attr& attr, uint64_t time, unsigned percent, std::mt19937& random) {
-    ByteBuffer records, raw;
+    ByteBuffer records;
     for (size_t count = 0; count < kSamplesPerRing; ++count) {
-      const uint64_t data3 = random() % 100 < percent ? 0x1060001 + random() % 2 : 0;
-      raw.clear();
-      raw.put(uint32_t{0xbff}).put(std::array<uint64_t, 8>{0, 0, 0, 0, data3, random()});
-      // No data source, so the registers are decoded as on the oldest kernels.
-      encode_sample(
-          attr,
-          perfdata::Sample{.misc = PERF_RECORD_MISC_USER, .time = time + count, .raw = raw.bytes()},
-          records);
+      perfdata::Sample sample{.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_EXACT_IP,
+                              .ip = random() % kInstructions,
+                              .time = time + count,
+                              .addr = random()};
+      if (random() % 100 < percent) sample.data_src.word = random() % 2 == 0 ? kLoad : kStore;
+      encode_sample(attr, sample, records);
     }
     for (const std::byte byte : records.bytes()) data[control.data_head++ % kRingBytes] = byte;
   }
@@ -49,13 +48,14 @@ int main(int count, char** words) {
   if (count != 3) return 2;
   const pmu::Capabilities machine{.ibs = pmu::Pmu{}};
   const pmu::IbsPlan plan = pmu::plan_ibs({}, machine);
-  const auto source = record::make_ibs_source({}, machine.cpu);
+  const auto source = record::make_ibs_source({}, machine);
   Diagnostics diagnostics;
   record::ProcessTable processes;
+  record::CodeReader code(processes, diagnostics);
   record::RecordingOutput output({words[1]}, {{plan.stored, {1}, plan.name}}, {}, 0);
   const std::vector inputs(kCpus,
                            record::Pipeline::Input{.attr = plan.kernel, .source = source.get()});
-  record::Pipeline pipeline(inputs, {}, processes, output, diagnostics);
+  record::Pipeline pipeline(inputs, {}, processes, code, output, diagnostics);
   output.commit();
 
   std::vector<Producer> producers(kCpus);

@@ -42,7 +42,7 @@ def drain_rate(out: Path) -> None:
 
 
 def file_size(scratch: Path) -> None:
-    env = Double(scratch / "double").env()
+    env = Double(scratch / "double", ops="mix").env()
     out = scratch / "sized.data"
     recorders: dict[str, list[object]] = {
         "perf mem record's event": ["perf", "record", "-N", "-e", "ibs_op//", "-d", "-W"],

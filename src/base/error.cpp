@@ -20,8 +20,9 @@ const char* usual_remedy(int error_number) {
       return "check the permissions, or run as a user who has them";
     case ENOSPC:
     case EDQUOT:
-    case EFBIG:
       return "free some space, or write to another file system";
+    case EFBIG:
+      return "raise the limit on file size (ulimit -f), or write to another file system";
     case EROFS:
       return "write to another file system";
     case EMFILE:

@@ -5,6 +5,6 @@ layer_sources = files(
   'file.cpp',
   'output.cpp',
   'parallel.cpp',
-  'text.cpp',
+  'startup.cpp', 'text.cpp',
 )
 layer_deps = [absl_dep, fmt_dep, threads_dep]

@@ -1,3 +1,7 @@
+#include "amdmem/base/startup.h"
 #include "amdmem/cli/command.h"
 
-int main(int argc, char** argv) { return amdmem::cli::run({argv, argv + argc}); }
+int main(int argc, char** argv) {
+  amdmem::prepare_process();
+  return amdmem::cli::run({argv, argv + argc});
+}

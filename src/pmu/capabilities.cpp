@@ -197,7 +197,9 @@ Capabilities read_capabilities() {
   const std::string status = read_file("/proc/self/status").value_or("");
   const uint64_t held =
       parse_unsigned(fmt::format("0x{}", named_field(status, "CapEff"))).value_or(0);
-  found.privileged = bit_field(held, CAP_SYS_ADMIN, 1) != 0 || bit_field(held, CAP_PERFMON, 1) != 0;
+  found.is_admin = bit_field(held, CAP_SYS_ADMIN, 1) != 0;
+  found.is_root = named_field(status, "Uid").starts_with("0\t");
+  found.privileged = found.is_admin || bit_field(held, CAP_PERFMON, 1) != 0;
   found.has_seccomp_filter = named_field(status, "Seccomp") == "2";
   return found;
 }

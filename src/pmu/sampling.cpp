@@ -81,7 +81,14 @@ void adjust_period(EventPlan& plan, uint64_t possible, std::string_view rule) {
   plan.kernel.sample_period = possible;
 }
 
-void set_hardware_filters(const SamplingRequest& request, const Pmu& ibs, IbsPlan& plan) {
+// Only Zen 6 shows it, by what Linux 7.1 added for that CPU.
+bool is_surely_after_linux_7_0(const Pmu& ibs) {
+  return ibs.has("strmst") || ibs.caps.contains("rmtsocket");
+}
+
+void set_hardware_filters(const SamplingRequest& request, const Capabilities& capabilities,
+                          IbsPlan& plan) {
+  const Pmu& ibs = *capabilities.ibs;
   if (request.l3_miss_only && !ibs.has("l3missonly")) {
     throw Error("this machine's IBS cannot sample only L3 misses",
                 "that needs Zen 4 and Linux 5.19; --ldlat 100 picks slow loads anywhere");
@@ -93,6 +100,11 @@ void set_hardware_filters(const SamplingRequest& request, const Pmu& ibs, IbsPla
   if (plan.hardware_latency_filter) {
     ibs.set(plan.kernel, "ldlat",
             std::min(request.min_latency / kLatencyStep * kLatencyStep, kMaxHardwareLatency));
+  }
+  if (plan.hardware_latency_filter && !request.l3_miss_only && !is_surely_after_linux_7_0(ibs)) {
+    plan.warnings.emplace_back(
+        "with --ldlat of 128 or more this kernel samples only L3 misses, which hides transfers "
+        "between the cores of one L3 complex; --ldlat 127 keeps them");
   }
   if (request.l3_miss_only || plan.hardware_latency_filter) {
     plan.warnings.emplace_back(
@@ -162,19 +174,31 @@ IbsPlan plan_ibs(const SamplingRequest& request, const Capabilities& capabilitie
   adjust_period(
       plan, std::max<uint64_t>(attr.sample_period / kIbsPeriodStep * kIbsPeriodStep, kMinIbsPeriod),
       "IBS counts in steps of 16, from 144");
-  set_hardware_filters(request, *capabilities.ibs, plan);
+  set_hardware_filters(request, capabilities, plan);
   set_kernel_filters(request, *capabilities.ibs, plan);
   add_call_graph(request, request.modes, attr);
-  attr.sample_type |= kMemoryFields;
+  attr.sample_type |= kMemoryFields | PERF_SAMPLE_WEIGHT_STRUCT;
+  if (request.keep_registers) attr.sample_type |= PERF_SAMPLE_RAW;
+  // The hazard came with swfilt: the handler asks a security module who may see the registers.
+  if (request.keep_registers && capabilities.ibs->has("swfilt") &&
+      !is_surely_after_linux_7_0(*capabilities.ibs)) {
+    plan.warnings.emplace_back(
+        "on Linux 6.14 to 7.0, --raw runs a permission check inside the NMI handler, which can "
+        "crash the machine; leave it out unless the kernel has the fix (commit b0a09142622a)");
+  }
   if (request.physical_addresses) attr.sample_type |= PERF_SAMPLE_PHYS_ADDR;
   if (request.data_page_sizes) attr.sample_type |= PERF_SAMPLE_DATA_PAGE_SIZE;
 
   derive_stored_attr(plan, EventRole::kIbs);
   exclude_modes(request.modes, plan.stored);
-  plan.stored.sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
-  if (request.keep_registers) plan.stored.sample_type |= PERF_SAMPLE_RAW;
-  // Only the registers give the width, and on every kernel they give the latency.
-  attr.sample_type |= PERF_SAMPLE_RAW;
+  return plan;
+}
+
+IbsPlan plan_ibs_by_registers(const SamplingRequest& request, const Capabilities& capabilities) {
+  IbsPlan plan = plan_ibs(request, capabilities);
+  plan.rung = Rung::kRawRegisters;
+  plan.kernel.sample_type &= ~uint64_t{PERF_SAMPLE_WEIGHT_STRUCT};
+  plan.kernel.sample_type |= PERF_SAMPLE_RAW;
   return plan;
 }
 

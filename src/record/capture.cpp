@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "amdmem/base/text.h"
-#include "amdmem/perfdata/short_rate.h"
 #include "record/output/machine_features.h"
 #include "record/tasks/signal_watch.h"
 
@@ -67,35 +66,23 @@ perfdata::Features features_for(const RecordOptions& options,
   return features;
 }
 
-std::unique_ptr<Source> make_source(const OpenedEvents& opened, const pmu::CpuModel& cpu,
-                                    [[maybe_unused]] const ProcessTable& processes) {
-#if AMDMEM_HAS_X86
-  if (opened.source == SourceKind::kSoftware)
-    return make_software_source(opened.request, processes);
-#endif
-  return opened.source == SourceKind::kIbs ? make_ibs_source(opened.request, cpu) : nullptr;
-}
-
 }  // namespace
 
 Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilities& capabilities,
                  HeapLog* heap, Diagnostics& diagnostics)
     : options_(options),
       scope_(std::move(scope)),
-      watches_all_cpus_(scope_.cpus == capabilities.online_cpus),
+      kernel_addresses_remedy_(kernel_addresses_remedy(capabilities)),
       heap_(heap),
       diagnostics_(diagnostics),
       opened_(open_events(options, scope_, capabilities, diagnostics)),
-      rings_(sets_of(opened_), ring_pages(options), diagnostics),
+      rings_(sets_of(opened_), ring_pages(options), diagnostics, options.ring_pages == 0),
       output_(options.output, stored_events(opened_, heap != nullptr),
               features_for(options, capabilities),
               ring_pages(options) * ::sysconf(_SC_PAGESIZE) * scope_.cpus.size()),
-      source_(make_source(opened_, capabilities.cpu, processes_)),
-      pipeline_(pipeline_inputs(), pipeline_options(), processes_, output_, diagnostics) {
-  if (opened_.source == SourceKind::kIbs && !capabilities.cpu.reports_hitm()) {
-    diagnostics.note("Zen 3 never reports HITMs, so c2c will go by addresses and times");
-  }
-}
+      code_(processes_, diagnostics),
+      pipeline_(pipeline_inputs(), pipeline_options(), processes_, code_, output_, diagnostics),
+      rate_(scope_, opened_, !scope_.is_per_task() || scope_.cpus == capabilities.online_cpus) {}
 
 std::vector<Pipeline::Input> Capture::pipeline_inputs() const {
   const auto& stored = output_.events();
@@ -111,7 +98,7 @@ std::vector<Pipeline::Input> Capture::pipeline_inputs() const {
                       .cpu = static_cast<uint32_t>(member.on_cpu->cpu),
                       .event = static_cast<uint32_t>(
                           event.job == Job::kBranches ? companion - stored.begin() : 0),
-                      .source = event.job == Job::kMemory ? source_.get() : nullptr,
+                      .source = event.job == Job::kMemory ? opened_.source.get() : nullptr,
                       .may_sample_twice = has_ids && event.set.may_sample_twice()});
   }
   return inputs;
@@ -121,7 +108,7 @@ Pipeline::Options Capture::pipeline_options() {
   return {.tasks = opened_.picks_tasks ? std::optional(TaskFilter(scope_)) : std::nullopt,
           .command_pid = scope_.kind == Scope::Kind::kCommand ? scope_.ids[0] : 0,
           .looks_up_strangers = scope_.kind != Scope::Kind::kCommand,
-          .keeps_code = opened_.source == SourceKind::kSoftware,
+          .follows_tasks = scope_.is_per_task() && !opened_.picks_tasks,
           .heap = heap_ != nullptr ? &heap_filter_ : nullptr};
 }
 
@@ -129,8 +116,8 @@ void Capture::describe_kernel_image() {
   std::vector<perfdata::SideBand> mappings = describe_kernel();
   if (mappings.empty()) {
     diagnostics_.warn(
-        "kernel addresses are hidden, so kernel samples will have no names; run as root, or: "
-        "sudo sysctl kernel.kptr_restrict=0");
+        "kernel addresses are hidden, so kernel samples will have no names; to show them: " +
+        kernel_addresses_remedy_);
   }
   pipeline_.describe(std::move(mappings));
   const std::string id =
@@ -145,7 +132,7 @@ void Capture::prepare() {
     pipeline_.describe({{0, perfdata::CommRecord{scope_.ids[0], scope_.ids[0], false, name}}});
   }
   if (heap_ != nullptr) heap_->start_draining();
-  if (options_.delay_nanoseconds == 0) cpu_time_at_start_ = scope_.cpu_time();
+  if (options_.delay_nanoseconds == 0) rate_.start();
   for (const OpenedEvent& event : opened_.events) {
     const bool waits = event.set.attr().enable_on_exec ||
                        (event.job != Job::kTracker && options_.delay_nanoseconds != 0);
@@ -165,7 +152,7 @@ void Capture::begin() {
 }
 
 void Capture::end_delay() {
-  cpu_time_at_start_ = scope_.cpu_time();
+  rate_.start();
   for (const OpenedEvent& event : opened_.events) event.set.set_enabled(true);
 }
 
@@ -173,9 +160,10 @@ void Capture::end_delay() {
 bool Capture::collect() {
   bool found = false;
   for (size_t at = 0; at < rings_.members().size(); ++at) {
-    rings_.members()[at].ring->take(records_);
+    const RingSet::Member& member = rings_.members()[at];
+    member.ring->take(records_);
     found = found || !records_.empty();
-    pipeline_.take(at, records_);
+    if (pipeline_.take(at, records_) && member.event == 0) rate_.note_samples(member.on_cpu->cpu);
   }
   if (heap_ != nullptr) heap_filter_.add(heap_->take());
   return found;
@@ -197,6 +185,7 @@ void Capture::run_round() {
   if (++rounds_ % kRoundsPerRefresh == 0) pipeline_.refresh_tasks();
   const uint64_t previous_round = std::exchange(round_time_, monotonic_time());
   collect();
+  rate_.check(round_time_);
   pipeline_.end_round();
   // By now, all that happened before the previous round has come through.
   write_heap_log(previous_round);
@@ -207,32 +196,22 @@ void Capture::switch_file() {
   run_round();
   run_round();
   diagnostics_.note("wrote " + output_.switch_file());
+  if (options_.output.caches_binaries) pipeline_.cache_binaries();
 }
 
-// Samples a second of CPU time, if that is far below the frequency asked for; else 0.
-uint32_t Capture::rate_if_short() const {
-  constexpr double kLeastSeconds = 0.5, kLeastExpected = 100;
-  const perf_event_attr& attr = opened_.events[0].set.attr();
-  const bool drops_at_will = opened_.hardware_latency_filter || opened_.request.l3_miss_only;
-  if (!attr.freq || !cpu_time_at_start_ || !source_ || drops_at_will || is_full() ||
-      (scope_.is_per_task() && !watches_all_cpus_)) {
-    return 0;
-  }
-  const CpuTime now = scope_.cpu_time();
-  const double seconds = (attr.exclude_user ? 0 : now.user - cpu_time_at_start_->user) +
-                         (attr.exclude_kernel ? 0 : now.kernel - cpu_time_at_start_->kernel);
-  const Counts& counts = pipeline_.counts();
-  const auto taken =
-      static_cast<double>(counts.kept + counts.nearby + counts.filtered + counts.lost);
-  const double expected = seconds * static_cast<double>(attr.sample_freq);
-  // What the kernel filters out is never seen, and most ops are neither loads nor stores.
-  const bool unseen =
-      opened_.source == SourceKind::kIbs && opened_.rung == pmu::Rung::kKernelFilters;
-  if (seconds < kLeastSeconds || expected < kLeastExpected ||
-      taken >= expected / (unseen ? 20 : 2)) {
-    return 0;
-  }
-  return std::max(static_cast<uint32_t>(taken / seconds), 1U);
+bool Capture::target_has_ended() {
+  const auto has_survivors = [&] {
+    const std::vector<uint32_t> pids = processes_.pids();
+    return std::any_of(pids.begin(), pids.end(),
+                       [](uint32_t pid) { return is_running(pid, true); });
+  };
+  if (!scope_.has_ended()) return false;
+  if (scope_.kind != Scope::Kind::kProcesses) return true;
+  if (has_survivors()) return false;
+  // The last forks may still be in the rings.
+  run_round();
+  run_round();
+  return !has_survivors();
 }
 
 void Capture::finish() {
@@ -246,8 +225,9 @@ void Capture::finish() {
   pipeline_.end_round(true);
   write_heap_log(UINT64_MAX);
   pipeline_.end_round(true);
-  const uint32_t short_rate = rate_if_short();
+  const uint32_t short_rate = is_full() ? 0 : rate_.rate_if_short(pipeline_.counts());
   output_.finish(short_rate);
+  if (options_.output.caches_binaries) pipeline_.cache_binaries();
   report(short_rate);
 }
 
@@ -263,15 +243,14 @@ void Capture::report(uint32_t short_rate) const {
                     "kernel.perf_event_max_sample_rate",
                     counted(counts.throttles, "time")));
   }
-  if (short_rate != 0) {
-    diagnostics_.warn(
-        perfdata::short_rate_warning(short_rate, output_.events()[0].attr.sample_freq));
+  for (const std::string& warning : rate_.warnings(counts, short_rate)) diagnostics_.warn(warning);
+  if (counts.guests != 0) {
+    diagnostics_.note(fmt::format("left out {} of virtual machines, whose addresses are their own",
+                                  counted(counts.guests, "sample")));
   }
-  if (heap_ != nullptr && !heap_->was_used()) {
-    diagnostics_.warn("--heap logged nothing: a static or setuid program loads no library");
-  }
-  std::string details = opened_.filtering();
-  if (opened_.source == SourceKind::kSoftware) {
+  if (heap_ != nullptr) heap_->warn_of_gaps(diagnostics_);
+  std::string details = opened_.source ? opened_.source->filtering() : "no memory source";
+  if (output_.events()[0].is_timer_tick()) {
     details += fmt::format("; {} kept only as evidence for c2c, {} had no knowable address",
                            counts.nearby, counts.hidden);
   }

@@ -4,6 +4,8 @@
 #include "record/kernel/opened_events.h"
 #include "record/kernel/ring_set.h"
 #include "record/pipeline.h"
+#include "record/rate_watch.h"
+#include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
 
@@ -23,10 +25,12 @@ class Capture {
   void run_round();
   void switch_file();
   void finish();
+  // For an attached scope: whether its tasks are gone, and all that they have started.
+  bool target_has_ended();
 
   [[nodiscard]] const Scope& scope() const { return scope_; }
   [[nodiscard]] bool is_full() const { return pipeline_.is_full(); }
-  [[nodiscard]] uint64_t file_size() const { return output_.size(); }
+  [[nodiscard]] uint64_t new_bytes() const { return output_.new_bytes(); }
 
  private:
   [[nodiscard]] std::vector<Pipeline::Input> pipeline_inputs() const;
@@ -34,23 +38,23 @@ class Capture {
   void describe_kernel_image();
   bool collect();
   void write_heap_log(uint64_t until);
-  [[nodiscard]] uint32_t rate_if_short() const;
   void report(uint32_t short_rate) const;
 
   const RecordOptions& options_;
   Scope scope_;
-  bool watches_all_cpus_;
+  std::string kernel_addresses_remedy_;
   HeapLog* heap_;
   Diagnostics& diagnostics_;
+  Precedence precedence_;
   OpenedEvents opened_;
   RingSet rings_;
   RecordingOutput output_;
   ProcessTable processes_;
   HeapFilter heap_filter_;
-  std::unique_ptr<Source> source_;
+  CodeReader code_;
   Pipeline pipeline_;
+  RateWatch rate_;
   std::vector<std::byte> records_;
-  std::optional<CpuTime> cpu_time_at_start_;
   uint64_t start_time_ = 0, round_time_ = 0, rounds_ = 0;
 };
 

@@ -27,7 +27,8 @@ class Examination {
     }
     check_counters();
     check_settings();
-    uses_ibs() ? list_ibs_blind_spots() : list_software_blind_spots();
+    found_.blind_spots = {"any load or store; recordings made elsewhere can still be read"};
+    if (found_.plain_record) found_.blind_spots = found_.plain_record->blind_spots;
     return std::move(found_);
   }
 
@@ -72,14 +73,14 @@ class Examination {
     if (uses_ibs() && found_.plain_record->events[0].stored.exclude_kernel) {
       add_obstacle(fmt::format("perf_event_paranoid is {}, so kernel code is not sampled",
                                capabilities_.paranoid.value_or(0)),
-                   paranoid_remedy(1));
+                   paranoid_remedy(1, capabilities_));
     }
     if (capabilities_.ibs && (capabilities_.kptr_restrict >= 2 || describe_kernel().empty())) {
       add_obstacle(
           fmt::format("kernel addresses are hidden (kptr_restrict is {}), so kernel samples "
                       "have no names",
                       capabilities_.kptr_restrict),
-          "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+          kernel_addresses_remedy(capabilities_));
     }
     if (capabilities_.max_sample_rate < pmu::kDefaultFrequency) {
       add_obstacle(
@@ -89,31 +90,6 @@ class Examination {
     if (!found_.plain_record && capabilities_.has_seccomp_filter) {
       add_obstacle("a seccomp filter is in force", kContainerRemedy);
     }
-  }
-
-  void list_ibs_blind_spots() {
-    auto& spots = found_.blind_spots;
-    spots = {"the latency of stores, and of loads that hit the L1 cache"};
-    if (!capabilities_.cpu.reports_hitm()) {
-      spots.emplace_back("HITMs, which Zen 3 never reports: c2c goes by addresses and times");
-    }
-    if (capabilities_.cpu.has_erratum_1293()) {
-      spots.emplace_back(
-          "the level of prefetches, and of misses that wait for a buffer (erratum 1293)");
-    }
-    if (capabilities_.cpu.zen_generation() < 4) {
-      spots.emplace_back("which L3 complex within a node a line came from");
-    }
-  }
-
-  void list_software_blind_spots() {
-    if (!found_.plain_record) {
-      found_.blind_spots = {"any load or store; recordings made elsewhere can still be read"};
-      return;
-    }
-    found_.blind_spots = {"cache levels, HITMs, latencies and TLB misses, which need IBS",
-                          "kernel code, code generated at run time, and 32-bit programs",
-                          "thread-local addresses, and those whose register has been overwritten"};
   }
 
   Diagnosis found_{pmu::read_capabilities()};

@@ -25,9 +25,11 @@ layer_sources = files(
   'output/output_file.cpp',
   'output/recording_output.cpp',
   'pipeline.cpp',
+  'rate_watch.cpp',
   'recorder.cpp',
-  'sources/ibs_source.cpp',
+  'sources/sources.cpp',
   'tasks/binaries.cpp',
+  'tasks/moved_text.cpp',
   'tasks/process_table.cpp',
   'tasks/procfs.cpp',
   'tasks/scope.cpp',
@@ -35,7 +37,12 @@ layer_sources = files(
   'tasks/workload.cpp',
 )
 if is_x86
-  layer_sources += files('sources/software_source.cpp')
+  layer_sources += files(
+    'sources/code_reader.cpp',
+    'sources/first_frame.cpp',
+    'sources/ibs_source.cpp',
+    'sources/software_source.cpp',
+  )
 endif
 layer_deps = [pmu_dep, x86_dep, symbols_dep]
 

@@ -1,6 +1,10 @@
 #include "record/pipeline.h"
 
+#include <fmt/core.h>
+#include <sys/mman.h>
+
 #include "amdmem/perfdata/encode.h"
+#include "record/tasks/moved_text.h"
 
 namespace amdmem::record {
 namespace {
@@ -25,6 +29,16 @@ bool is_sample(Record record) {
 
 uint64_t sample_time(Record record) { return load<uint64_t>(record.bytes.data() + kTimeOffset); }
 
+bool is_of_guest(const Sample& sample) {
+  return sample.cpumode() == PERF_RECORD_MISC_GUEST_KERNEL ||
+         sample.cpumode() == PERF_RECORD_MISC_GUEST_USER;
+}
+
+bool is_code_without_file(const MmapRecord* map, const Binary* binary) {
+  return map != nullptr && binary == nullptr && (map->prot & PROT_EXEC) != 0 &&
+         map->cpumode == PERF_RECORD_MISC_USER && !map->path.starts_with('[');
+}
+
 std::optional<uint32_t> process_in(const SideBand& side_band) {
   if (const auto* map = std::get_if<MmapRecord>(&side_band.record)) {
     return map->pid == kNone ? std::nullopt : std::optional(map->pid);
@@ -37,37 +51,49 @@ std::optional<uint32_t> process_in(const SideBand& side_band) {
 }  // namespace
 
 Pipeline::Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,
-                   RecordingOutput& output, Diagnostics& diagnostics)
+                   CodeReader& code, RecordingOutput& output, Diagnostics& diagnostics)
     : options_(std::move(options)),
       processes_(processes),
+      code_(code),
       output_(output),
-      binaries_(options_.keeps_code, diagnostics),
+      diagnostics_(diagnostics),
+      binaries_(diagnostics),
       room_(output.room()) {
   for (const Input& input : inputs) queues_.push_back({input});
 }
 
 void Pipeline::describe(std::vector<SideBand> records) {
+  // Code without a file goes last, since it is told by what is mapped around it.
+  std::vector<Notice> last;
   for (SideBand& record : records) {
     const auto* map = std::get_if<MmapRecord>(&record.record);
     Binary* binary = map != nullptr ? binaries_.find(*map, UINT64_MAX) : nullptr;
+    const bool waits = is_code_without_file(map, binary);
     Notice notice{std::move(record), 0, binary};
-    release_notice(notice);
+    waits ? last.push_back(std::move(notice)) : release_notice(notice);
   }
+  for (Notice& notice : last) release_notice(notice);
 }
 
-void Pipeline::take(size_t input, std::vector<std::byte>& records) {
+bool Pipeline::take(size_t input, std::vector<std::byte>& records) {
+  bool has_samples = false;
   Queue& queue = queues_[input];
   for (size_t at = 0; at < records.size();) {
     const Record record = record_at(records, at);
     at += record.bytes.size();
+    has_samples = has_samples || is_sample(record) || record.type() == PERF_RECORD_LOST;
     if (is_sample(record)) {
       latest_seen_ = std::max(latest_seen_, sample_time(record));
     } else {
       take_other(queue, record);
     }
   }
-  if (queue.later_records.empty()) return queue.later_records.swap(records);
-  append_bytes(queue.later_records, records);
+  if (queue.later_records.empty()) {
+    queue.later_records.swap(records);
+  } else {
+    append_bytes(queue.later_records, records);
+  }
+  return has_samples;
 }
 
 void Pipeline::take_other(Queue& queue, Record record) {
@@ -167,13 +193,18 @@ void Pipeline::release_sample(Queue& queue, Record record) {
   const Input& input = queue.input;
   decode_sample(input.attr, record, sample_);
   sample_.cpu_reserved = 0;
-  const bool wanted = is_wanted(queue, sample_);
+  bool wanted = is_wanted(queue, sample_);
+  // A guest's addresses mean nothing in the host process that runs it.
+  if (wanted && is_of_guest(sample_)) {
+    counts_.guests += input.source != nullptr;
+    wanted = false;
+  }
   if (input.source == nullptr) {
     counts_.branches += wanted;
     if (wanted) write_sample(input.event, sample_);
     return;
   }
-  const Outcome outcome = wanted ? input.source->convert(sample_) : Outcome::kFiltered;
+  const Outcome outcome = wanted ? input.source->convert(sample_, code_) : Outcome::kFiltered;
   if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {
     ++(outcome == Outcome::kKept ? counts_.kept : counts_.nearby);
     write_sample(input.event + (outcome == Outcome::kKeptAsNearby), sample_);
@@ -196,17 +227,41 @@ void Pipeline::release_notice(Notice& notice) {
   } else if (task != nullptr && task->pid != task->parent_pid && options_.heap != nullptr) {
     options_.heap->note_fork(side_band.time);
   }
-  if (notice.binary != nullptr && !notice.binary->build_id().empty()) {
-    auto& map = std::get<MmapRecord>(side_band.record);
-    const auto [known, is_new] = build_ids_.try_emplace(map.path, notice.binary->build_id());
-    if (is_new) output_.add_build_id({PERF_RECORD_MISC_USER, -1, known->second, map.path});
-    // The table has one id to a path, so a second version carries its own.
-    if (known->second != notice.binary->build_id()) map.build_id = notice.binary->build_id();
-  }
+  counts_.new_tasks += task != nullptr && !task->exit && !task->already_running;
+  auto* map = std::get_if<MmapRecord>(&side_band.record);
+  if (notice.binary != nullptr) name_binary(*map, *notice.binary);
+  const bool was_known = task != nullptr && task->exit && processes_.knows(task->pid);
   processes_.apply(side_band, notice.binary);
+  if (was_known && !processes_.knows(task->pid)) warn_if_detached(task->pid);
   const Event& event = output_.events()[0];
   encode_side_band(event.attr, side_band, block_, notice.cpu, event.ids[0]);
   write_if_due();
+
+  if (!is_code_without_file(map, notice.binary)) return;
+  if (const auto text = origin_of_moved_text(*map, processes_, binaries_)) {
+    Notice original{{side_band.time, *text}, notice.cpu, binaries_.find(*text, UINT64_MAX)};
+    if (original.binary != nullptr) release_notice(original);
+  }
+}
+
+void Pipeline::name_binary(MmapRecord& map, Binary& binary) {
+  if (binary.build_id().empty()) return;
+  binary.note_name(map.path);
+  const auto [known, is_new] = build_ids_.try_emplace(map.path, binary.build_id());
+  if (is_new) output_.add_build_id({PERF_RECORD_MISC_USER, -1, known->second, map.path});
+  // The table has one id to a path, so a second version carries its own.
+  if (known->second != binary.build_id()) map.build_id = binary.build_id();
+}
+
+// When an exec changes a process's rights, the kernel ends its events as if it had exited.
+void Pipeline::warn_if_detached(uint32_t pid) {
+  const auto name = options_.follows_tasks ? name_if_alive(pid) : std::nullopt;
+  if (!name) return;
+  ++counts_.detached;
+  diagnostics_.warn(
+      fmt::format("the kernel will not sample {}, since it is setuid, setgid or unreadable, or has "
+                  "file capabilities; record a plain copy, or as root attach with -p once it runs",
+                  *name));
 }
 
 void Pipeline::add_sample(uint32_t event, Sample sample) {

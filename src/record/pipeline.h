@@ -4,6 +4,7 @@
 
 #include "record/heap/heap_filter.h"
 #include "record/output/recording_output.h"
+#include "record/sources/code_reader.h"
 #include "record/sources/source.h"
 #include "record/tasks/binaries.h"
 #include "record/tasks/task_filter.h"
@@ -12,8 +13,9 @@ namespace amdmem::record {
 
 struct Counts {
   uint64_t kept = 0, nearby = 0, branches = 0;
-  uint64_t filtered = 0, hidden = 0;  // `hidden` is part of `filtered`
+  uint64_t filtered = 0, hidden = 0, guests = 0;  // the last two are part of the first
   uint64_t lost = 0, throttles = 0;
+  uint64_t new_tasks = 0, detached = 0;  // the kernel took its events off the latter
 };
 
 // From the rings' records to the file's. Samples are converted against the tasks and mappings of
@@ -32,17 +34,18 @@ class Pipeline {
     std::optional<TaskFilter> tasks;
     uint32_t command_pid = 0;  // not the user's program until it executes
     bool looks_up_strangers = false;
-    bool keeps_code = false;
+    bool follows_tasks = false;  // the events do, rather than CPUs
     HeapFilter* heap = nullptr;  // is told of samples and forks
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,
-           RecordingOutput& output, Diagnostics& diagnostics);
+           CodeReader& code, RecordingOutput& output, Diagnostics& diagnostics);
 
   // Writes records that the kernel never will, since they are of what came before.
   void describe(std::vector<perfdata::SideBand> records);
-  // Whole records, from that input's ring. Leaves `records` with any content.
-  void take(size_t input, std::vector<std::byte>& records);
+  // Whole records, from that input's ring. Leaves `records` with any content. False if none of
+  // them is a sample, or tells of a lost one.
+  bool take(size_t input, std::vector<std::byte>& records);
   // Call after each pass over all the rings.
   void end_round(bool is_last = false);
   // Reports whatever part of the kernel's total the ring itself has not.
@@ -50,6 +53,7 @@ class Pipeline {
   // A sample that amdmem itself has made; it gets the time reached so far, if that is later.
   void add_sample(uint32_t event, perfdata::Sample sample);
   void refresh_tasks();
+  void cache_binaries() const { binaries_.add_to_cache(); }
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
   [[nodiscard]] bool is_full() const { return room_ == 0; }
@@ -74,6 +78,8 @@ class Pipeline {
   void release_sample(Queue& queue, perfdata::Record record);
   bool is_wanted(Queue& queue, const perfdata::Sample& sample);
   void release_notice(Notice& notice);
+  void name_binary(perfdata::MmapRecord& map, Binary& binary);
+  void warn_if_detached(uint32_t pid);
   void write_sample(uint32_t event, perfdata::Sample& sample);
   void write_lost(const Queue& queue, uint64_t count);
   void write_if_due();
@@ -81,7 +87,9 @@ class Pipeline {
 
   Options options_;
   ProcessTable& processes_;
+  CodeReader& code_;
   RecordingOutput& output_;
+  Diagnostics& diagnostics_;
   Binaries binaries_;
   std::map<std::string, std::string> build_ids_;  // by path
   std::vector<Queue> queues_;

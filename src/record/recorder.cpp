@@ -23,7 +23,7 @@ const char* run_until_stopped(const RecordOptions& options, Capture& capture,
   uint64_t next_switch = after(start, switching.nanoseconds);
   const bool attached = capture.scope().kind != Scope::Kind::kCommand;
   while (true) {
-    if ((command != nullptr && command->has_ended()) || (attached && capture.scope().has_ended())) {
+    if ((command != nullptr && command->has_ended()) || (attached && capture.target_has_ended())) {
       return nullptr;
     }
     const uint64_t now = monotonic_time();
@@ -35,13 +35,20 @@ const char* run_until_stopped(const RecordOptions& options, Capture& capture,
       delay_end = kNever;
     }
     if (SignalWatch::take_switch_request() || now >= next_switch ||
-        (switching.bytes != 0 && capture.file_size() >= switching.bytes)) {
+        (switching.bytes != 0 && capture.new_bytes() >= switching.bytes)) {
       capture.switch_file();
       next_switch = after(now, switching.nanoseconds);
     }
     pause_for(std::min({end, delay_end, next_switch, now + kRoundNanoseconds}) - now);
     capture.run_round();
   }
+}
+
+Scope scope_to_record(const Target& target, pid_t command, const pmu::Capabilities& capabilities,
+                      Diagnostics& diagnostics) {
+  Scope scope = resolve_scope(target, command, capabilities);
+  add_descendants(scope, diagnostics);
+  return scope;
 }
 
 uint64_t interrupts_per_cpu(const perf_event_attr& attr, const pmu::Capabilities& capabilities) {
@@ -68,8 +75,8 @@ Ending record(const RecordOptions& options, Diagnostics& diagnostics) {
   signals.emplace(pid, options.output.switching.on_signal);
 
   std::optional<Capture> capture;
-  capture.emplace(options, resolve_scope(options.target, pid, capabilities), capabilities,
-                  heap ? &*heap : nullptr, diagnostics);
+  capture.emplace(options, scope_to_record(options.target, pid, capabilities, diagnostics),
+                  capabilities, heap ? &*heap : nullptr, diagnostics);
   capture->prepare();
   const uint64_t start = monotonic_time();
   if (command) command->start();
@@ -99,11 +106,15 @@ Ending record(const RecordOptions& options, Diagnostics& diagnostics) {
 DryRun dry_run(const RecordOptions& options, Diagnostics& diagnostics) {
   const pmu::Capabilities capabilities = pmu::read_capabilities();
   // amdmem stands in for the command.
-  const Scope scope = resolve_scope(options.target, ::getpid(), capabilities);
+  const Scope scope = scope_to_record(options.target, ::getpid(), capabilities, diagnostics);
   const OpenedEvents opened = open_events(options, scope, capabilities, diagnostics);
-  DryRun run{
-      .source = opened.source, .filtering = opened.filtering(), .cpu_count = scope.cpus.size()};
-  if (opened.source == SourceKind::kIbs) run.rung = opened.rung;
+  DryRun run{.cpu_count = scope.cpus.size()};
+  if (const Source* source = opened.source.get()) {
+    run.source = source->traits().kind;
+    run.rung = source->rung();
+    run.filtering = source->filtering();
+    run.blind_spots = source->blind_spots();
+  }
   for (const OpenedEvent& event : opened.events) {
     run.events.push_back(event.plan);
     run.events.back().kernel = event.set.attr();

@@ -2,5 +2,5 @@ layer_sources = files('flow.cpp')
 layer_deps = [base_dep]
 if is_x86
   layer_deps += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
-  layer_sources += files('block_model.cpp', 'block_solver.cpp', 'function_code.cpp')
+  layer_sources += files('block_model.cpp', 'block_solver.cpp', 'function_code.cpp', 'instruction.cpp')
 endif

@@ -5,6 +5,8 @@
 
 #include <cstdarg>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "double.h"
@@ -27,6 +29,20 @@ std::string redirected(const char* path) {
 [[gnu::constructor]] void leave_children_alone() { ::unsetenv("LD_PRELOAD"); }
 
 }  // namespace
+
+std::vector<int> kernel_double::tasks_under(int pid) {
+  std::vector<int> tasks;
+  std::error_code gone;
+  for (const auto& task :
+       std::filesystem::directory_iterator("/proc/" + std::to_string(pid) + "/task", gone)) {
+    tasks.push_back(std::stoi(task.path().filename()));
+    std::ifstream children(task.path() / "children");
+    for (int child = 0; children >> child;) {
+      for (const int tid : tasks_under(child)) tasks.push_back(tid);
+    }
+  }
+  return tasks;
+}
 
 #define REDIRECT_OPEN(function)                                            \
   int function(const char* path, int flags, ...) {                         \

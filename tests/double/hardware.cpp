@@ -7,59 +7,24 @@
 namespace kernel_double {
 namespace {
 
-// activity.cpp maps this.
-constexpr uint64_t kData = 0x10000000;
-constexpr uint64_t kKernelCode = 0xffffffff81000100, kKernelData = 0xffff888000001000;
-constexpr uint64_t kNotMemory = 0x1e05080021, kOldNotMemory = 0x5080021;
-constexpr uint64_t kTagToRetire = 400, kPeriod = 600000, kZen4Caps = 0xbff;
+constexpr uint64_t kKernelCode = 0xffffffff81000100, kStaleAddress = 0x5a5a5a5a;
+constexpr uint64_t kTagToRetire = 400, kPeriod = 600000, kRipInvalid = uint64_t{1} << 38;
 
-struct Op {
-  unsigned share;  // in 50
-  uint64_t data2, data3;
-  uint64_t data_src;  // what Linux 6.12 makes of those on Zen 4
-  uint64_t address;
-  bool in_kernel = false, by_thread = false;  // by_thread: each has 8 bytes of the line
-};
-
-constexpr Op kOps[] = {
-    {27, 0, 0, kNotMemory, 0x5a5a5a5a},  // an address register holds stale bits unless valid
-    {3, 0, 0, kNotMemory, 0x5a5a5a5a, true},
-    {4, 0, 0x1060001, 0x229080142, kData + 0x1000},              // L1 hit
-    {3, 0x2, 0x12c01168081, 0x8362a808042, kData, false, true},  // locked, HITM, other complex
-    {1, 0x1, 0x5001160081, 0x629800842, kData + 0x80},           // HITM, own complex
-    {1, 0x13, 0x15e0116008d, 0x103a51082042, kData + 0x2000},    // remote DRAM, TLB miss
-    {1, 0x50, 0x25801160081, 0x103229080002, kData + 0x3000},    // remote CXL
-    {1, 0, 0x1000001, 0x205080142, 0x5a5a5a5a},                  // address not valid
-    {1, 0, 0x1060003, 0x229080142, kData + 0x80},                // load and store in one
-    {3, 0, 0x1060002, 0x229080144, kData, false, true},          // store, L1 hit
-    {1, 0x13, 0x31960092, 0x1e29080024, kData + 0x4000},         // store, L2 miss
-    {1, 0, 0x1060001, 0x229080142, kKernelData},                 // user op on kernel data
-    {2, 0, 0x1060001, 0x229080142, kKernelData, true},
-    {1, 0, 0x1060002, 0x229080144, kKernelData, true},
-};
-
-const Op& op_at(uint64_t index) {
-  uint64_t place = index * 17 % 50;
-  const Op* op = kOps;
-  for (; place >= op->share; ++op) place -= op->share;
-  return *op;
-}
-
-bool bit(uint64_t word, unsigned number) { return (word >> number & 1) != 0; }
-bool is_missing_load(const Op& op) { return bit(op.data3, 0) && bit(op.data3, 7); }
-uint64_t latency_of(const Op& op) { return is_missing_load(op) ? op.data3 >> 32 & 0xffff : 0; }
+bool is_missing_load(const Op& op) { return op.load && op.origin != Origin::kL1; }
+uint64_t latency_of(const Op& op) { return is_missing_load(op) ? op.latency : 0; }
 
 bool is_dropped(const perf_event_attr& attr, const Op& op) {
   const int kernel = number("DOUBLE_KERNEL");
-  const bool missed_l3 = bit(op.data3, 20) && op.data2 != 1;
-  if ((attr.config & kL3MissOnly) != 0 && !missed_l3) return true;
-  const uint64_t threshold = kernel >= 615 ? attr.config1 & kLatencyMask : 0;
+  const uint64_t threshold = has_ldlat() ? attr.config1 & kLatencyMask : 0;
+  const bool forces_l3_miss = threshold != 0 && (number("DOUBLE_ZEN") == 5 || kernel < 701);
+  if (((attr.config & kL3MissOnly) != 0 || forces_l3_miss) && op.origin <= Origin::kOwnComplex) {
+    return true;
+  }
   if (threshold != 0 && latency_of(op) <= threshold) return true;
   if (op.in_kernel ? attr.exclude_kernel : attr.exclude_user) return true;
-  if (attr.exclude_kernel && op.address == kKernelData) return true;
-  if (kernel != 700 || (attr.config1 & (kLdop | kStop)) == 0) return false;
-  return !((attr.config1 & kLdop) != 0 && bit(op.data3, 0)) &&
-         !((attr.config1 & kStop) != 0 && bit(op.data3, 1));
+  if (attr.exclude_kernel && static_cast<int64_t>(op.address) < 0) return true;
+  if (kernel != 616 || (attr.config1 & (kLdop | kStop)) == 0) return false;
+  return !((attr.config1 & kLdop) != 0 && op.load) && !((attr.config1 & kStop) != 0 && op.store);
 }
 
 // Finds the fields of a sample that has no READ, branch stack or AUX.
@@ -82,12 +47,17 @@ class Fields {
     return record_[at];
   }
 
-  // Where RAW, and then the branch stack, belong.
+  [[nodiscard]] Record::iterator callchain() const {
+    auto at = record_.begin() + 1;
+    for (const uint64_t one : kLeading) at += (type_ & one) != 0 ? 1 : 0;
+    return at;
+  }
+
+  // Where RAW, and then the branch stack, belong. Until they are there, the registers are.
   [[nodiscard]] Record::iterator after_callchain() const {
-    size_t at = 1;
-    for (const uint64_t one : kLeading) at += (type_ & one) != 0;
-    if ((type_ & PERF_SAMPLE_CALLCHAIN) != 0) at += 1 + record_[at];
-    return record_.begin() + static_cast<ptrdiff_t>(at);
+    const auto chain = callchain();
+    return (type_ & PERF_SAMPLE_CALLCHAIN) != 0 ? chain + 1 + static_cast<ptrdiff_t>(*chain)
+                                                : chain;
   }
 
  private:
@@ -103,33 +73,60 @@ class Fields {
   Record& record_;
 };
 
-void simulate_op(const perf_event_attr& attr, const Op& op, Record& record) {
+Op next_op(const perf_event_attr& attr, int cpu, uint64_t index, Record& record) {
   Fields fields(attr, record);
-  auto header = std::bit_cast<perf_event_header>(record[0]);
-  header.misc =
-      PERF_RECORD_MISC_EXACT_IP | (op.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
-  record[0] = std::bit_cast<uint64_t>(header);
-  if (op.in_kernel) fields[PERF_SAMPLE_IP] = kKernelCode;
-  const uint64_t address =
-      op.address + (op.by_thread ? (fields[PERF_SAMPLE_TID] >> 32) % 8 * 8 : 0);
-  const uint64_t physical = address & 0xffffff;
+  const uint64_t task = fields[PERF_SAMPLE_TID];
+  if (!has_real_ops()) return op_of_mix(index, task >> 32);
+  const auto abi = fields.after_callchain();
+  const bool has_registers = *abi == PERF_SAMPLE_REGS_ABI_64;
+  Op op = has_registers ? op_of_program(static_cast<uint32_t>(task), &abi[1]) : Op{};
+  if (op.address != 0) {
+    pass_through_caches(op, static_cast<uint32_t>(task), cpu, fields[PERF_SAMPLE_TIME]);
+  }
+  // The kernel gives the interrupt's registers, but with the op's address in them.
+  if (op.ip != 0) abi[1 + kIpRegister] = op.ip;
+  if ((attr.sample_type & PERF_SAMPLE_REGS_USER) == 0) {
+    record.erase(abi, abi + 1 + (*abi != 0 ? kRegisterCount : 0));
+  }
+  return op;
+}
 
-  fields[PERF_SAMPLE_DATA_SRC] = kOldNotMemory;
-  if (number("DOUBLE_KERNEL") > 601) {
-    fields[PERF_SAMPLE_DATA_SRC] = op.data_src;
-    fields[PERF_SAMPLE_ADDR] = bit(op.data3, 17) ? address : 0;
-    fields[PERF_SAMPLE_PHYS_ADDR] = bit(op.data3, 18) ? physical : 0;
-    fields[PERF_SAMPLE_DATA_PAGE_SIZE] = bit(op.data3, 17) ? 4096 : 0;
+// The chain is the interrupt's, which now and then has found the task in the kernel.
+void skid_into_kernel(const perf_event_attr& attr, Record& record) {
+  if ((attr.sample_type & PERF_SAMPLE_CALLCHAIN) == 0 || attr.exclude_callchain_kernel) return;
+  const auto chain = Fields(attr, record).callchain();
+  *chain += 2;
+  record.insert(chain + 1, {static_cast<uint64_t>(PERF_CONTEXT_KERNEL), kKernelCode + 1});
+}
+
+void simulate_op(const perf_event_attr& attr, const Op& op, uint64_t index, Record& record) {
+  if (index % 7 == 0) skid_into_kernel(attr, record);
+  Fields fields(attr, record);
+  const int guests = number("DOUBLE_GUEST");
+  auto header = std::bit_cast<perf_event_header>(record[0]);
+  header.misc = op.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+  if (guests != 0 && index % guests == 0) header.misc = PERF_RECORD_MISC_GUEST_USER;
+  if (op.ip != 0) header.misc |= PERF_RECORD_MISC_EXACT_IP;
+  record[0] = std::bit_cast<uint64_t>(header);
+  if (op.ip != 0 || op.in_kernel) fields[PERF_SAMPLE_IP] = op.in_kernel ? kKernelCode : op.ip;
+  const uint64_t physical = op.address & 0xffffff;
+  const IbsRegisters registers = registers_of(op);
+
+  fields[PERF_SAMPLE_DATA_SRC] = data_source_of(registers);
+  if (number("DOUBLE_KERNEL") >= 601) {
+    fields[PERF_SAMPLE_ADDR] = op.address;
+    fields[PERF_SAMPLE_PHYS_ADDR] = physical;
+    fields[PERF_SAMPLE_DATA_PAGE_SIZE] = op.address != 0 ? 4096 : 0;
     fields[PERF_SAMPLE_WEIGHT] = latency_of(op);
-    fields[PERF_SAMPLE_WEIGHT_STRUCT] =
-        is_missing_load(op) ? latency_of(op) | kTagToRetire << 32 : 0;
+    fields[PERF_SAMPLE_WEIGHT_STRUCT] = is_missing_load(op) ? op.latency | kTagToRetire << 32 : 0;
   }
   if ((attr.sample_type & PERF_SAMPLE_RAW) == 0) return;
   constexpr uint64_t kRawSize = 68, kEnabledAndValid = 3 << 17;
   const uint64_t control = attr.config | kEnabledAndValid | (kPeriod >> 4);
   record.insert(fields.after_callchain(),
-                {kZen4Caps << 32 | kRawSize, control, fields[PERF_SAMPLE_IP],
-                 kTagToRetire << 16 | 5, op.data2, op.data3, address, physical, 0});
+                {registers.caps << 32 | kRawSize, control, fields[PERF_SAMPLE_IP],
+                 kTagToRetire << 16 | 5 | (op.ip == 0 ? kRipInvalid : 0), registers.data2,
+                 registers.data3, op.address != 0 ? op.address : kStaleAddress, physical, 0});
 }
 
 // One branch of each speculation outcome; the first is mispredicted.
@@ -143,12 +140,14 @@ void simulate_branches(const perf_event_attr& attr, Record& record) {
 
 }  // namespace
 
-bool simulate_sample(const perf_event_attr& attr, uint64_t index, Record& record) {
+bool simulate_sample(const perf_event_attr& attr, int cpu, uint64_t index, Record& record) {
   Fields(attr, record)[PERF_SAMPLE_PERIOD] =
       attr.freq ? kPeriod : attr.sample_period & ~uint64_t{15};
   if (attr.type == kIbsType) {
-    if (is_dropped(attr, op_at(index))) return false;
-    simulate_op(attr, op_at(index), record);
+    const Op op = next_op(attr, cpu, index, record);
+    const uint64_t stall = number("DOUBLE_STALL");
+    if (is_dropped(attr, op) || (stall != 0 && index >= stall)) return false;
+    simulate_op(attr, op, index, record);
   } else if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
     simulate_branches(attr, record);
   }

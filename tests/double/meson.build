@@ -1,8 +1,10 @@
 # Preloaded into perf as well as amdmem, so it never uses a sanitizer.
 kernel_double = shared_module('kernel_double',
-  files('files.cpp', 'hardware.cpp', 'refusals.cpp', 'rings.cpp'),
+  files('caches.cpp', 'encoding.cpp', 'files.cpp', 'hardware.cpp', 'mixed_ops.cpp', 'program_ops.cpp',
+    'refusals.cpp', 'rings.cpp'),
   cpp_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
-  dependencies: [threads_dep, cxx.find_library('dl', required: false)],
+  dependencies: [threads_dep, cxx.find_library('dl', required: false),
+    cxx.find_library('Zydis', required: is_x86)],
   override_options: ['b_sanitize=none', 'optimization=1', 'unity=off'],
   build_by_default: false)
 

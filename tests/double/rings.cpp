@@ -38,6 +38,7 @@ class RingMemory {
 // The ring that the client sees, fed from the real event's.
 struct Ring {
   perf_event_attr attr;
+  int cpu;
   RingMemory real, shown;
   uint64_t ticks = 0, ops = 0, lost = 0, unreported = 0;
 
@@ -70,7 +71,7 @@ struct Ring {
   void tick(Record& record) {
     const int throttle = number("DOUBLE_THROTTLE");
     if (throttle != 0 && ticks++ % throttle != 0) return;
-    if (simulate_sample(attr, ops++, record)) deliver(record);
+    if (simulate_sample(attr, cpu, ops++, record)) deliver(record);
     if (throttle != 0) deliver(notice(PERF_RECORD_THROTTLE, {0, 0, 0}));
   }
 
@@ -86,9 +87,15 @@ struct Ring {
   }
 };
 
+struct Event {
+  perf_event_attr attr;
+  int cpu;
+  std::vector<int> more_carriers;  // of the other tasks that stand for a whole CPU
+};
+
 struct State {
   std::recursive_mutex mutex;
-  std::map<int, perf_event_attr> events;
+  std::map<int, Event> events;
   std::map<int, Ring> rings;  // by descriptor
   bool pumping = false;
 };
@@ -102,7 +109,7 @@ State& state() {
 // Keeps the hooks away from the lock until there is an event: a sanitizer calls them very early.
 pid_t owner = 0;
 
-std::optional<perf_event_attr> simulated(int fd) {
+std::optional<Event> simulated(int fd) {
   if (fd < 0 || owner != ::getpid()) return std::nullopt;
   const std::scoped_lock lock(state().mutex);
   const auto event = state().events.find(fd);
@@ -127,6 +134,10 @@ void start_pump() {
 
 perf_event_attr carrier_of(perf_event_attr attr) {
   constexpr uint64_t kCyclesPerNanosecond = 3, kShortestPeriod = 50000;
+  if (attr.type == kIbsType && has_real_ops()) {
+    attr.sample_type |= PERF_SAMPLE_REGS_USER;
+    attr.sample_regs_user = kRegisterMask;
+  }
   attr.type = PERF_TYPE_SOFTWARE;
   attr.config = attr.sample_period == 0 ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_CPU_CLOCK;
   attr.config1 = attr.config2 = attr.branch_sample_type = 0;
@@ -146,10 +157,11 @@ void log_event(const perf_event_attr& attr, int pid) {
   if (log == nullptr) return;
   std::fprintf(log,
                "type=%u config=%llu config1=%llu config2=%llu period=%llu freq=%d branches=%llu "
-               "exclude_user=%d exclude_kernel=%d pid=%d\n",
+               "exclude_user=%d exclude_kernel=%d pid=%d raw=%d\n",
                attr.type, attr.config + 0ULL, attr.config1 + 0ULL, attr.config2 + 0ULL,
                attr.sample_period + 0ULL, attr.freq != 0, attr.branch_sample_type + 0ULL,
-               attr.exclude_user != 0, attr.exclude_kernel != 0, pid);
+               attr.exclude_user != 0, attr.exclude_kernel != 0, pid,
+               (attr.sample_type & PERF_SAMPLE_RAW) != 0);
   std::fclose(log);
 }
 
@@ -158,14 +170,25 @@ long open_event(const perf_event_attr& attr, int pid, int cpu, int group, unsign
     errno = code;
     return -1;
   }
-  const bool is_real = attr.type == PERF_TYPE_SOFTWARE;
+  const bool is_real = attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_BREAKPOINT;
   perf_event_attr carrier = is_real ? attr : carrier_of(attr);
   carrier.size = sizeof carrier;
-  const long fd = REAL(syscall)(SYS_perf_event_open, &carrier, pid, cpu, group, flags);
+  const auto open_for = [&](int task) {
+    return static_cast<int>(REAL(syscall)(SYS_perf_event_open, &carrier, task, cpu, group, flags));
+  };
+  // So the tests need no privilege, and sample nothing but themselves.
+  const int machine = pid == -1 && !is_real ? number("DOUBLE_MACHINE") : 0;
+  carrier.inherit = carrier.inherit || machine != 0;
+  const int fd = open_for(machine != 0 ? machine : pid);
   if (fd < 0 || is_real) return fd;
+  Event event{attr, cpu};
+  for (const int task : tasks_under(machine)) {
+    const int more = task != machine ? open_for(task) : -1;
+    if (more >= 0) event.more_carriers.push_back(more);
+  }
   log_event(attr, pid);
   const std::scoped_lock lock(state().mutex);
-  state().events[static_cast<int>(fd)] = attr;
+  state().events[fd] = event;
   owner = ::getpid();
   return fd;
 }
@@ -175,7 +198,7 @@ void* map_memory(void* address, size_t size, int protection, int flags, int fd, 
       REAL(syscall)(SYS_mmap, address, size, protection, flags, fd, offset));
 }
 
-void* map_ring(const perf_event_attr& attr, int fd, size_t size) {
+void* map_ring(const Event& event, int fd, size_t size) {
   if (!std::has_single_bit(size / kPage - 1)) {
     errno = EINVAL;
     return MAP_FAILED;
@@ -183,11 +206,14 @@ void* map_ring(const perf_event_attr& attr, int fd, size_t size) {
   const size_t real_size = std::max(size, (kRealPages + 1) * kPage);
   void* real = map_memory(nullptr, real_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   if (real == MAP_FAILED) return real;
+  for (const int more : event.more_carriers) REAL(ioctl)(more, PERF_EVENT_IOC_SET_OUTPUT, fd);
   void* shown =
       map_memory(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   const std::scoped_lock lock(state().mutex);
   const Ring& ring =
-      state().rings.emplace(fd, Ring{attr, {real, real_size}, {shown, size}}).first->second;
+      state()
+          .rings.emplace(fd, Ring{event.attr, event.cpu, {real, real_size}, {shown, size}})
+          .first->second;
   ring.shown.control->data_offset = kPage;
   ring.shown.control->data_size = size - kPage;
   start_pump();
@@ -215,9 +241,9 @@ long syscall(long number, ...) {
 }
 
 void* mmap(void* address, size_t size, int protection, int flags, int fd, off_t offset) {
-  const auto attr = simulated(fd);
-  return attr ? map_ring(*attr, fd, size)
-              : map_memory(address, size, protection, flags, fd, offset);
+  const auto event = simulated(fd);
+  return event ? map_ring(*event, fd, size)
+               : map_memory(address, size, protection, flags, fd, offset);
 }
 
 void* mmap64(void* address, size_t size, int protection, int flags, int fd, off64_t offset) {
@@ -240,14 +266,19 @@ int ioctl(int fd, unsigned long request, ...) {
   va_start(rest, request);
   const int result = REAL(ioctl)(fd, request, va_arg(rest, void*));
   va_end(rest);
-  if (request == PERF_EVENT_IOC_DISABLE && simulated(fd)) pump_all();
+  const bool switches = request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE;
+  const auto event = switches ? simulated(fd) : std::nullopt;
+  if (!event) return result;
+  for (const int more : event->more_carriers) REAL(ioctl)(more, request, 0);
+  if (request == PERF_EVENT_IOC_DISABLE) pump_all();
   return result;
 }
 
 ssize_t read(int fd, void* buffer, size_t size) {
   const ssize_t count = REAL(read)(fd, buffer, size);
-  const auto attr = count >= 16 ? simulated(fd) : std::nullopt;
-  if (!attr) return count;
+  const auto event = count >= 16 ? simulated(fd) : std::nullopt;
+  if (!event) return count;
+  const perf_event_attr* attr = &event->attr;
   auto* values = static_cast<uint64_t*>(buffer);
   if (attr->sample_period == 0) simulate_count(*attr, values);
   const std::scoped_lock lock(state().mutex);
@@ -259,7 +290,8 @@ ssize_t read(int fd, void* buffer, size_t size) {
 }
 
 int close(int fd) {
-  if (simulated(fd)) {
+  if (const auto event = simulated(fd)) {
+    for (const int more : event->more_carriers) REAL(close)(more);
     const std::scoped_lock lock(state().mutex);
     state().events.erase(fd);
   }

@@ -10,8 +10,10 @@ LIBRARY = BUILD / "tests" / "double" / "libkernel_double.so"
 ACTIVITY = BUILD / "tests" / "double" / "activity"
 IBS_TYPE = 11
 # The kernel that gives each rung.
-RUNGS = {1: 700, 2: 614, 3: 612, 4: 601}
+RUNGS = {1: 616, 2: 614, 3: 612, 4: 600}
 FAMILY_AND_MODEL = {1: (0x17, 0x01), 2: (0x17, 0x31), 3: (0x19, 0x01), 4: (0x19, 0x11)}
+FAMILY_AND_MODEL |= {5: (0x1A, 0x02), 6: (0x1A, 0x50)}
+CAP_PERFMON = 1 << 38
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Double:
     core: str = ""
     paranoid: int | None = None
     has_ibs: bool = True
+    ops: str = "program"  # or "mix"
+    has_perfmon: bool = False
 
     def files(self) -> dict[str, object]:
         family, model = FAMILY_AND_MODEL[self.zen]
@@ -30,9 +34,11 @@ class Double:
             ibs |= {"format/l3missonly": "config:16", "caps/zen4_ibs_extensions": 1}
         if self.kernel >= 614:
             ibs |= {"format/swfilt": "config2:0"}
-        if self.kernel >= 615:
-            ibs |= {"format/ldlat": "config1:0-11", "caps/ldlat": 1}
-        if self.kernel == 700:
+        if self.kernel >= 615 and self.zen >= 5:
+            ibs |= {"format/ldlat": "config1:0-11", "caps/ldlat": 1, "caps/dtlb_pgsize": 1}
+        if self.kernel >= 701 and self.zen >= 6:
+            ibs |= {"format/strmst": "config1:12", "caps/strmst": 1, "caps/rmtsocket": 1}
+        if self.kernel == 616:
             ibs |= {"format/ldop": "config1:12", "format/stop": "config1:13", "caps/swfilt_ldst": 1}
         pmus: dict[str, object] = {"software/type": 1}
         if self.has_ibs:
@@ -48,7 +54,7 @@ class Double:
         )
         if self.paranoid is not None:
             files["proc/sys/kernel/perf_event_paranoid"] = self.paranoid
-            files["proc/self/status"] = "CapEff:\t0000000000000000"
+            files["proc/self/status"] = f"CapEff:\t{CAP_PERFMON * self.has_perfmon:016x}"
         return files
 
     def env(self, **more: object) -> dict[str, str]:
@@ -57,7 +63,8 @@ class Double:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(f"{value}\n")
         settings: dict[str, object] = {"ROOT": self.root, "KERNEL": self.kernel, "CORE": self.core}
-        settings.update(more, LOG=self.root / "opened")
+        settings |= {"ZEN": self.zen, "OPS": self.ops, "COMPLEX": 8, "MACHINE": os.getpid()}
+        settings.update(more, PERFMON=int(self.has_perfmon), LOG=self.root / "opened")
         if self.paranoid is not None:
             settings["PARANOID"] = self.paranoid
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"

@@ -35,7 +35,7 @@ pytestmark = can_record
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
-@pytest.fixture(params=["software", 2, pytest.param(4, marks=needs_root)])
+@pytest.fixture(params=["software", 2, 4])
 def env(request: pytest.FixtureRequest, tmp_path: Path) -> dict[str, str] | None:
     """Each source: software, IBS for tasks, and IBS for whole CPUs."""
     return None if request.param == "software" else Double(tmp_path, RUNGS[request.param]).env()

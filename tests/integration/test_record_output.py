@@ -152,7 +152,7 @@ def test_kill_9_while_compressing(out: Path) -> None:
 def test_a_file_size_limit(out: Path) -> None:
     script = f"{ACTIVITY} alone 0.5; echo finished"
     result = run("prlimit", "--fsize=60000", *RECORD, "-o", out, "sh", "-c", script, status=1)
-    assert "free some space" in result.stderr and "finished" in result.stdout
+    assert "ulimit -f" in result.stderr and "finished" in result.stdout
     assert is_unfinished_but_whole(out)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from double import ACTIVITY, RUNGS, Double
 from harness import amdmem, amdmem_json
-from recorded import can_record, needs_root, running
+from recorded import can_record, running
 
 pytestmark = can_record
 WORK = ["--", ACTIVITY, "threads", 0.2]
@@ -69,7 +69,7 @@ def test_stat_attaches_and_passes_on_the_status() -> None:
     assert "task-clock" in amdmem("stat", "sh", "-c", "exit 7", status=7).stdout
 
 
-@pytest.mark.parametrize("rung", [1, 2, 3, pytest.param(4, marks=needs_root)])
+@pytest.mark.parametrize("rung", RUNGS)
 def test_doctor_names_the_rung(tmp_path: Path, rung: int) -> None:
     found = amdmem_json("doctor", env=Double(tmp_path, RUNGS[rung], core="lbr").env())
     assert (found["source"], found["rung"], found["cpu"]["generation"]) == ("ibs", rung, "Zen 4")

@@ -7,6 +7,7 @@
 
 #include "amdmem/analysis/filter.h"
 #include "amdmem/perfdata/recording.h"
+#include "amdmem/perfdata/source_kind.h"
 #include "amdmem/symbols/symbolizer.h"
 
 namespace amdmem::symbols {
@@ -15,10 +16,7 @@ class HeapIndex;
 
 namespace amdmem::analysis {
 
-enum class SourceKind { kIbs, kSoftware, kPebs, kSpe, kOther };
-
-// "ibs", "software", "pebs", "spe" or "other".
-std::string_view source_name(SourceKind source);
+using perfdata::SourceKind;
 
 // False for the events that are evidence for c2c or a log, rather than part of a profile.
 inline bool is_reported(const perfdata::Event& event) {

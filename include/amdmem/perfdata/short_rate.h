@@ -11,8 +11,7 @@ namespace amdmem::perfdata {
 // aux_watermark, which means nothing without an AUX area. Recorder and reader both warn of it.
 inline std::string short_rate_warning(uint64_t achieved, uint64_t asked) {
   return fmt::format(
-      "only {} samples were taken per second of CPU time, well short of the {} Hz asked for; "
-      "lower -F, or look for another profiler or a low kernel.perf_event_max_sample_rate",
+      "only {} samples were taken per second of CPU time, well short of the {} Hz asked for",
       achieved, asked);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ namespace amdmem::perfdata {
 struct WriteOptions {
   bool pipe = false;          // never seeks; features go first, as records
   int compression_level = 0;  // zstd's; 0 is none
+  // If set, it does the writing in place of a plain write, which may block for good.
+  std::function<void(Bytes)> send;
 };
 
 // Writes a perf.data to a descriptor that it does not own. Until finish(), a file is what perf
@@ -46,6 +49,7 @@ class Writer {
   [[nodiscard]] ByteBuffer file_header(uint64_t data_size, const std::vector<uint32_t>& ids) const;
   void put_pipe_header();
   void compress_pending();
+  void send(Bytes bytes);
 
   int fd_;
   std::string name_;

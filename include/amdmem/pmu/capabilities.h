@@ -59,6 +59,8 @@ struct Capabilities {
   int kptr_restrict = 0;
   uint64_t max_sample_rate = 100000;
   bool privileged = false;  // CAP_PERFMON or CAP_SYS_ADMIN
+  bool is_admin = false;    // the latter
+  bool is_root = false;     // which in a container brings neither
   bool has_seccomp_filter = false;
   std::vector<uint32_t> online_cpus;
 };

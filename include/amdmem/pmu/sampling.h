@@ -41,12 +41,14 @@ struct EventPlan {
 };
 
 struct IbsPlan : EventPlan {
-  Rung rung = Rung::kAmdmemFilters;  // only a refused open shows kRawRegisters
+  Rung rung = Rung::kAmdmemFilters;
   bool hardware_latency_filter = false;
 };
 
 // Needs capabilities.ibs. These throw Error for what the machine cannot do.
 IbsPlan plan_ibs(const SamplingRequest& request, const Capabilities& capabilities);
+// For a kernel that may not fill in data source, address and weight.
+IbsPlan plan_ibs_by_registers(const SamplingRequest& request, const Capabilities& capabilities);
 EventPlan plan_software(const SamplingRequest& request, const Capabilities& capabilities);
 // The event that carries branch stacks: cycles, or the one event that Zen 3's BRS works on.
 EventPlan plan_branches(const SamplingRequest& request, const Capabilities& capabilities,

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "amdmem/base/diagnostics.h"
+#include "amdmem/perfdata/source_kind.h"
 #include "amdmem/pmu/sampling.h"
 #include "amdmem/record/target.h"
 
 namespace amdmem::record {
 
-enum class SourceKind { kAuto, kIbs, kSoftware, kNone };  // kNone: branches alone
+using perfdata::SourceKind;
 
 // When to close the file and begin another.
 struct Switching {
@@ -27,7 +28,7 @@ struct OutputOptions {
 
 struct RecordOptions {
   Target target;
-  SourceKind source = SourceKind::kAuto;
+  std::optional<SourceKind> source;  // nothing: the best that opens
   pmu::SamplingRequest request;
   std::string option_that_needs_ibs;  // as typed, if any
   OutputOptions output;
@@ -43,9 +44,10 @@ Ending record(const RecordOptions& options, Diagnostics& diagnostics);
 
 // What record() would do, as far as opening the events and closing them again can tell.
 struct DryRun {
-  SourceKind source = SourceKind::kNone;
+  std::optional<SourceKind> source;  // nothing: branches alone
   std::optional<pmu::Rung> rung;
   std::string filtering;  // who picks what, in words
+  std::vector<std::string> blind_spots;
   std::vector<pmu::EventPlan> events;
   size_t cpu_count = 0;
   uint64_t interrupts_per_second = 0;  // with all of those CPUs busy

@@ -8,7 +8,7 @@ namespace amdmem::render {
 
 void print_dry_run(const record::DryRun& run, Output& out);
 // "ibs", "software" or "none".
-const char* source_name(record::SourceKind source);
+std::string source_name(std::optional<record::SourceKind> source);
 
 // In perf stat's layouts.
 void print_counts(const record::CountResult& result, Output& out);

@@ -13,8 +13,11 @@ std::string default_build_id_cache();
 // ".build-id/ab/cdef..."
 std::string build_id_path(std::string_view build_id);
 
-// Copies the file into the cache, or links a large one. Files of the system's packages, which can
-// be had again, are left out. The cache is a convenience, so a failure is silent.
-void add_to_build_id_cache(const perfdata::BuildIdEntry& binary);
+// Copies the file into the cache, or links a large one. `held_at` reaches it even if its own path
+// no longer does; a large one is then copied only if it `was_sampled`. Files of the system's
+// packages, which can be had again, are left out. The cache is a convenience, so a failure is
+// silent.
+void add_to_build_id_cache(const perfdata::BuildIdEntry& binary, const std::string& held_at,
+                           bool was_sampled);
 
 }  // namespace amdmem::symbols

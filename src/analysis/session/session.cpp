@@ -62,11 +62,6 @@ SourceKind source_of(const Event& event, const perfdata::Features& features) {
 
 }  // namespace
 
-std::string_view source_name(SourceKind source) {
-  static constexpr std::array kNames{"ibs", "software", "pebs", "spe", "other"};
-  return kNames[static_cast<size_t>(source)];
-}
-
 Session::Session(const std::string& path, const SessionOptions& options, Diagnostics& diagnostics)
     : diagnostics_(diagnostics),
       jobs_(options.jobs),

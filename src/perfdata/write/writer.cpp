@@ -113,10 +113,14 @@ void Writer::put_pipe_header() {
   for (const BuildIdEntry& entry : features_.build_ids) encode_build_id(entry, ready_);
 }
 
+void Writer::send(Bytes bytes) {
+  options_.send ? options_.send(bytes) : write_all(fd_, bytes, name_);
+}
+
 void Writer::write(Bytes records) {
   if (!compressor_ && records.size() >= kUnbufferedSize) {
     flush();
-    write_all(fd_, records, name_);
+    send(records);
     written_ += records.size();
     return;
   }
@@ -136,7 +140,7 @@ void Writer::compress_pending() {
 
 void Writer::flush() {
   compress_pending();
-  write_all(fd_, ready_.bytes(), name_);
+  send(ready_.bytes());
   written_ += ready_.size();
   ready_.clear();
 }

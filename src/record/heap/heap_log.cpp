@@ -87,6 +87,11 @@ void HeapLog::close() {
   if (thread_.joinable()) thread_.join();
 }
 
+void HeapLog::warn_of_gaps(Diagnostics& diagnostics) const {
+  if (shared_->processes != 0) return;
+  diagnostics.warn("--heap logged nothing: a static or setuid program loads no library");
+}
+
 void HeapLog::drain() {
   for (HeapLane& lane : shared_->lanes) {
     const uint64_t head = lane.head.load(std::memory_order_acquire), tail = lane.tail;

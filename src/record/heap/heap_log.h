@@ -3,6 +3,7 @@
 #include <mutex>
 #include <thread>
 
+#include "amdmem/base/diagnostics.h"
 #include "amdmem/base/file.h"
 #include "record/heap/shared_log.h"
 
@@ -24,7 +25,8 @@ class HeapLog {
   void close();
   // The messages that have come since the last call; they last until the next.
   std::span<const uint64_t> take();
-  [[nodiscard]] bool was_used() const { return shared_->processes != 0; }
+  // Says what the log could not see.
+  void warn_of_gaps(Diagnostics& diagnostics) const;
 
  private:
   void drain();

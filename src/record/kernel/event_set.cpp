@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <set>
 
 namespace amdmem::record {
@@ -85,6 +86,18 @@ int EventSet::open_scope(const Scope& scope) {
     if (const int code = open_on_each_cpu(directory.get(), PERF_FLAG_PID_CGROUP)) return code;
   }
   return 0;
+}
+
+EventSet::Totals EventSet::totals(const OnCpu& on_cpu) const {
+  const bool has_running = (attr_.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING) != 0;
+  Totals totals;
+  for (const FileDescriptor& fd : on_cpu.descriptors) {
+    std::array<uint64_t, 3> values{};
+    if (::read(fd.get(), values.data(), sizeof values) < 0) continue;
+    totals.running += has_running ? values[1] : 0;
+    totals.lost += values[has_running ? 2 : 1];
+  }
+  return totals;
 }
 
 void EventSet::set_enabled(bool enabled) const {

@@ -23,6 +23,11 @@ class EventSet {
     std::vector<FileDescriptor> descriptors;
   };
   [[nodiscard]] const std::vector<OnCpu>& by_cpu() const { return by_cpu_; }
+  // Of a sampling event and its heirs on one CPU. What the kernel does not count is 0.
+  struct Totals {
+    uint64_t running = 0, lost = 0;  // nanoseconds, and samples
+  };
+  [[nodiscard]] Totals totals(const OnCpu& on_cpu) const;
   [[nodiscard]] const perf_event_attr& attr() const { return attr_; }
   // A thread born during the attach may have both inherited the event and been given its own.
   [[nodiscard]] bool may_sample_twice() const { return may_sample_twice_; }

@@ -10,22 +10,20 @@ namespace {
 
 using Job = OpenedEvent::Job;
 using pmu::Modes;
-using pmu::Rung;
 
 // For the output, /proc and the binaries.
 constexpr uint64_t kSpareDescriptors = 32;
 
-class Opener {
+class Opener : Prober {
  public:
   Opener(const RecordOptions& options, const Scope& scope, const pmu::Capabilities& capabilities,
          Diagnostics& diagnostics)
-      : options_(options), scope_(scope), capabilities_(capabilities), diagnostics_(diagnostics) {
-    opened_.request = options.request;
-  }
+      : options_(options), scope_(scope), capabilities_(capabilities), diagnostics_(diagnostics) {}
 
   OpenedEvents open_all() {
     widen_if_short_of_descriptors();
     open_memory_source();
+    check_mappings_are_readable();
     if (options_.request.branch_filter != 0) open_branches();
     if (needs_tracker()) {
       add(Job::kTracker, {.name = "dummy:u", .kernel = pmu::plan_tracker(options_.request)});
@@ -39,11 +37,11 @@ class Opener {
     return options_.delay_nanoseconds != 0 || scope_.cpus != capabilities_.online_cpus;
   }
 
-  [[nodiscard]] EventSet open(Job job, const pmu::EventPlan& plan) const {
+  [[nodiscard]] EventSet open_set(Job job, const pmu::EventPlan& plan) const {
     Scope scope = opened_.picks_tasks ? scope_.widened() : scope_;
     if (job == Job::kTracker) scope.cpus = capabilities_.online_cpus;
     perf_event_attr attr = plan.kernel;
-    attr.read_format = PERF_FORMAT_LOST;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
     attr.enable_on_exec = scope.kind == Scope::Kind::kCommand &&
                           (job == Job::kTracker || options_.delay_nanoseconds == 0);
     if (needs_tracker() ? job == Job::kTracker : opened_.events.empty()) {
@@ -53,7 +51,7 @@ class Opener {
   }
 
   void add(Job job, const pmu::EventPlan& plan) {
-    EventSet set = open(job, plan);
+    EventSet set = open_set(job, plan);
     opened_.events.push_back({job, plan, std::move(set)});
     for (const std::string& warning : plan.warnings) diagnostics_.warn(warning);
   }
@@ -82,74 +80,71 @@ class Opener {
         fmt::format("{} on {} need {} open files, and the limit is {}", counted(threads, "thread"),
                     counted(scope_.cpus.size(), "CPU"), needed, limit);
     if (!would_open({.kernel = pmu::plan_tracker(options_.request)}, scope_.widened())) {
-      throw Error(shortage,
-                  fmt::format("raise it (ulimit -n {}), or {}", needed, paranoid_remedy(0)));
+      throw Error(shortage, fmt::format("raise the hard limit (as root: ulimit -n {}), or {}",
+                                        needed, paranoid_remedy(0, capabilities_)));
     }
     diagnostics_.note(shortage + ", so whole CPUs are sampled and other tasks filtered out");
     opened_.picks_tasks = true;
   }
 
-  void open_ibs() {
-    if (!capabilities_.ibs) throw Refusal(ENOENT, explain_missing_ibs(capabilities_.cpu));
-    const bool has_swfilt = capabilities_.ibs->has("swfilt");
-    const pmu::IbsPlan plan = pmu::plan_ibs(opened_.request, capabilities_);
+  void open(const pmu::EventPlan& plan) override { add(Job::kMemory, plan); }
+
+  [[nodiscard]] bool opens_for_a_task(const pmu::EventPlan& plan) const override {
     try {
-      add(Job::kMemory, plan);
+      const EventSet probe(plan.name, plan.kernel, own_thread(), capabilities_);
     } catch (const Refusal& refusal) {
-      if (refusal.is_for_permission() && has_swfilt && opened_.request.modes == Modes::kBoth) {
-        opened_.request.modes = Modes::kUser;
-        open_ibs();
-        return diagnostics_.note("sampling user mode only; for the kernel too, " +
-                                 paranoid_remedy(1));
-      }
-      // Old kernels have IBS only for whole CPUs.
-      if (refusal.code() != EINVAL || has_swfilt || opened_.picks_tasks ||
-          scope_.kind == Scope::Kind::kEverything) {
-        throw;
-      }
-      opened_.picks_tasks = true;
-      return open_ibs();
+      // Any other cause will be met again, and explained, when the event is really opened.
+      return refusal.code() != EINVAL;
     }
-    const bool opened_per_task = scope_.is_per_task() && !opened_.picks_tasks;
-    const bool is_old = !has_swfilt && !opened_per_task && !would_open(plan, own_thread());
-    opened_.source = SourceKind::kIbs;
-    opened_.rung = is_old ? Rung::kRawRegisters : plan.rung;
-    opened_.hardware_latency_filter = plan.hardware_latency_filter;
+    return true;
   }
 
-  void open_software() {
-    if (!AMDMEM_HAS_X86) {
-      throw Error("amdmem can record loads and stores only on x86-64",
-                  "record with perf mem record, and read its file with amdmem");
-    }
-    opened_.request.modes = Modes::kUser;
-    add(Job::kMemory, pmu::plan_software(opened_.request, capabilities_));
-    opened_.source = SourceKind::kSoftware;
+  void watch_whole_cpus() override {
+    opened_.picks_tasks = scope_.kind != Scope::Kind::kEverything;
   }
 
   void open_memory_source() {
-    if (options_.source == SourceKind::kSoftware) return open_software();
-    if (!AMDMEM_HAS_X86 && options_.source == SourceKind::kAuto &&
-        options_.request.branch_filter != 0) {
+    auto sources = make_sources(options_.request, capabilities_);
+    std::erase_if(sources, [&](const auto& source) {
+      return options_.source && source->traits().kind != *options_.source;
+    });
+    if (sources.empty() && !options_.source && options_.request.branch_filter != 0) {
       return diagnostics_.note("recording branches only: loads and stores need x86-64");
     }
     const bool picked_tasks = opened_.picks_tasks;
-    try {
-      open_ibs();
-    } catch (const Refusal& refusal) {
-      if (!options_.option_that_needs_ibs.empty()) {
-        throw Error(
-            fmt::format("{} needs IBS, but {}", options_.option_that_needs_ibs, refusal.what()),
-            fmt::format("leave it out to use the software source, or {}", refusal.remedy()));
+    std::string passed_over;
+    for (auto& source : sources) {
+      const Source::Traits traits = source->traits();
+      try {
+        source->probe(*this, diagnostics_);
+      } catch (const Refusal& refusal) {
+        if (!options_.option_that_needs_ibs.empty()) {
+          throw Error(
+              fmt::format("{} needs IBS, but {}", options_.option_that_needs_ibs, refusal.what()),
+              fmt::format("leave it out to use the software source, or {}", refusal.remedy()));
+        }
+        if (source == sources.back()) throw;
+        passed_over = fmt::format("no {} ({})", traits.title, refusal.what());
+        opened_.picks_tasks = picked_tasks;
+        continue;
       }
-      if (options_.source == SourceKind::kIbs) throw;
-      opened_.picks_tasks = picked_tasks;
-      open_software();
-      diagnostics_.note(fmt::format(
-          "no IBS ({}), so using the software source: it sees no cache levels, HITMs, latencies "
-          "or kernel code",
-          refusal.what()));
+      opened_.source = std::move(source);
+      if (passed_over.empty()) return;
+      return diagnostics_.note(
+          fmt::format("{}, so using {}: it sees no {}", passed_over, traits.title, traits.misses));
     }
+    throw Error("amdmem can record loads and stores only on x86-64",
+                "record with perf mem record, and read its file with amdmem");
+  }
+
+  // CAP_PERFMON opens events on any process, but may not show its mappings.
+  void check_mappings_are_readable() const {
+    const auto hidden = scope_.hidden_process();
+    if (!hidden) return;
+    const std::string cause = fmt::format("the mappings of process {} may not be read", *hidden);
+    const char* remedy = "run as root, or with CAP_SYS_PTRACE as well as CAP_PERFMON";
+    if (opened_.source && opened_.source->traits().needs_code) throw Error(cause, remedy);
+    diagnostics_.warn(fmt::format("{}, so its samples will have no names; {}", cause, remedy));
   }
 
   // Tries the filters one at a time, to name those at fault.
@@ -215,19 +210,6 @@ class Opener {
 };
 
 }  // namespace
-
-std::string OpenedEvents::filtering() const {
-  if (source != SourceKind::kIbs) return "filtered by amdmem";
-  std::string text = rung == Rung::kKernelFilters ? "filtered by the kernel" : "filtered by amdmem";
-  if (rung == Rung::kKernelPicksMode && request.modes != Modes::kBoth) {
-    text += ", the mode by the kernel";
-  }
-  if (rung == Rung::kRawRegisters) text += ", from raw registers";
-  if (request.min_latency != 0) {
-    text += hardware_latency_filter ? ", the latency in hardware" : ", the latency in software";
-  }
-  return text;
-}
 
 OpenedEvents open_events(const RecordOptions& options, const Scope& scope,
                          const pmu::Capabilities& capabilities, Diagnostics& diagnostics) {

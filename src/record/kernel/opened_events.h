@@ -2,6 +2,7 @@
 
 #include "amdmem/record/recorder.h"
 #include "record/kernel/event_set.h"
+#include "record/sources/source.h"
 
 namespace amdmem::record {
 
@@ -15,15 +16,9 @@ struct OpenedEvent {
 
 // The best that the kernel would grant of what was asked for.
 struct OpenedEvents {
-  SourceKind source = SourceKind::kNone;
-  pmu::SamplingRequest request;
-  pmu::Rung rung = pmu::Rung::kAmdmemFilters;
-  bool hardware_latency_filter = false;
-  bool picks_tasks = false;  // the events see whole CPUs, though the scope is narrower
+  std::unique_ptr<Source> source;  // null: branches alone
+  bool picks_tasks = false;        // the events see whole CPUs, though the scope is narrower
   std::vector<OpenedEvent> events;
-
-  // Who filters what, in words.
-  [[nodiscard]] std::string filtering() const;
 };
 
 // All disabled; those that watch only a command enable themselves when it starts. Throws Error.

@@ -10,22 +10,30 @@ Error explain_permission(const std::string& what, int code, const perf_event_att
   const bool sees_kernel = !attr.exclude_kernel ||
                            (attr.sample_type & PERF_SAMPLE_PHYS_ADDR) != 0 ||
                            (attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL) != 0;
-  const int needed = !scope.is_per_task() ? 0 : sees_kernel ? 1 : 2;
   const int level = capabilities.paranoid.value_or(0);
-  const Error too_paranoid(
-      fmt::format("{}: perf_event_paranoid is {}, and this needs {} or lower", what, level, needed),
-      paranoid_remedy(needed));
+  // Such a kernel may have IBS only for whole CPUs, and checks permission before it would say so.
+  const bool may_need_whole_cpus = capabilities.ibs && attr.type == capabilities.ibs->type &&
+                                   !capabilities.ibs->has("swfilt") && scope.is_per_task();
+  const int needed = !scope.is_per_task() || may_need_whole_cpus ? 0 : sees_kernel ? 1 : 2;
   // The level gives EACCES; a system call filter gives EPERM.
-  if (level > needed && code == EACCES && !capabilities.privileged) return too_paranoid;
   if (code == EPERM) {
     return {what + ": a seccomp filter or a security policy forbids it", kContainerRemedy};
   }
-  if (scope.kind == Scope::Kind::kProcesses || scope.kind == Scope::Kind::kThreads) {
+  if (!capabilities.privileged && scope.hidden_process()) {
     return {what + ": the target is another user's, or may not be traced",
-            "run as its owner or as root"};
+            "run as root, or with CAP_SYS_PTRACE and CAP_SYS_ADMIN"};
   }
-  if (level > needed) return too_paranoid;
-  return {what + ": permission denied", "check the security policy (SELinux, AppArmor, lockdown)"};
+  // Above 2, which only Debian's and Ubuntu's kernels know, CAP_PERFMON is not enough.
+  if (level > needed && !(level > 2 ? capabilities.is_admin : capabilities.privileged)) {
+    return {fmt::format("{}: perf_event_paranoid is {}, and this needs {} or lower", what, level,
+                        needed),
+            paranoid_remedy(needed, capabilities) +
+                (may_need_whole_cpus && level > 1
+                     ? " (from Linux 6.2, kernel.perf_event_paranoid=1 is enough)"
+                     : "")};
+  }
+  return {what + ": permission denied",
+          "run outside any user namespace, and check the security policy (SELinux, lockdown)"};
 }
 
 Error explain(const std::string& what, int code, const perf_event_attr& attr, const Scope& scope,
@@ -56,8 +64,16 @@ Error explain(const std::string& what, int code, const perf_event_attr& attr, co
 
 }  // namespace
 
-std::string paranoid_remedy(int level) {
-  return fmt::format("run as root, or: sudo sysctl kernel.perf_event_paranoid={}", level);
+std::string paranoid_remedy(int level, const pmu::Capabilities& capabilities) {
+  const std::string setting = fmt::format("sudo sysctl kernel.perf_event_paranoid={}", level);
+  if (!capabilities.is_root) return "run as root, or: " + setting;
+  return fmt::format("give the container --cap-add {}, or on its host: {}",
+                     capabilities.paranoid > 2 ? "SYS_ADMIN" : "PERFMON", setting);
+}
+
+std::string kernel_addresses_remedy(const pmu::Capabilities& capabilities) {
+  return fmt::format("sudo sysctl kernel.kptr_restrict=0{}",
+                     capabilities.paranoid > 1 ? " kernel.perf_event_paranoid=1" : "");
 }
 
 Refusal explain_refusal(int code, const std::string& event, const perf_event_attr& attr,

@@ -23,8 +23,10 @@ Refusal explain_refusal(int code, const std::string& event, const perf_event_att
 // Why there is no ibs_op PMU.
 Error explain_missing_ibs(const pmu::CpuModel& cpu);
 
-// The command that sets the level.
-std::string paranoid_remedy(int level);
+// How to get what that level allows.
+std::string paranoid_remedy(int level, const pmu::Capabilities& capabilities);
+// How to see the kernel's addresses.
+std::string kernel_addresses_remedy(const pmu::Capabilities& capabilities);
 inline constexpr const char* kContainerRemedy =
     "in a container, allow perf_event_open: docker run --cap-add PERFMON";
 

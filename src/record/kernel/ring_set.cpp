@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "record/tasks/signal_watch.h"
@@ -17,6 +18,18 @@ constexpr int kPollMilliseconds = 20;
 constexpr uint64_t kIdlePause = 1'000'000;
 
 size_t page_size() { return ::sysconf(_SC_PAGESIZE); }
+
+// Room for seconds of samples, since on a crowded machine the recorder may not run for as long.
+// Half of what the user may lock is left for other rings.
+uint64_t grown_pages(uint64_t pages, size_t rings) {
+  constexpr uint64_t kLargestRing = 4 << 20, kAllRings = 64 << 20;
+  rlimit lockable{};
+  ::getrlimit(RLIMIT_MEMLOCK, &lockable);
+  const uint64_t budget =
+      ::geteuid() == 0 ? kAllRings : std::min<uint64_t>(kAllRings, lockable.rlim_cur / 2);
+  while (2 * pages * page_size() <= std::min(kLargestRing, budget / rings)) pages *= 2;
+  return pages;
+}
 
 }  // namespace
 
@@ -40,7 +53,7 @@ int RingSet::map_rings(uint64_t pages) {
 }
 
 RingSet::RingSet(const std::vector<const EventSet*>& events, uint64_t pages,
-                 Diagnostics& diagnostics)
+                 Diagnostics& diagnostics, bool may_grow)
     : events_(events) {
   size_t least_bytes = 0;
   for (size_t event = 0; event < events.size(); ++event) {
@@ -49,6 +62,7 @@ RingSet::RingSet(const std::vector<const EventSet*>& events, uint64_t pages,
   }
   const char* remedy = "raise the limit on locked memory (ulimit -l) or kernel.perf_event_mlock_kb";
   const uint64_t wanted = pages;
+  if (may_grow) pages = grown_pages(pages, members_.size());
   for (; const int code = map_rings(pages); pages /= 2) {
     if (code != EPERM && code != ENOMEM) throw system_error("cannot map a ring", code);
     if (pages / 2 * page_size() < std::max(least_bytes, page_size())) {
@@ -108,15 +122,7 @@ void RingSet::keep_draining(std::span<const Member> members) const {
 }
 
 uint64_t RingSet::lost_in(const Member& member) const {
-  if (!member.ring->was_nearly_full() || events_[member.event]->attr().read_format == 0) return 0;
-  uint64_t lost = 0;
-  for (const FileDescriptor& fd : member.on_cpu->descriptors) {
-    struct {
-      uint64_t count, lost;
-    } values{};
-    if (::read(fd.get(), &values, sizeof values) == sizeof values) lost += values.lost;
-  }
-  return lost;
+  return member.ring->was_nearly_full() ? events_[member.event]->totals(*member.on_cpu).lost : 0;
 }
 
 }  // namespace amdmem::record

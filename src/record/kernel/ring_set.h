@@ -19,8 +19,10 @@ class RingSet {
     std::unique_ptr<Ring> ring;
   };
 
-  // Takes smaller rings if locked memory is short. Throws Error.
-  RingSet(const std::vector<const EventSet*>& events, uint64_t pages, Diagnostics& diagnostics);
+  // Takes smaller rings if locked memory is short; with `may_grow`, larger ones if it is plentiful.
+  // Throws Error.
+  RingSet(const std::vector<const EventSet*>& events, uint64_t pages, Diagnostics& diagnostics,
+          bool may_grow = false);
   ~RingSet();
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }

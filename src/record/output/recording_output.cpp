@@ -1,7 +1,5 @@
 #include "record/output/recording_output.h"
 
-#include "amdmem/symbols/build_id_cache.h"
-
 namespace amdmem::record {
 namespace {
 
@@ -25,8 +23,9 @@ void RecordingOutput::begin_file() {
   if (file_->is_stream() && options_.switching.wanted()) {
     throw UsageError("--switch-output cannot write to " + name(), "name a file with -o");
   }
-  writer_.emplace(file_->fd(), name(), events_, features_,
-                  perfdata::WriteOptions{file_->is_stream(), options_.compression_level});
+  perfdata::WriteOptions how{file_->is_stream(), options_.compression_level};
+  if (file_->is_stream()) how.send = [this](Bytes bytes) { file_->send(bytes); };
+  writer_.emplace(file_->fd(), name(), events_, features_, how);
 }
 
 size_t RecordingOutput::room() {
@@ -71,6 +70,8 @@ std::string RecordingOutput::switch_file() {
   begin_file();
   commit();
   if (!options_.overwrite) write_history();
+  writer_->flush();
+  repeated_bytes_ = size();
   return finished;
 }
 
@@ -79,9 +80,6 @@ void RecordingOutput::finish(uint32_t achieved_rate) {
   writer_->attr(0).aux_watermark = achieved_rate;
   writer_->finish();
   if (options_.switching.wanted()) file_->add_timestamp();
-  if (!options_.caches_binaries) return;
-  for (const perfdata::BuildIdEntry& binary : features_.build_ids)
-    symbols::add_to_build_id_cache(binary);
 }
 
 }  // namespace amdmem::record

@@ -17,6 +17,8 @@ class RecordingOutput {
   [[nodiscard]] const std::vector<perfdata::Event>& events() const { return events_; }
   [[nodiscard]] std::string name() const { return file_->name(); }
   [[nodiscard]] uint64_t size() const { return writer_->size(); }
+  // Without those that only repeat the tasks and mappings of earlier files.
+  [[nodiscard]] uint64_t new_bytes() const { return size() - std::min(size(), repeated_bytes_); }
 
   // Call once the recording has really begun.
   void commit() { file_->commit(); }
@@ -41,7 +43,7 @@ class RecordingOutput {
   std::optional<History> history_;
   std::optional<OutputFile> file_;
   std::optional<perfdata::Writer> writer_;
-  uint64_t earlier_files_size_ = 0;
+  uint64_t earlier_files_size_ = 0, repeated_bytes_ = 0;
   bool round_is_empty_ = true;
 };
 

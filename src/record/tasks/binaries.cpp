@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <cerrno>
+
+#include "amdmem/symbols/build_id_cache.h"
+#include "record/kernel/event_set.h"
 #include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
@@ -22,24 +26,34 @@ bool happened_within(const timespec& when, uint64_t last_nanoseconds) {
 
 }  // namespace
 
-Binary::Binary(std::unique_ptr<symbols::ElfFile> elf, bool keeps_code, std::string path,
-               const struct stat& status)
+Binary::Binary(std::unique_ptr<symbols::ElfFile> elf, bool keeps_code, FileDescriptor file,
+               std::string path, const struct stat& status)
     : build_id_(elf->build_id()),
-      path_(std::move(path)),
+      path_(file ? fmt::format("/proc/self/fd/{}", file.get()) : std::move(path)),
+      file_(std::move(file)),
       status_(status),
       elf_(keeps_code ? std::move(elf) : nullptr) {}
 
 const symbols::ElfFile* Binary::code() const {
+  was_read_ = true;
   struct stat now {};
-  const bool same_inode = ::stat(path_.c_str(), &now) == 0 && now.st_ino == status_.st_ino &&
-                          now.st_dev == status_.st_dev;
+  const bool same_inode = (file_ ? ::fstat(file_.get(), &now) : ::stat(path_.c_str(), &now)) == 0 &&
+                          now.st_ino == status_.st_ino && now.st_dev == status_.st_dev;
   const bool overwritten = same_inode && (now.st_size != status_.st_size ||
                                           nanoseconds(now.st_mtim) != nanoseconds(status_.st_mtim));
   return overwritten ? nullptr : elf_.get();
 }
 
-Binaries::Binaries(bool keeps_code, Diagnostics& diagnostics)
-    : keeps_code_(keeps_code), diagnostics_(diagnostics), start_time_(monotonic_time()) {}
+void Binary::note_name(const std::string& path) {
+  if (recorded_path_.empty()) recorded_path_ = path;
+}
+
+void Binary::add_to_cache() const {
+  symbols::add_to_build_id_cache({.id = build_id_, .path = recorded_path_}, path_, was_read_);
+}
+
+Binaries::Binaries(Diagnostics& diagnostics)
+    : diagnostics_(diagnostics), start_time_(monotonic_time()), file_limit_(raise_file_limit()) {}
 
 std::optional<std::string> Binaries::locate(const perfdata::MmapRecord& map, uint64_t time,
                                             struct stat& status) const {
@@ -69,7 +83,11 @@ std::optional<std::string> Binaries::locate(const perfdata::MmapRecord& map, uin
 }
 
 Binary* Binaries::find(const perfdata::MmapRecord& map, uint64_t time) {
-  if ((map.prot & PROT_EXEC) == 0 || map.cpumode != PERF_RECORD_MISC_USER) return nullptr;
+  return (map.prot & PROT_EXEC) != 0 ? open(map, time) : nullptr;
+}
+
+Binary* Binaries::open(const perfdata::MmapRecord& map, uint64_t time) {
+  if (map.cpumode != PERF_RECORD_MISC_USER) return nullptr;
   struct stat status {};
   std::string path;
   // A 32-bit process has a vdso of its own.
@@ -83,11 +101,27 @@ Binary* Binaries::find(const perfdata::MmapRecord& map, uint64_t time) {
                         nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
   const auto [entry, is_new] = binaries_.try_emplace(version);
   if (!is_new) return entry->second.get();
-  if (auto elf = is_vdso ? symbols::ElfFile::own_vdso() : symbols::ElfFile::open(path)) {
-    const bool keeps_code = keeps_code_ && binaries_.size() <= kMaxKeptFiles;
-    entry->second = std::make_unique<Binary>(std::move(elf), keeps_code, path, status);
+  FileDescriptor file = is_vdso ? FileDescriptor() : open_regular_file(path);
+  if (!is_vdso && !file && errno == EMFILE) {
+    diagnostics_.warn(
+        fmt::format("all {} open files that the limit allows are in use, so programs cannot be "
+                    "read, and samples are lost; raise the hard limit (as root: ulimit -n)",
+                    file_limit_));
   }
+  auto elf = is_vdso ? symbols::ElfFile::own_vdso() : symbols::ElfFile::open(file);
+  if (!elf) return nullptr;
+  const bool keeps_code = binaries_.size() <= kMaxKeptFiles;
+  // Other work needs descriptors too.
+  if (!keeps_code || static_cast<uint64_t>(file.get()) > file_limit_ / 4 * 3) file.close();
+  entry->second =
+      std::make_unique<Binary>(std::move(elf), keeps_code, std::move(file), path, status);
   return entry->second.get();
+}
+
+void Binaries::add_to_cache() const {
+  for (const auto& entry : binaries_) {
+    if (entry.second) entry.second->add_to_cache();
+  }
 }
 
 }  // namespace amdmem::record

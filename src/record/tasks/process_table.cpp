@@ -64,6 +64,34 @@ const ProcessTable::Mapping* ProcessTable::mapping_at(uint32_t pid, uint64_t add
   return address < mapping.end ? &mapping : nullptr;
 }
 
+std::vector<const MmapRecord*> ProcessTable::neighbours(uint32_t pid, uint64_t start, uint64_t end,
+                                                        uint64_t reach) const {
+  const auto process = processes_.find(pid);
+  if (process == processes_.end()) return {};
+  const auto& mappings = process->second.mappings;
+  std::vector<const MmapRecord*> found;
+  const auto inside = mappings.lower_bound(start), above = mappings.lower_bound(end);
+  if (inside != mappings.begin() && std::prev(inside)->second.end + reach >= start) {
+    found.push_back(std::prev(inside)->second.origin.get());
+  }
+  if (above != mappings.end() && above->first <= end + reach) {
+    found.push_back(above->second.origin.get());
+  }
+  return found;
+}
+
+bool ProcessTable::is_64_bit(uint32_t pid) const {
+  const auto process = processes_.find(pid);
+  return process != processes_.end() && !process->second.mappings.empty() &&
+         process->second.mappings.rbegin()->first > UINT32_MAX;
+}
+
+std::vector<uint32_t> ProcessTable::pids() const {
+  std::vector<uint32_t> all;
+  for (const auto& entry : processes_) all.push_back(entry.first);
+  return all;
+}
+
 std::vector<SideBand> ProcessTable::describe() const {
   std::vector<SideBand> records;
   for (const auto& [id, path] : cgroups_) records.push_back({0, CgroupRecord{id, path}});

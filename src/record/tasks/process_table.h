@@ -26,6 +26,12 @@ class ProcessTable {
   [[nodiscard]] bool knows(uint32_t pid) const;
   void mark_known(uint32_t pid) { processes_[pid].known = true; }
   [[nodiscard]] const Mapping* mapping_at(uint32_t pid, uint64_t address) const;
+  // What is mapped just below `start` and just above `end`, if within `reach`.
+  [[nodiscard]] std::vector<const perfdata::MmapRecord*> neighbours(uint32_t pid, uint64_t start,
+                                                                    uint64_t end,
+                                                                    uint64_t reach) const;
+  [[nodiscard]] bool is_64_bit(uint32_t pid) const;
+  [[nodiscard]] std::vector<uint32_t> pids() const;
   // Records from which a reader gets this table again.
   [[nodiscard]] std::vector<perfdata::SideBand> describe() const;
 

@@ -1,13 +1,16 @@
 #include "record/tasks/procfs.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cinttypes>
 #include <cstdio>
 #include <functional>
+#include <set>
 
 #include "amdmem/base/file.h"
 #include "amdmem/base/text.h"
@@ -21,7 +24,14 @@ using perfdata::MmapRecord;
 using perfdata::SideBand;
 
 // Fields of /proc/PID/stat, counted from the one after the name.
-enum StatField { kState = 0, kParent = 1, kUserTime = 11, kChildUserTime = 13, kThreadCount = 17 };
+enum StatField {
+  kState = 0,
+  kParent = 1,
+  kFlags = 6,
+  kUserTime = 11,
+  kChildUserTime = 13,
+  kThreadCount = 17
+};
 
 std::string text_of(const std::string& path) { return read_file(path).value_or(""); }
 
@@ -127,6 +137,49 @@ bool is_running(uint32_t id, bool whole_process) {
          (whole_process && parse_unsigned(fields[kThreadCount]) > 1U);
 }
 
+std::optional<std::string> name_if_alive(uint32_t pid) {
+  constexpr uint64_t kExiting = 4;  // PF_EXITING
+  const auto fields = stat_fields(pid, true);
+  if (fields.empty() || (parse_unsigned(fields[kFlags]).value_or(kExiting) & kExiting) != 0) {
+    return std::nullopt;
+  }
+  return read_value(fmt::format("/proc/{}/comm", pid));
+}
+
+std::vector<uint32_t> descendants_of(const std::vector<uint32_t>& pids) {
+  std::multimap<uint64_t, uint32_t> children;
+  for (const uint32_t pid : all_processes()) {
+    const auto fields = stat_fields(pid, true);
+    if (fields.empty() || pid == static_cast<uint32_t>(::getpid())) continue;
+    children.emplace(parse_unsigned(fields[kParent]).value_or(0), pid);
+  }
+  std::set<uint32_t> seen(pids.begin(), pids.end());
+  std::vector<uint32_t> found = pids;
+  for (size_t at = 0; at < found.size(); ++at) {
+    const auto [first, end] = children.equal_range(found[at]);
+    for (auto child = first; child != end; ++child) {
+      if (seen.insert(child->second).second) found.push_back(child->second);
+    }
+  }
+  return {found.begin() + std::ssize(pids), found.end()};
+}
+
+bool hides_its_mappings(uint32_t pid) {
+  return !open_regular_file(fmt::format("/proc/{}/maps", pid)) && errno == EACCES;
+}
+
+FileDescriptor open_memory(uint32_t pid) {
+  return FileDescriptor(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::string read_memory(const FileDescriptor& memory, uint64_t start, uint64_t end) {
+  std::string bytes(end - start, '\0');
+  const ssize_t count =
+      ::pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(start));
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
+}
+
 CpuTime cpu_time_of_task(uint32_t id, bool whole_process, bool with_children) {
   const auto fields = stat_fields(id, whole_process);
   if (fields.empty()) return {};
@@ -137,18 +190,18 @@ CpuTime cpu_time_of_task(uint32_t id, bool whole_process, bool with_children) {
   return {total(0), total(1)};
 }
 
-CpuTime cpu_time_of_cpus(const std::vector<uint32_t>& cpus) {
+std::map<uint32_t, CpuTime> cpu_times() {
   const std::string stat = text_of("/proc/stat");
-  CpuTime time;
+  std::map<uint32_t, CpuTime> times;
   for (const std::string_view line : split(stat, '\n')) {
     if (!line.starts_with("cpu")) break;
     const auto fields = split(line, ' ');
     const auto cpu = parse_unsigned(fields[0].substr(3));
-    if (fields.size() < 4 || !cpu || !std::binary_search(cpus.begin(), cpus.end(), *cpu)) continue;
-    time.user += seconds(fields[1]) + seconds(fields[2]);
-    time.kernel += seconds(fields[3]);
+    if (fields.size() < 9 || !cpu) continue;
+    times[*cpu] = {seconds(fields[1]) + seconds(fields[2]), seconds(fields[3]),
+                   seconds(fields[6]) + seconds(fields[7]) + seconds(fields[8])};
   }
-  return time;
+  return times;
 }
 
 std::vector<SideBand> describe_process(uint32_t pid) {

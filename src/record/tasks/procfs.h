@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "amdmem/base/file.h"
 #include "amdmem/perfdata/side_band.h"
 
 // What /proc and the cgroup file system say of tasks that are already running.
@@ -11,12 +14,25 @@ std::vector<uint32_t> threads_of(uint32_t pid);
 std::optional<uint32_t> process_of(uint32_t tid);
 // A process runs while any of its threads does.
 bool is_running(uint32_t id, bool whole_process);
+// The name of a process that runs and has not begun to exit.
+std::optional<std::string> name_if_alive(uint32_t pid);
+// Children, grandchildren and so on, other than amdmem and what it has started.
+std::vector<uint32_t> descendants_of(const std::vector<uint32_t>& pids);
+bool hides_its_mappings(uint32_t pid);
+
+// On failure the result is empty and errno says why.
+FileDescriptor open_memory(uint32_t pid);
+// Stops short at the first byte that is not mapped.
+std::string read_memory(const FileDescriptor& memory, uint64_t start, uint64_t end);
 
 struct CpuTime {
   double user = 0, kernel = 0;  // seconds
+  double interrupted = 0;       // a CPU's, by interrupts and by a hypervisor
+
+  [[nodiscard]] double busy() const { return user + kernel + interrupted; }
 };
 CpuTime cpu_time_of_task(uint32_t id, bool whole_process, bool with_children);
-CpuTime cpu_time_of_cpus(const std::vector<uint32_t>& cpus);
+std::map<uint32_t, CpuTime> cpu_times();  // by CPU
 
 // The records that would have been written had the process been watched from its start.
 std::vector<perfdata::SideBand> describe_process(uint32_t pid);

@@ -54,9 +54,21 @@ bool Scope::has_ended() const {
          });
 }
 
+std::optional<uint32_t> Scope::hidden_process() const {
+  if (kind != Kind::kProcesses && kind != Kind::kThreads) return std::nullopt;
+  const auto hidden = std::find_if(ids.begin(), ids.end(), hides_its_mappings);
+  return hidden != ids.end() ? std::optional(*hidden) : std::nullopt;
+}
+
 CpuTime Scope::cpu_time() const {
-  if (kind == Kind::kEverything) return cpu_time_of_cpus(cpus);
   CpuTime total;
+  if (kind == Kind::kEverything) {
+    auto times = cpu_times();
+    for (const uint32_t cpu : cpus) {
+      total.user += times[cpu].user;
+      total.kernel += times[cpu].kernel;
+    }
+  }
   for (const uint32_t id : ids) {
     const CpuTime time = cpu_time_of_task(id, kind != Kind::kThreads, kind == Kind::kCommand);
     total.user += time.user;
@@ -88,6 +100,25 @@ Scope resolve_scope(const Target& target, uint32_t command_pid,
     for (const std::string& name : target.cgroups) scope.cgroups.push_back(cgroup_directory(name));
   }
   return scope;
+}
+
+void add_descendants(Scope& scope, Diagnostics& diagnostics) {
+  if (scope.kind != Kind::kProcesses) return;
+  const size_t named = scope.ids.size();
+  std::vector<uint32_t> hidden;
+  for (const uint32_t pid : descendants_of(scope.ids)) {
+    (hides_its_mappings(pid) ? hidden : scope.ids).push_back(pid);
+  }
+  if (scope.ids.size() > named) {
+    diagnostics.note(fmt::format("also recording {} that already ran; -t names threads alone",
+                                 counted(scope.ids.size() - named, "descendant")));
+  }
+  if (!hidden.empty()) {
+    diagnostics.warn(
+        fmt::format("leaving out child process {}, which this user may not trace; run as root",
+                    format_ranges(without_repeats(hidden))));
+  }
+  scope.ids = without_repeats(std::move(scope.ids));
 }
 
 }  // namespace amdmem::record

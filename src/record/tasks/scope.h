@@ -1,5 +1,6 @@
 #pragma once
 
+#include "amdmem/base/diagnostics.h"
 #include "amdmem/pmu/capabilities.h"
 #include "amdmem/record/target.h"
 #include "record/tasks/procfs.h"
@@ -25,6 +26,8 @@ struct Scope {
   [[nodiscard]] std::vector<uint32_t> threads() const;
   // Whether all the tasks that were named are gone.
   [[nodiscard]] bool has_ended() const;
+  // A process that was named, and whose mappings this user may not read.
+  [[nodiscard]] std::optional<uint32_t> hidden_process() const;
   // Never more than the truth; zero where it is not known.
   [[nodiscard]] CpuTime cpu_time() const;
 };
@@ -32,5 +35,8 @@ struct Scope {
 // Throws Error for a task, CPU or cgroup that does not exist.
 Scope resolve_scope(const Target& target, uint32_t command_pid,
                     const pmu::Capabilities& capabilities);
+
+// Takes in the processes that those of a -p scope have already started.
+void add_descendants(Scope& scope, Diagnostics& diagnostics);
 
 }  // namespace amdmem::record

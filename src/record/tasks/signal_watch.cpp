@@ -1,5 +1,7 @@
 #include "record/tasks/signal_watch.h"
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <cerrno>
 #include <ctime>
@@ -68,6 +70,12 @@ uint64_t monotonic_time() {
   ::clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * kSecond + now.tv_nsec;
 }
+
+Precedence::Precedence() : usual_(::getpriority(PRIO_PROCESS, 0)) {
+  ::setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+}
+
+Precedence::~Precedence() { ::setpriority(PRIO_PROCESS, 0, usual_); }
 
 std::thread background_thread(std::function<void()> work) {
   struct Blocked {

@@ -30,6 +30,19 @@ class SignalWatch {
 void pause_for(uint64_t nanoseconds);
 uint64_t monotonic_time();
 
+// While it lives, this thread and those that it starts run ahead of the workload, if this user may
+// ask for that. Among a thousand busy threads, a fair share is too little to keep up.
+class Precedence {
+ public:
+  Precedence();
+  Precedence(const Precedence&) = delete;
+  Precedence& operator=(const Precedence&) = delete;
+  ~Precedence();
+
+ private:
+  int usual_;
+};
+
 // A thread that leaves all signals to the others.
 std::thread background_thread(std::function<void()> work);
 

@@ -67,9 +67,8 @@ void print_attr(const perf_event_attr& attr, Output& out) {
 
 }  // namespace
 
-const char* source_name(record::SourceKind source) {
-  if (source == record::SourceKind::kIbs) return "ibs";
-  return source == record::SourceKind::kSoftware ? "software" : "none";
+std::string source_name(std::optional<record::SourceKind> source) {
+  return std::string(source ? perfdata::source_name(*source) : "none");
 }
 
 void print_dry_run(const record::DryRun& run, Output& out) {

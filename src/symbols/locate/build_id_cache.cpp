@@ -1,6 +1,8 @@
 #include "amdmem/symbols/build_id_cache.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/sendfile.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -21,6 +23,15 @@ bool is_system_file(std::string_view path) {
   return false;
 }
 
+// Not with its mode, which may be setuid.
+bool copy_privately(const std::string& from, const std::string& to) {
+  const FileDescriptor input = open_regular_file(from);
+  const FileDescriptor output(::open(to.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  ssize_t count = 1;
+  while (count > 0) count = ::sendfile(output.get(), input.get(), nullptr, kLargestCopy);
+  return count == 0;
+}
+
 }  // namespace
 
 std::string default_build_id_cache() {
@@ -34,28 +45,31 @@ std::string build_id_path(std::string_view build_id) {
                      to_hex(build_id.substr(!build_id.empty())));
 }
 
-void add_to_build_id_cache(const perfdata::BuildIdEntry& binary) {
+void add_to_build_id_cache(const perfdata::BuildIdEntry& binary, const std::string& held_at,
+                           bool was_sampled) {
   namespace fs = std::filesystem;
-  if (!binary.path.starts_with('/') || is_system_file(binary.path)) return;
-  const auto file = ElfFile::open(binary.path);
-  if (!file || binary.id.empty() || file->build_id() != binary.id) return;
+  std::error_code failure;
+  if (!binary.path.starts_with('/') || binary.id.empty()) return;
+  const bool is_in_place = fs::equivalent(binary.path, held_at, failure);
+  if (is_in_place && is_system_file(binary.path)) return;
 
   const fs::path cache = default_build_id_cache();
   const fs::path link = cache / build_id_path(binary.id);
   const fs::path home = fs::path(binary.path).relative_path() / to_hex(binary.id);
   const fs::path copy = cache / home / "elf";
-  std::error_code failure;
   if (fs::exists(link / "elf", failure)) return;
+  const auto file = ElfFile::open(held_at);
+  if (!file || file->build_id() != binary.id) return;
   // The binaries may be private, and a copy would not have their directories' protection.
   if (fs::create_directories(cache, failure)) fs::permissions(cache, fs::perms::owner_all, failure);
   fs::create_directories(copy.parent_path(), failure);
   fs::remove(copy, failure);
-  if (file->image().size() <= kLargestCopy) {
-    fs::copy_file(binary.path, copy, failure);
-  } else {
-    fs::create_hard_link(binary.path, copy, failure);
-  }
-  if (failure) {
+  const bool is_large = file->image().size() > kLargestCopy;
+  if (is_large && is_in_place) fs::create_hard_link(binary.path, copy, failure);
+  const bool is_kept = is_large && is_in_place
+                           ? !failure
+                           : (!is_large || was_sampled) && copy_privately(held_at, copy);
+  if (!is_kept) {
     fs::remove(copy, failure);
     return;
   }

@@ -1,0 +1,16 @@
+#include "record/sources/source.h"
+
+namespace amdmem::record {
+
+std::vector<std::unique_ptr<Source>> make_sources(
+    [[maybe_unused]] const pmu::SamplingRequest& request,
+    [[maybe_unused]] const pmu::Capabilities& capabilities) {
+  std::vector<std::unique_ptr<Source>> sources;
+#if AMDMEM_HAS_X86
+  sources.push_back(make_ibs_source(request, capabilities));
+  sources.push_back(make_software_source(request, capabilities));
+#endif
+  return sources;
+}
+
+}  // namespace amdmem::record
