@@ -48,7 +48,12 @@ layer_deps = [pmu_dep, x86_dep, symbols_dep]
 
 # It runs inside the user's program, so it brings no other library, not even a sanitizer's.
 heap_library = shared_module('amdmem-heap',
-  files('heap/preload/hooks.cpp', 'heap/preload/log_writer.cpp', 'heap/preload/stack_trace.cpp'),
+  files(
+    'heap/preload/hooks.cpp',
+    'heap/preload/log_writer.cpp',
+    'heap/preload/next_allocator.cpp',
+    'heap/preload/stack_trace.cpp',
+  ),
   include_directories: [public_includes, include_directories('..')],
   cpp_args: ['-fno-exceptions', '-fasynchronous-unwind-tables', '-fno-builtin'],
   link_args: ['-static-libgcc', '-Wl,-z,now'],

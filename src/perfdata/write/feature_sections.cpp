@@ -164,7 +164,6 @@ Sections encode_features(const Features& features, const std::vector<Event>& eve
   for (const BuildIdEntry& entry : features.build_ids) {
     encode_build_id(entry, sections[kFeatureBuildId]);
   }
-  if (features.line_size != 0) sections[kFeatureLineSize].put(features.line_size);
   return sections;
 }
 

@@ -17,6 +17,9 @@ constexpr size_t kFlushSize = 1 << 18, kUnbufferedSize = 1 << 16;
 constexpr size_t kMaxBodySize = UINT16_MAX - sizeof(perf_event_header);
 // Even if it does not compress at all, this much fits in one record.
 constexpr size_t kCompressedPiece = 60000;
+// An empty feature ends the list. perf 6.1 to 6.12 want just this number; the latest takes any that
+// is above those before it. So no feature from here up may be written: an older `perf inject` would
+// also keep its bit and drop its section.
 constexpr uint64_t kEndOfPipeFeatures = 32;
 
 void put_record(ByteBuffer& out, RecordType type, Bytes body) {

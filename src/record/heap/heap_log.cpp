@@ -5,15 +5,18 @@
 #include <unistd.h>
 
 #include <climits>
+#include <utility>
 
 #include "amdmem/base/error.h"
+#include "amdmem/perfdata/extensions.h"
 #include "record/heap_places.h"
+#include "record/tasks/procfs.h"
 #include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
 namespace {
 
-constexpr uint64_t kDrainPause = 2'000'000;
+constexpr uint64_t kDrainPause = 1'000'000, kDrainsPerSweep = 1000;
 // Past this, the lanes fill and the command waits, since a gap would give memory a wrong owner.
 constexpr size_t kMaxBacklogWords = 8 << 20;
 
@@ -30,13 +33,9 @@ std::string find_library() {
       "install amdmem with meson install, or run it from its build directory");
 }
 
-void make_robust(pthread_mutex_t& mutex) {
-  pthread_mutexattr_t kind;
-  ::pthread_mutexattr_init(&kind);
-  ::pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
-  ::pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-  ::pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_ERRORCHECK);  // a signal handler may allocate
-  ::pthread_mutex_init(&mutex, &kind);
+std::string text_of_name(const ProgramName& name) {
+  const std::string letters(std::begin(name.letters), std::end(name.letters));
+  return letters.substr(0, letters.find('\0'));
 }
 
 }  // namespace
@@ -48,26 +47,27 @@ HeapLog::HeapLog()
     throw Error(fmt::format("cannot preload {}, whose path has a space or a colon", library_),
                 "install amdmem under another prefix");
   }
-  void* address = MAP_FAILED;
-  if (file_ && ::ftruncate(file_.get(), sizeof *shared_) == 0 &&
-      ::fcntl(file_.get(), F_ADD_SEALS, kHeapLogSeals) == 0) {
-    address = ::mmap(nullptr, sizeof *shared_, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+  if (!file_ || ::ftruncate(file_.get(), sizeof *shared_) != 0 ||
+      ::fcntl(file_.get(), F_ADD_SEALS, kHeapLogSeals) != 0) {
+    const Error error = system_error("cannot create the heap log", errno);
+    failure_ = fmt::format("the command ran without --heap: {}; {}", error.what(), error.remedy());
+    file_.close();
   }
+  // Without the file, it is a log that nobody writes.
+  void* address = ::mmap(nullptr, sizeof *shared_, PROT_READ | PROT_WRITE,
+                         file_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, file_.get(), 0);
   if (address == MAP_FAILED) throw system_error("cannot create the heap log", errno);
   shared_ = static_cast<SharedHeapLog*>(address);
-  for (HeapLane& lane : shared_->lanes) make_robust(lane.writer);
-  make_robust(shared_->recorder);
-  ::pthread_mutex_lock(&shared_->recorder);
 }
 
 HeapLog::~HeapLog() {
   close();
-  ::pthread_mutex_unlock(&shared_->recorder);
   ::munmap(shared_, sizeof *shared_);
 }
 
 // A path, since the command may close descriptors that it does not know.
 std::vector<std::pair<std::string, std::string>> HeapLog::environment() const {
+  if (!file_) return {};
   const char* others = std::getenv("LD_PRELOAD");
   return {{"LD_PRELOAD", others != nullptr ? fmt::format("{}:{}", library_, others) : library_},
           {kHeapLogVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get())}};
@@ -76,6 +76,7 @@ std::vector<std::pair<std::string, std::string>> HeapLog::environment() const {
 void HeapLog::start_draining() {
   thread_ = background_thread([this] {
     for (; shared_->closed == 0; pause_for(kDrainPause)) {
+      if (++shared_->heartbeat % kDrainsPerSweep == 0) free_abandoned_lanes();
       const std::scoped_lock lock(mutex_);
       if (backlog_.size() < kMaxBacklogWords) drain();
     }
@@ -88,8 +89,34 @@ void HeapLog::close() {
 }
 
 void HeapLog::warn_of_gaps(Diagnostics& diagnostics) const {
-  if (shared_->processes != 0) return;
-  diagnostics.warn("--heap logged nothing: a static or setuid program loads no library");
+  if (!failure_.empty()) return diagnostics.warn(failure_);
+  if (shared_->processes == 0) {
+    diagnostics.warn("--heap logged nothing: a static or setuid program loads no library");
+  }
+  if (const std::string name = text_of_name(shared_->sanitized); !name.empty()) {
+    diagnostics.warn(fmt::format(
+        "--heap left {} alone, since a sanitizer manages its heap; record a build without one",
+        name));
+  }
+  if (const std::string name = text_of_name(shared_->with_own_allocator); !name.empty()) {
+    diagnostics.warn(fmt::format(
+        "--heap cannot see the heap of {}, which has an allocator linked in; link that as a shared "
+        "library",
+        name));
+  }
+  if (shared_->given_up_at != 0) {
+    diagnostics.warn(
+        "the heap log ended early, rather than hold the command up any longer, so later samples "
+        "have no allocation sites; record for a shorter time, or to a faster output");
+  }
+}
+
+// A process that is killed in mid-message has published none of it.
+void HeapLog::free_abandoned_lanes() {
+  for (HeapLane& lane : shared_->lanes) {
+    uint32_t writer = lane.writer;
+    if (writer != 0 && !is_running(writer, true)) lane.writer.compare_exchange_strong(writer, 0);
+  }
 }
 
 void HeapLog::drain() {
@@ -107,6 +134,10 @@ void HeapLog::drain() {
 std::span<const uint64_t> HeapLog::take() {
   const std::scoped_lock lock(mutex_);
   drain();
+  if (const uint64_t end = shared_->given_up_at; end != 0 && !std::exchange(told_of_end_, true)) {
+    const uint64_t release = perfdata::heap_entry_head(perfdata::HeapEntryKind::kFree, 0);
+    backlog_.insert(backlog_.end(), {3, release, end, 0});
+  }
   taken_.clear();
   taken_.swap(backlog_);
   return taken_;

@@ -30,12 +30,14 @@ class HeapLog {
 
  private:
   void drain();
+  void free_abandoned_lanes();
 
-  std::string library_;
+  std::string library_, failure_;
   FileDescriptor file_;
   SharedHeapLog* shared_ = nullptr;
   std::mutex mutex_;
   std::vector<uint64_t> backlog_, taken_;
+  bool told_of_end_ = false;
   std::thread thread_;
 };
 

@@ -56,7 +56,6 @@ void read_cpus(const Cpus& online, Features& features) {
   cores.erase(Cpus());
   features.socket_siblings.assign(sockets.begin(), sockets.end());
   features.core_siblings.assign(cores.begin(), cores.end());
-  if (!features.caches.empty()) features.line_size = features.caches[0].line_size;
 }
 
 perfdata::MemoryNode read_memory_blocks(uint32_t id, const std::string& directory) {

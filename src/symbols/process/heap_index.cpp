@@ -14,6 +14,7 @@ namespace amdmem::symbols {
 struct HeapIndex::Tables {
   const AddressSpaces& spaces;
   bool has_log = false;
+  uint64_t log_end = UINT64_MAX;  // after which any block may have been released
   std::vector<HeapBlock> blocks;
   std::vector<RangeHistory> by_image;
   std::vector<std::vector<Place>> stacks;
@@ -178,6 +179,7 @@ class Builder {
   void find_ends_and_stacks() {
     for_each_entry([&](uint32_t pid, const HeapEntry& entry) {
       if (entry.kind == HeapEntryKind::kStack) return add_stack(entry);
+      if (entry.address == 0) tables_.log_end = std::min(tables_.log_end, entry.time);
       // An allocation at the same address also ends a block, should its release have been lost.
       const auto found = by_start_.find(entry.address);
       if (found == by_start_.end()) return;
@@ -229,7 +231,7 @@ const std::vector<HeapBlock>& HeapIndex::blocks() const { return tables_->blocks
 const std::vector<Place>& HeapIndex::stack(uint32_t id) const { return tables_->stacks[id]; }
 
 const HeapBlock* HeapIndex::find(ImageId image, uint64_t time, uint64_t address) const {
-  if (tables_->blocks.empty()) return nullptr;
+  if (tables_->blocks.empty() || time >= tables_->log_end) return nullptr;
   for (int forks = 0; forks <= kMaxForks; ++forks) {
     const uint32_t id = tables_->by_image[image].find(address, time);
     if (id != RangeHistory::kNothing)

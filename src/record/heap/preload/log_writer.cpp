@@ -1,6 +1,7 @@
 #include "record/heap/preload/log_writer.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -21,7 +22,17 @@ using perfdata::HeapEntryKind;
 using record::HeapLane;
 using record::SharedHeapLog;
 
+// How long a writer waits for room: for a recorder that is dead or stopped, and for one that lags.
+constexpr long kNapNanoseconds = 200'000;
+constexpr int kNapsForSignOfLife = 5'000, kMostNaps = 50'000;
+
+bool may_log = false;
+Obstacle obstacle = Obstacle::kNone;
 std::atomic<bool> tried_to_attach;
+// By CPU, the lane that last had room: so CPUs keep apart, and logging shares no cache lines.
+struct alignas(64) LaneHint {
+  std::atomic<unsigned> steps;
+} lane_hints[SharedHeapLog::kLanes];
 std::atomic<SharedHeapLog*> shared_log;
 uint64_t own_pid;
 // Ids of the stacks that this process has logged, mixed with its pid so that a child logs its own.
@@ -53,42 +64,64 @@ void attach() {
 
 // Other libraries' constructors may allocate before this one's has run.
 SharedHeapLog* open_log() {
+  if (!may_log) return nullptr;
   if (!tried_to_attach && environ != nullptr && !tried_to_attach.exchange(true)) attach();
   SharedHeapLog* log = shared_log;
   return log != nullptr && log->closed == 0 ? log : nullptr;
 }
 
-[[gnu::constructor]] void start() {
-  open_log();
-  ::pthread_atfork(nullptr, nullptr, [] { own_pid = ::getpid(); });
+uint64_t clock_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
 }
 
-// False if nobody will ever make room.
-bool wait_for_reader(SharedHeapLog& log) {
-  const int state = ::pthread_mutex_trylock(&log.recorder);
-  if (state != EBUSY) log.closed = 1;
-  if (state == 0 || state == EOWNERDEAD) ::pthread_mutex_unlock(&log.recorder);
-  const timespec pause{0, 200'000};
-  ::syscall(SYS_nanosleep, &pause, nullptr);  // the wrapper is a cancellation point
-  return log.closed == 0;
-}
-
-void write_message(SharedHeapLog& log, const uint64_t* words, size_t count) {
-  const KeptErrno kept;
-  HeapLane& lane = log.lanes[static_cast<unsigned>(::sched_getcpu()) % SharedHeapLog::kLanes];
-  const int state = ::pthread_mutex_lock(&lane.writer);
-  if (state == EOWNERDEAD) ::pthread_mutex_consistent(&lane.writer);
-  if (state != 0 && state != EOWNERDEAD) return;
-  uint64_t head = lane.head.load(std::memory_order_relaxed);
-  const auto has_room = [&] { return head + 1 + count - lane.tail <= HeapLane::kWords; };
-  while (!has_room() && wait_for_reader(log)) {
-  }
-  if (has_room()) {
+// False if the lane is full, or has another writer.
+bool try_lane(HeapLane& lane, const uint64_t* words, size_t count) {
+  const auto has_room = [&] {
+    return lane.head.load(std::memory_order_relaxed) + 1 + count - lane.tail <= HeapLane::kWords;
+  };
+  uint32_t nobody = 0;
+  if (!has_room() || !lane.writer.compare_exchange_strong(nobody, own_pid)) return false;
+  const bool fits = has_room();
+  if (fits) {
+    uint64_t head = lane.head.load(std::memory_order_relaxed);
     lane.words[head++ % HeapLane::kWords] = own_pid << 32 | count;
     for (size_t at = 0; at < count; ++at) lane.words[head++ % HeapLane::kWords] = words[at];
     lane.head.store(head, std::memory_order_release);
   }
-  ::pthread_mutex_unlock(&lane.writer);
+  lane.writer.store(0, std::memory_order_release);
+  return fits;
+}
+
+bool try_all_lanes(SharedHeapLog& log, const uint64_t* words, size_t count) {
+  constexpr unsigned kLanes = SharedHeapLog::kLanes, kSpread = 37;
+  const unsigned cpu = static_cast<unsigned>(::sched_getcpu()) % kLanes;
+  std::atomic<unsigned>& hint = lane_hints[cpu].steps;
+  const unsigned first = hint.load(std::memory_order_relaxed);
+  for (unsigned steps = first; steps != first + kLanes; ++steps) {
+    if (!try_lane(log.lanes[(cpu * kSpread + steps) % kLanes], words, count)) continue;
+    if (steps != first) hint.store(steps, std::memory_order_relaxed);
+    return true;
+  }
+  return false;
+}
+
+// A gap would give memory a wrong owner, so a writer that cannot wait any longer ends the log.
+void write_message(SharedHeapLog& log, const uint64_t* words, size_t count) {
+  const KeptErrno kept;
+  if (try_all_lanes(log, words, count)) return;
+  const uint64_t since = clock_time();
+  uint64_t heartbeat = log.heartbeat;
+  for (int naps = 0, silent = 0; naps < kMostNaps && silent < kNapsForSignOfLife; ++naps) {
+    const timespec nap{0, kNapNanoseconds};
+    ::syscall(SYS_nanosleep, &nap, nullptr);  // the wrapper is a cancellation point
+    if (log.closed != 0 || try_all_lanes(log, words, count)) return;
+    const uint64_t latest = log.heartbeat;
+    silent = latest == heartbeat ? silent + 1 : 0;
+    heartbeat = latest;
+  }
+  if (log.closed.exchange(1) == 0) log.given_up_at = since;
 }
 
 uint64_t hash(const uint64_t* frames, size_t count) {
@@ -102,11 +135,27 @@ uint64_t hash(const uint64_t* frames, size_t count) {
 
 }  // namespace
 
-uint64_t now() {
-  timespec time{};
-  ::clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
+void set_obstacle(Obstacle found) {
+  if (obstacle == Obstacle::kNone) obstacle = found;
+  may_log = obstacle == Obstacle::kNone;
 }
+
+void announce() {
+  if (!tried_to_attach.exchange(true)) attach();
+  SharedHeapLog* log = shared_log;
+  if (log == nullptr) return;
+  if (may_log) {
+    ::pthread_atfork(nullptr, nullptr, [] { own_pid = ::getpid(); });
+    return;
+  }
+  auto& name = obstacle == Obstacle::kSanitizer ? log->sanitized : log->with_own_allocator;
+  const char* own = program_invocation_short_name;
+  for (std::atomic<char>& letter : name.letters) letter = *own != '\0' ? *own++ : '\0';
+  shared_log = nullptr;
+  ::munmap(log, sizeof *log);
+}
+
+uint64_t now() { return open_log() != nullptr ? clock_time() : 0; }
 
 void log_allocation(const void* address, size_t size, Caller from) {
   SharedHeapLog* log = open_log();
@@ -116,7 +165,7 @@ void log_allocation(const void* address, size_t size, Caller from) {
   const size_t depth = trace_stack(from, words + kFirstFrame);
   const uint64_t stack = hash(words + kFirstFrame, depth);
   words[0] = heap_entry_head(HeapEntryKind::kAllocate, size);
-  words[1] = now();
+  words[1] = clock_time();
   words[2] = reinterpret_cast<uintptr_t>(address);
   words[3] = words[5] = stack;
   words[4] = heap_entry_head(HeapEntryKind::kStack, depth);
