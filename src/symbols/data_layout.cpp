@@ -12,7 +12,9 @@ std::string SourceLine::brief() const {
 }
 
 std::string join_path(const std::string& object, const std::string& path) {
-  if (object.empty() || path.empty() || path.starts_with('[')) return object + path;
+  const bool is_fortran_index = path.starts_with('(') && path.find_first_of("-:0123456789") == 1;
+  if (object.empty() || path.empty() || path.starts_with('[') || is_fortran_index)
+    return object + path;
   return fmt::format("{}.{}", object, path);
 }
 

@@ -19,6 +19,7 @@ layer_sources += files(
 subdir('archive')
 subdir('dwarf')
 subdir('elf')
+subdir('go')
 subdir('inference')
 subdir('locate')
 subdir('process')

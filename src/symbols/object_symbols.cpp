@@ -150,7 +150,8 @@ void ObjectSymbols::describe(TypedVariable& found, const StaticVariable& source)
   DebugInfo& debug = *debug_info();
   Variable& variable = found.variable;
   variable.name = debug.qualified_name(source.die);
-  found.type = types_.read(debug, source.die.type());
+  const bool is_common_block = source.die.tag() == DW_TAG_common_block;
+  found.type = types_.read(debug, is_common_block ? source.die : source.die.type());
   if (found.type == nullptr) return;
   if (source.piece_size != 0)
     found.type = piece_of(types_, *found.type, source.piece_offset, source.piece_size);

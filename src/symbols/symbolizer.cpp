@@ -3,21 +3,19 @@
 #include <elf.h>
 
 #include "symbols/dwarf/field_walk.h"
+#include "symbols/dwarf/frame_names.h"
+#include "symbols/dwarf/layouts.h"
+#include "symbols/go/go_table.h"
 #include "symbols/inference/inference.h"
 
 namespace amdmem::symbols {
 namespace {
 
-bool is_system_header(const std::string& path) {
-  for (const char* prefix : {"/usr/include/", "/usr/local/include/", "/rustc/"})
-    if (path.starts_with(prefix)) return true;
-  for (const char* part : {"/include/c++/", "/lib/gcc/", "/lib/clang/"})
-    if (path.find(part) != std::string::npos) return true;
-  return false;
-}
-
 bool is_users(const SourceFrame& frame) {
-  return !is_system_header(frame.source.file) && !is_library_name(frame.function) &&
+  const std::string& file = frame.source.file;
+  if ((file.ends_with(".go") || file.ends_with(".s")) && is_go_library_name(frame.function))
+    return false;
+  return !is_library_file(file) && !is_library_name(frame.function) &&
          !frame.function.starts_with("operator new");
 }
 
@@ -29,6 +27,17 @@ struct Symbolizer::State {
   TypeTable types;
   Inference inference;
   std::vector<std::unique_ptr<ObjectSymbols>> objects;
+  Layouts layouts;
+  std::map<ObjectId, std::optional<GoTable>> go_tables;
+
+  // Go's DWARF leaves out inlined calls that its own table has.
+  std::vector<GoTable::Frame> go_frames(Located code) {
+    if (code.object == nullptr || code.object->object().kind != MappingKind::kFile) return {};
+    const auto [table, is_new] = go_tables.try_emplace(code.object->id());
+    if (is_new && code.object->binary() != nullptr)
+      table->second = GoTable::open(*code.object->binary());
+    return table->second ? table->second->frames_at(code.address) : std::vector<GoTable::Frame>();
+  }
 
   ObjectSymbols& object(ObjectId id) {
     if (!objects[id])
@@ -112,13 +121,22 @@ Code Symbolizer::x86_code(Place start, uint64_t size) {
 
 std::vector<SourceFrame> Symbolizer::source_frames(Place code) {
   const auto [object, address] = state_->locate(code);
+  std::vector<SourceFrame> frames;
+  for (const GoTable::Frame& frame : state_->go_frames({object, address}))
+    frames.push_back({std::string(frame.function), {std::string(frame.file), frame.line}, true});
+  if (!frames.empty()) {
+    frames.back().inlined = false;
+    return frames;
+  }
   DebugInfo* debug = object != nullptr ? object->debug_info() : nullptr;
   SourceLine source = debug != nullptr ? debug->line_at(address) : SourceLine();
   if (source.file.empty()) return {};
-  std::vector<SourceFrame> frames;
-  for (const Die& function : debug->functions_at(address)) {
+  const std::vector<Die> functions = debug->functions_at(address);
+  for (const Die& function : functions) {
     const bool inlined = function.tag() == DW_TAG_inlined_subroutine;
-    frames.push_back({debug->qualified_name(function), source, inlined});
+    frames.push_back(
+        {function_name(*debug, std::span(functions).subspan(frames.size()), source.file), source,
+         inlined});
     if (inlined) source = function.called();
   }
   if (frames.empty()) frames.push_back({"", source});
@@ -160,6 +178,43 @@ std::optional<Variable> Symbolizer::variable_at(Place data) {
 std::vector<Field> Symbolizer::fields(const Type& type, uint64_t offset, uint64_t size) {
   const TypeNode* node = state_->types.by_id(type.id);
   return node != nullptr ? fields_of(*node, offset, size) : std::vector<Field>();
+}
+
+std::shared_ptr<const Declaration> Symbolizer::declaration_at(Place variable) {
+  const auto [object, address] = state_->locate(variable);
+  const auto found = object != nullptr ? object->variable_at(address) : std::nullopt;
+  if (!found || found->type == nullptr) return nullptr;
+  DebugInfo& debug = *object->debug_info();
+  const Die die = debug.variable_starting_at(found->variable.start)->die;
+  return std::make_shared<const Declaration>(state_->layouts.declaration(debug, die));
+}
+
+std::shared_ptr<const TypeLayout> Symbolizer::layout(const Type& type) {
+  const TypeNode* node = state_->types.by_id(type.id);
+  return node != nullptr ? state_->layouts.of(*node) : nullptr;
+}
+
+std::shared_ptr<const Route> Symbolizer::route(const Type& type, const Field& field) {
+  const TypeNode* node = state_->types.by_id(type.id);
+  return node != nullptr ? state_->layouts.route(*node, field) : nullptr;
+}
+
+Language Symbolizer::language_at(Place code) {
+  const auto [object, address] = state_->locate(code);
+  if (object == nullptr || object->object().kind != MappingKind::kFile || object->is_runtime())
+    return Language::kUnknown;
+  if (!state_->go_frames({object, address}).empty()) return Language::kGo;
+  if (DebugInfo* debug = object->debug_info()) {
+    if (const Language language = language_of(debug->function_at(address));
+        language != Language::kUnknown)
+      return language;
+  }
+  const auto index = object->symbols().find(address);
+  const std::string_view name = index ? object->symbols().entries()[*index].name : "";
+  // Rust's older mangling is C++'s, with a hash at the end: "17h", sixteen digits and "E".
+  const bool has_hash = name.size() > 20 && name.substr(name.size() - 20).starts_with("17h");
+  if (name.starts_with("_R") || (name.starts_with("_ZN") && has_hash)) return Language::kRust;
+  return name.starts_with("_Z") ? Language::kCpp : Language::kUnknown;
 }
 
 std::optional<InferredObject> Symbolizer::infer_object(Place code, std::span<const Place> callers) {

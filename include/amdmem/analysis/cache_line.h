@@ -8,6 +8,12 @@
 
 #include "amdmem/analysis/call_tree.h"
 #include "amdmem/symbols/data_layout.h"
+#include "amdmem/symbols/language.h"
+
+namespace amdmem::symbols {
+struct Declaration;
+struct Route;
+}  // namespace amdmem::symbols
 
 // A contended cache line: what lies in it, and who uses which bytes from where.
 namespace amdmem::analysis {
@@ -38,6 +44,7 @@ struct NamedInstruction {
   std::string symbol, dso;     // empty if unknown
   std::string function;        // the user's function, which may be inlined into `symbol`
   symbols::SourceLine source;  // the user's line
+  symbols::Language language = symbols::Language::kUnknown;
 };
 
 // An instruction's accesses to one offset.
@@ -59,7 +66,8 @@ struct DataObject {
   int64_t start = 0;  // from the line's first byte
   uint64_t size = 0;
   symbols::SourceLine allocated_at;
-  std::string allocated_in;  // the function
+  std::string allocated_in;                              // the function
+  std::shared_ptr<const symbols::Declaration> declared;  // of a variable, if known
 };
 
 // Accesses of one width at one offset.
@@ -67,6 +75,7 @@ struct LineOffset {
   uint32_t offset = 0, size = 0;  // size 0: the source gives no width
   uint32_t object = 0;            // index into CacheLine::objects
   std::vector<symbols::Field> fields;
+  std::shared_ptr<const symbols::Route> route;  // to the first of them, if known
   std::string field;  // within the object: "hits", "hits, misses"; empty if unknown
   std::string label;  // the best name there is: "stats.hits", "stats+0x8", "offset 8"
   std::vector<uint32_t> tids, writers;
@@ -109,6 +118,9 @@ struct CacheLine {
   std::vector<DataObject> objects;
   std::vector<LineOffset> offsets;  // rising
   std::vector<LineField> layout;    // rising
+  // Byte offsets that different threads used within one moment, one of them writing; or unknown.
+  std::vector<std::pair<uint32_t, uint32_t>> clashes;
+  bool moves_anyway = false;  // its true sharing leaves padding alone nothing to save
 };
 
 }  // namespace amdmem::analysis

@@ -9,6 +9,7 @@
 #include "amdmem/base/diagnostics.h"
 #include "amdmem/symbols/address_spaces.h"
 #include "amdmem/symbols/data_layout.h"
+#include "amdmem/symbols/language.h"
 
 namespace amdmem::perfdata {
 class Recording;
@@ -17,6 +18,9 @@ class Recording;
 namespace amdmem::symbols {
 
 class ObjectFiles;
+struct Declaration;  // see declarations.h
+struct Route;
+struct TypeLayout;
 
 // Where to look for binaries; each is a path, or empty for the usual places.
 struct SymbolOptions {
@@ -82,6 +86,13 @@ class Symbolizer {
   // The fields that overlap the given bytes of a type, by offset; at most 1024. Past the type's
   // end, bytes belong to a flexible array member if it has one.
   std::vector<Field> fields(const Type& type, uint64_t offset, uint64_t size);
+
+  // These are null where debug information does not say.
+  std::shared_ptr<const Declaration> declaration_at(Place variable);
+  std::shared_ptr<const TypeLayout> layout(const Type& type);
+  std::shared_ptr<const Route> route(const Type& type, const Field& field);
+  // Of compiled code; unknown in the C library and its like.
+  Language language_at(Place code);
 
   // What the instruction at `code` reads or writes, judging by the code alone; nothing if in doubt.
   // `callers`, the rest of its call stack if known, help when `code` is in a function such as

@@ -32,6 +32,7 @@ class DebugInfo {
   // The unit that a question about this code, or this variable, leads to. Finding it walks none.
   [[nodiscard]] Die unit_at(uint64_t address) const;
   Die unit_of_data(uint64_t start);
+  [[nodiscard]] const std::vector<Die>& units() const { return units_; }
 
  private:
   using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;

@@ -141,6 +141,18 @@ SourceLine Die::source(unsigned file_attribute, unsigned line_attribute) const {
           static_cast<uint32_t>(number(line_attribute).value_or(0))};
 }
 
+std::string Die::main_file() const { return name().empty() ? "" : absolute_path(name().data()); }
+
+std::vector<std::string> Die::files() const {
+  Dwarf_Files* table = nullptr;
+  size_t count = 0;
+  std::vector<std::string> paths;
+  if (!*this || dwarf_getsrcfiles(&die_, &table, &count) != 0) return paths;
+  for (size_t index = 0; index < count; ++index)
+    paths.push_back(absolute_path(dwarf_filesrc(table, index, nullptr, nullptr)));
+  return paths;
+}
+
 SourceLine Die::line_at(uint64_t address) const {
   Dwarf_Line* row = dwarf_getsrc_die(&die_, address);
   int line = 0;

@@ -60,7 +60,10 @@ class Die {
   [[nodiscard]] std::vector<Location> locations(unsigned attribute) const;
 
   [[nodiscard]] SourceLine called() const { return source(DW_AT_call_file, DW_AT_call_line); }
+  [[nodiscard]] SourceLine declared() const { return source(DW_AT_decl_file, DW_AT_decl_line); }
   // Of a unit.
+  [[nodiscard]] std::string main_file() const;
+  [[nodiscard]] std::vector<std::string> files() const;
   [[nodiscard]] SourceLine line_at(uint64_t address) const;
 
  private:

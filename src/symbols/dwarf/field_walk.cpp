@@ -9,6 +9,22 @@ constexpr size_t kMaxFields = 1024, kMaxSteps = 1 << 16;
 
 using Fields = std::vector<Field>;
 
+// Fortran has one pair of parentheses for all dimensions, with the fastest first.
+void add_subscript(std::string& path, const TypeNode& array, uint64_t index, bool is_known,
+                   bool within_dimensions) {
+  if (array.language != Language::kFortran) {
+    path += is_known ? fmt::format("[{}]", index) : "[]";
+    return;
+  }
+  const std::string number =
+      is_known ? std::to_string(static_cast<int64_t>(index + array.lower_bound)) : ":";
+  if (within_dimensions) {
+    path.insert(path.rfind('(') + 1, number + ",");
+  } else {
+    path += fmt::format("({})", number);
+  }
+}
+
 class FieldWalk {
  public:
   FieldWalk(uint64_t start, uint64_t end, uint64_t unknown_stride)
@@ -36,7 +52,8 @@ class FieldWalk {
     return std::max(start_, outer.offset) - outer.offset;
   }
 
-  void visit_array(const TypeNode& array, const Field& outer, Fields& found, int depth) {
+  void visit_array(const TypeNode& array, const Field& outer, Fields& found, int depth,
+                   bool within_dimensions = false) {
     const TypeNode& element = *array.target();
     if (element.size == 0) return;
     const uint64_t last = (end_ - 1 - outer.offset) / element.size;
@@ -45,16 +62,20 @@ class FieldWalk {
          steps_ <= kMaxSteps;
          ++index) {
       Field field = outer;
-      const std::string subscript =
-          is_stride_of(array, unknown_stride_) ? "[]" : fmt::format("[{}]", index);
+      const bool is_known = !is_stride_of(array, unknown_stride_);
       field.arrays.push_back({outer.path, element.name,
                               element.has_members() && !element.is_wrapper, element.size, index,
                               array.count});
-      field.path += subscript;
-      if (!field.name.empty()) field.name += subscript;
+      add_subscript(field.path, array, index, is_known, within_dimensions);
+      if (!field.name.empty()) add_subscript(field.name, array, index, is_known, within_dimensions);
       field.offset += index * element.size;
       field.size = element.size;
-      visit(element, std::move(field), found, depth + 1);
+      if (array.has_inner_dimension) {
+        ++steps_;
+        visit_array(element, field, found, depth + 1, true);
+      } else {
+        visit(element, std::move(field), found, depth + 1);
+      }
     }
   }
 
@@ -70,7 +91,9 @@ class FieldWalk {
     // The members of an anonymous union count as those of the struct around it.
     if (!inside_anonymous_) field.owner = owner.name;
     if (!member.name.empty()) {
-      field.path = join_path(outer.path, member.name);
+      field.path = owner.language == Language::kFortran && !outer.path.empty()
+                       ? outer.path + "%" + member.name
+                       : join_path(outer.path, member.name);
       field.name = member.name;
     }
     const bool was_inside =

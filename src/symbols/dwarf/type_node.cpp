@@ -24,6 +24,29 @@ void place_bit_field(Member& member, uint64_t bits) {
   member.size = (first_bit % 8 + bits + 7) / 8;
 }
 
+// A Rust enum has a member for each variant, and one for the tag that tells them apart.
+std::vector<Die> member_entries(Die type, int depth = 0) {
+  std::vector<Die> entries;
+  for (Die die = type.first_child(); die && depth <= 2; die = die.next_sibling()) {
+    const int tag = die.tag();
+    if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) && !die.has_own(DW_AT_declaration)) {
+      // The tag may live in a variant's spare values, and is not the user's to name.
+      if (type.tag() != DW_TAG_variant_part) entries.push_back(die);
+    } else if (tag == DW_TAG_variant_part || tag == DW_TAG_variant) {
+      for (const Die& inner : member_entries(die, depth + 1)) entries.push_back(inner);
+    }
+  }
+  return entries;
+}
+
+// A tuple's "__0" is written "0", and a closure's "_ref__stats" is "stats".
+std::string rust_member_name(const std::string& name) {
+  if (name.starts_with("_ref__")) return name.substr(6);
+  const bool is_numbered =
+      name.starts_with("__") && name.find_first_not_of("0123456789", 2) == name.npos;
+  return is_numbered ? name.substr(2) : name;
+}
+
 }  // namespace
 
 const TypeNode* TypeNode::target() const {
@@ -40,14 +63,14 @@ const TypeNode* TypeNode::first_template_argument() const {
 const std::vector<Member>& TypeNode::members() const {
   if (members_) return *members_;
   std::vector<Member> members;
-  for (Die die = has_members() ? die_.first_child() : Die(); die; die = die.next_sibling()) {
+  for (const Die& die : has_members() ? member_entries(die_) : std::vector<Die>()) {
     const bool is_base = die.tag() == DW_TAG_inheritance;
-    if ((!is_base && die.tag() != DW_TAG_member) || die.has_own(DW_AT_declaration)) continue;
     const TypeNode* type = table_->read(*debug_, die.type());
     const auto offset = member_offset(die);
     if (type == nullptr || !offset) continue;
     Member member{std::string(die.name()), type, *offset, type->size, is_base, false, die};
     if (is_closure && member.name.starts_with("__")) member.name.erase(0, 2);  // g++'s captures
+    if (language == Language::kRust) member.name = rust_member_name(member.name);
     if (member.name.starts_with("_vptr")) member.name = "_vptr";
     if (const auto bits = die.number(DW_AT_bit_size)) place_bit_field(member, *bits);
     members.push_back(std::move(member));

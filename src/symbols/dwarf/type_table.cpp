@@ -20,8 +20,8 @@ bool is_wrapper_name(std::string_view name) {
        {"sem_t", "mtx_t", "cnd_t", "atomic_flag", "atomic_t", "atomic64_t", "atomic_long_t",
         "refcount_t", "spinlock_t", "raw_spinlock_t", "rwlock_t"})
     if (name == known) return true;
-  return starts_with_any(name, {"boost::atomics::", "boost::mutex", "boost::shared_mutex",
-                                "absl::Mutex", "core::sync::atomic::", "core::cell::"});
+  return starts_with_any(
+      name, {"boost::atomics::", "boost::mutex", "boost::shared_mutex", "absl::Mutex"});
 }
 
 bool is_qualifier(int tag) {
@@ -38,6 +38,7 @@ bool is_closure(Die die) {
 
 // Without reading the target, which may lead through the whole program.
 std::string pointer_name(DebugInfo& debug, Die pointer) {
+  if (!pointer.name().empty()) return std::string(pointer.name());  // Go's "*T", Rust's "&T"
   std::string stars;
   Die die = pointer;
   for (int depth = 0; die && depth < kMaxDieDepth; ++depth, die = die.type()) {
@@ -57,11 +58,17 @@ uint64_t element_count(Die subrange) {
   return last ? *last + 1 : 0;
 }
 
-}  // namespace
-
-bool is_library_name(std::string_view name) {
-  return starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::"});
+std::string array_type_name(const TypeNode& element, uint64_t count) {
+  const std::string length = count == 0 ? "" : std::to_string(count);
+  if (element.language == Language::kRust)
+    return fmt::format("[{}{}{}]", element.name, count == 0 ? "" : "; ", length);
+  if (element.language == Language::kGo) return fmt::format("[{}]{}", length, element.name);
+  std::string name = element.name;
+  const size_t last_part = name.find_last_not_of("[]0123456789") + 1;
+  return name.insert(std::min(name.find('[', last_part), name.size()), fmt::format("[{}]", length));
 }
+
+}  // namespace
 
 TypeNode& TypeTable::add(TypeNode node) {
   node.id = nodes_.size() + 1;
@@ -74,10 +81,8 @@ const TypeNode* TypeTable::array_of(const TypeNode& element, uint64_t count) {
   if (known != nullptr) return known;
   TypeNode array;
   array.kind = Kind::kArray;
-  array.name = element.name;
-  const size_t last_part = array.name.find_last_not_of("[]0123456789") + 1;
-  array.name.insert(std::min(array.name.find('[', last_part), array.name.size()),
-                    count == 0 ? "[]" : fmt::format("[{}]", count));
+  array.language = element.language;
+  array.name = array_type_name(element, count);
   if (__builtin_mul_overflow(element.size, count, &array.size)) array.size = 0;
   array.count = count;
   array.target_ = &element;
@@ -122,6 +127,8 @@ const TypeNode* TypeTable::read_alias(DebugInfo& debug, Die alias, int depth) {
 
 const TypeNode* TypeTable::read_array(DebugInfo& debug, Die array, int depth) {
   const TypeNode* type = read(debug, array.type(), depth + 1);
+  if (type != nullptr && language_of(array) == Language::kFortran)
+    return read_fortran_array(*type, array);
   std::vector<uint64_t> counts;
   for (Die child = array.first_child(); child && counts.size() < kMaxDieDepth;
        child = child.next_sibling())
@@ -146,13 +153,17 @@ void TypeTable::complete_holder(DebugInfo& debug, TypeNode& holder, int depth) {
   const std::string held = name.substr(first, name.find_first_of(",[>", first) - first);
   const TypeNode* target = read(debug, debug.class_named(holder.die_.unit(), held), depth + 1);
   if (target == nullptr) return;
+  holder.size = sizeof(uint64_t) * (is_unique ? 1 : is_vector ? 3 : 2);
+  holder.members_ = {pointer_member(*target, 0)};
+}
+
+Member TypeTable::pointer_member(const TypeNode& target, uint64_t offset) {
   TypeNode pointer;
   pointer.kind = Kind::kPointer;
-  pointer.name = held + "*";
+  pointer.name = target.name + "*";
   pointer.size = sizeof(uint64_t);
-  pointer.target_ = target;
-  holder.size = pointer.size * (is_unique ? 1 : is_vector ? 3 : 2);
-  holder.members_ = {{"", &add(std::move(pointer)), 0, sizeof(uint64_t)}};
+  pointer.target_ = &target;
+  return {"", &add(std::move(pointer)), offset, sizeof(uint64_t)};
 }
 
 const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
@@ -177,6 +188,11 @@ const TypeNode* TypeTable::read_class(DebugInfo& debug, Die die, int depth) {
   node.size = die.number(DW_AT_byte_size).value_or(0);
   node.debug_ = &debug;
   node.die_ = die;
+  node.language = language_of(die);
+  if (node.language == Language::kRust) return add_rust_type(std::move(node));
+  if (node.language == Language::kGo)
+    node.is_wrapper =
+        is_go_library_name(node.name) || node.name.starts_with("[]") || node.name == "string";
   if (die.has_own(DW_AT_declaration)) complete_holder(debug, node, depth);
   if (node.name.starts_with("std::array<")) {
     for (Die member = die.first_child(); member; member = member.next_sibling()) {
@@ -200,6 +216,7 @@ const TypeNode* TypeTable::read_pointer(DebugInfo& debug, Die pointer) {
   node.name = pointer_name(debug, pointer);
   node.size = address_size;
   node.is_reference = pointer.tag() != DW_TAG_pointer_type;
+  node.language = language_of(pointer);
   node.debug_ = &debug;
   node.die_ = pointer;
   return &add(std::move(node));
@@ -227,12 +244,15 @@ const TypeNode* TypeTable::read(DebugInfo& debug, Die type, int depth) {
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
       return known = read_pointer(debug, type);
+    case DW_TAG_common_block:
+      return known = read_common_block(debug, type, depth);
     case DW_TAG_base_type:
     case DW_TAG_enumeration_type:
     case DW_TAG_ptr_to_member_type: {
       TypeNode node;
       node.name = tag == DW_TAG_base_type ? std::string(type.name()) : debug.qualified_name(type);
       node.size = type.number(DW_AT_byte_size).value_or(sizeof(void*));
+      node.language = language_of(type);
       node.encoding = type.number(DW_AT_encoding).value_or(0);
       return known = &add(std::move(node));
     }

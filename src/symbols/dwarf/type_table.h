@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/ownership.h"
 
 namespace amdmem::symbols {
 
@@ -37,6 +38,10 @@ class TypeNode {
   bool is_wrapper = false;
   bool is_closure = false;
   bool is_reference = false;
+  Language language = Language::kUnknown;
+  // Of a Fortran array: its first index, and whether its elements are its next faster dimension.
+  int64_t lower_bound = 0;
+  bool has_inner_dimension = false;
   uint8_t encoding = 0;  // of a scalar: DW_ATE_*
 
   [[nodiscard]] bool has_members() const { return kind == Kind::kStruct || kind == Kind::kUnion; }
@@ -53,6 +58,9 @@ class TypeNode {
   }
   [[nodiscard]] Type summary() const { return {id, name, size}; }
   [[nodiscard]] const TypeNode* first_template_argument() const;
+  // None for a type that the program has only in effect.
+  [[nodiscard]] Die die() const { return die_; }
+  [[nodiscard]] DebugInfo* debug() const { return debug_; }
 
  private:
   friend class TypeTable;
@@ -64,9 +72,6 @@ class TypeNode {
   mutable std::optional<const TypeNode*> target_;
   mutable std::optional<std::vector<Member>> members_;
 };
-
-// Whether a qualified name is the C++ library's.
-bool is_library_name(std::string_view name);
 
 // Owns the types of every file.
 class TypeTable {
@@ -88,7 +93,15 @@ class TypeTable {
   const TypeNode* read_class(DebugInfo& debug, Die die, int depth);
   const TypeNode* read_pointer(DebugInfo& debug, Die pointer);
   void complete_holder(DebugInfo& debug, TypeNode& holder, int depth);
+  Member pointer_member(const TypeNode& target, uint64_t offset);
 
+  // In language_types.cpp.
+  const TypeNode* add_rust_type(TypeNode node);
+  void look_into_rust_wrapper(TypeNode& type);
+  const TypeNode* read_fortran_array(const TypeNode& element, Die array);
+  const TypeNode* read_common_block(DebugInfo& debug, Die block, int depth);
+
+  int open_wrappers_ = 0;  // being looked into, one within another
   std::deque<TypeNode> nodes_;
   absl::node_hash_map<const void*, const TypeNode*> by_position_;
   std::map<std::pair<uint32_t, uint64_t>, const TypeNode*> arrays_;

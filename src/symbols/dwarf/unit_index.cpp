@@ -26,12 +26,14 @@ void UnitIndex::walk(Die parent, Die scope, int depth) {
         walk(die, die, depth + 1);
         break;
       case DW_TAG_namespace:
+      case DW_TAG_module:
         walk(die, die, depth + 1);
         break;
       case DW_TAG_lexical_block:
         walk(die, scope, depth + 1);
         break;
       case DW_TAG_variable:
+      case DW_TAG_common_block:
         add_variable(die);
         break;
       default:

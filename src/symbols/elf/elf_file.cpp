@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 
 #include "amdmem/base/byte_cursor.h"
+#include "symbols/go/go_table.h"
 #include "symbols/unwind/eh_frame.h"
 
 namespace amdmem::symbols {
@@ -28,6 +29,8 @@ std::vector<AddressRange> read_functions(const ElfFile& file) {
     }
   }
   for (const FrameDescription& entry : read_eh_frame(file)) functions.push_back(entry.code);
+  if (const auto go = file.section(".symtab") == nullptr ? GoTable::open(file) : std::nullopt)
+    for (const GoTable::Function& function : go->functions()) functions.push_back(function.code);
   std::sort(functions.begin(), functions.end(), [](AddressRange a, AddressRange b) {
     return a.start != b.start ? a.start < b.start : a.end > b.end;
   });

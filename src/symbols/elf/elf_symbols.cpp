@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "amdmem/base/byte_cursor.h"
+#include "symbols/go/go_table.h"
 
 namespace amdmem::symbols {
 namespace {
@@ -31,6 +32,15 @@ Entries read_table(const ElfFile& file, uint32_t table) {
     const uint64_t limit = table == SHT_SYMTAB ? section.address + section.size : start;
     entries.push_back({start, start + symbol.size, symbol.name, limit, symbol.binding,
                        symbol.type == STT_OBJECT && symbol.size != 0});
+  }
+  return entries;
+}
+
+Entries read_go_functions(const ElfFile& file) {
+  Entries entries;
+  if (const auto table = GoTable::open(file)) {
+    for (const GoTable::Function& function : table->functions())
+      entries.push_back({function.code.start, function.code.end, function.name, 0, STB_GLOBAL});
   }
   return entries;
 }
@@ -119,6 +129,7 @@ SymbolTable read_elf_symbols(const ElfFile& binary, const ElfFile* debug) {
   SymbolTable table;
   const bool use_debug = debug != nullptr && debug->section(".symtab") != nullptr;
   table.add(read_table(use_debug ? *debug : binary, SHT_SYMTAB));
+  if (table.entries().empty()) table.add(read_go_functions(binary));
   table.add(read_table(binary, SHT_DYNSYM));
   if (binary.machine() == EM_X86_64) table.add(read_x86_plt(binary));
   if (binary.machine() == EM_AARCH64) table.add(read_arm64_plt(binary));

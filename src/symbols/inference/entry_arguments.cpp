@@ -50,7 +50,8 @@ KnownState state_on_entry(ObjectSymbols& object, Die function, uint64_t start, N
   for (const uint8_t name : kArgumentRegisters) state.registers[name].origin = ~int32_t{name};
   state.registers[x86::flow::kRsp] = {
       .base = Value::Base::kFrame, .offset = -sizeof(uint64_t), .stride = 0};
-  if (!function) return state;
+  if (!function || language_of(function) == Language::kGo)
+    return state;  // Go has its own convention
 
   const auto type_of = [&](Die die) {
     return object.types().read(*object.debug_info(), die.type());

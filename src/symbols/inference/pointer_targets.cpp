@@ -93,8 +93,10 @@ std::optional<Position> position_of(const Value& address) {
 
 bool is_array_holder(const TypeNode& type) {
   const std::string& name = type.name;
-  return name.starts_with("std::vector<") || name.starts_with("std::span<") ||
-         name.starts_with("std::_Vector_base<") ||
+  if (type.language == Language::kFortran) return type.is_wrapper;
+  return name.starts_with("[]") || name.starts_with("&[") || name.starts_with("&mut [") ||
+         name.starts_with("alloc::vec::Vec<") || name.starts_with("std::vector<") ||
+         name.starts_with("std::span<") || name.starts_with("std::_Vector_base<") ||
          name.starts_with("__gnu_cxx::__normal_iterator<") ||
          (name.starts_with("std::unique_ptr<") && name.find("[]") != std::string::npos);
 }
@@ -116,7 +118,10 @@ std::string name_along(const Value& address, const Path& path) {
   if (!from_root || outer.empty() || outer == "this") return members;
   if (outer.starts_with('&')) return join_path(outer.substr(1), members);
   if (members.empty()) return {};
-  return outer + (address.stride != 0 ? "[]." : "->") + members;
+  const Language language = address.type->language;
+  if (language == Language::kFortran) return outer + "%" + members;
+  const bool has_arrow = language != Language::kRust && language != Language::kGo;
+  return outer + (address.stride != 0 ? "[]." : has_arrow ? "->" : ".") + members;
 }
 
 bool is_users_struct(const TypeNode& type) {

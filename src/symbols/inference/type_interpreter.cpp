@@ -255,6 +255,25 @@ void TypeInterpreter::call(const Step& step) {
   state_.registers[kRax] = result;
 }
 
+// A parameter may be described only where it is spilled to, while the code goes on with the
+// register.
+void TypeInterpreter::learn_from_spill(const Step& step) {
+  if (step.effect != Effect::kMove || step.destination.kind != Operand::Kind::kMemory ||
+      step.source.kind != Operand::Kind::kRegister || step.source.size != kWord)
+    return;
+  Value& spilled = state_.registers[step.source.base];
+  const Operand& slot = step.destination;
+  if (!spilled.is_number() || spilled.origin >= 0 || spilled.origin == Value::kNoOrigin ||
+      slot.base >= kRegisterCount || !state_.registers[slot.base].is_slot())
+    return;
+  const Value address = address_of(slot);
+  if (!address.is_slot()) return;
+  // The description may start to hold only after this instruction.
+  const uint64_t here = std::exchange(address_, step.address + step.length);
+  spilled = reconcile(spilled, pointer_at(local_at(address)));
+  address_ = here;
+}
+
 void TypeInterpreter::execute(const Step& step, int32_t index) {
   index_ = index;
   changed_registers_ = step.effect == Effect::kCall ? UINT16_MAX : step.written_registers;
@@ -277,6 +296,7 @@ void TypeInterpreter::execute(const Step& step, int32_t index) {
              to.size == kWord && to.base != kNoRegister && step.source.base != kNoRegister) {
     std::swap(registers[to.base], registers[step.source.base]);
   } else if (step.effect != Effect::kReturn) {
+    learn_from_spill(step);
     const Value result = narrowed(result_of(step), to.size);
     if (step.writes_memory && step.memory.kind == Operand::Kind::kMemory)
       store(address_of(step.memory), step.memory.size, result);

@@ -53,6 +53,7 @@ class TypeInterpreter {
   Value result_of(const x86::flow::Step& step);
   Value call_result(const x86::flow::Step& step);
   void call(const x86::flow::Step& step);
+  void learn_from_spill(const x86::flow::Step& step);
   void move_stack(uint64_t distance);
   bool can_afford(Die unit);
   bool can_afford_variable(uint64_t address);

@@ -145,6 +145,7 @@ void LineDescriber::name_offsets(const LineEvidence& evidence, const std::vector
       *same = object;
       is_placed[offset.object] = naming.is_placed;
     }
+    offset.route = objects_.route_of(naming);
     offset.fields = std::move(naming.fields);
     DataObject labelled = object;
     if (!line.objects[offset.object].name.empty()) labelled.name = line.objects[offset.object].name;
@@ -159,11 +160,15 @@ void LineDescriber::add_layout(CacheLine& line, const std::vector<bool>& is_plac
     const DataObject& object = line.objects[index];
     const int64_t first = std::max<int64_t>(object.start, 0);
     if (!is_placed[index] || first >= size) continue;
+    const auto user =
+        std::find_if(line.offsets.begin(), line.offsets.end(),
+                     [&](const LineOffset& offset) { return offset.object == index; });
     for (const symbols::Field& field : objects_.name_within(object, first, size - first).fields) {
       const int64_t start = std::clamp<int64_t>(object.start + field.offset, 0, size);
       const int64_t end =
           std::clamp<int64_t>(object.start + field.offset + field.size, start, size);
-      line.layout.push_back({uint32_t(start), uint32_t(end - start), field_label(object, field)});
+      line.layout.push_back({uint32_t(start), uint32_t(end - start),
+                             field_label(object, field, language_of_data(*user))});
     }
   }
   std::stable_sort(line.layout.begin(), line.layout.end(),

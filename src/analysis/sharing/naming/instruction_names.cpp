@@ -22,6 +22,9 @@ NamedInstruction InstructionNames::name(symbols::Place place,
     named.symbol = symbolizer_.full_name(*symbol);
     named.function = symbolizer_.perf_name(*symbol);
   }
+  if (place.mapping != nullptr) named.language = managed_language(named, *place.mapping);
+  if (named.language == symbols::Language::kUnknown)
+    named.language = symbolizer_.language_at(place);
   if (!with_source_) return named;
   std::vector<symbols::Place> stack = {place};
   // A return address is past its call.
@@ -34,6 +37,29 @@ NamedInstruction InstructionNames::name(symbols::Place place,
       named.function = frame->function;
   }
   return named;
+}
+
+// Code that a runtime made, or that it runs on a script's behalf, as V8 does for Atomics.add.
+symbols::Language InstructionNames::managed_language(const NamedInstruction& named,
+                                                     const symbols::Mapping& mapping) const {
+  using symbols::Language;
+  if (named.symbol.starts_with("Builtins_")) return Language::kJavaScript;
+  const auto is_node = [](const std::string& name) {
+    return name == "node" || name == "nodejs" || name == "deno" || name.starts_with("libnode.");
+  };
+  if (named.symbol.empty() && is_node(named.dso)) return Language::kJavaScript;
+  if (mapping.kind != symbols::MappingKind::kJit && !named.dso.starts_with("jitted-"))
+    return Language::kUnknown;
+  bool has_java = false, has_node = false;
+  for (const symbols::Object& object : spaces_.objects()) {
+    has_java = has_java || object.name == "libjvm.so";
+    has_node = has_node || is_node(object.name);
+  }
+  if (named.symbol.starts_with("JS:") || named.symbol.starts_with("LazyCompile:"))
+    return Language::kJavaScript;
+  return has_java == has_node ? Language::kUnknown
+         : has_java           ? Language::kJava
+                              : Language::kJavaScript;
 }
 
 const std::string& InstructionNames::frame_name(symbols::Place frame) {

@@ -20,6 +20,8 @@ class InstructionNames {
 
  private:
   NamedInstruction name(symbols::Place place, std::span<const symbols::Place> callers);
+  [[nodiscard]] symbols::Language managed_language(const NamedInstruction& named,
+                                                   const symbols::Mapping& mapping) const;
   const std::string& frame_name(symbols::Place frame);
 
   const symbols::AddressSpaces& spaces_;

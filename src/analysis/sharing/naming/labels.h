@@ -20,7 +20,15 @@ std::string without_indices(std::string_view path);
 // "counts[3]" gives "counts".
 std::string array_name(const std::string& element);
 
-// As it is declared, which is where the fix goes: "Stats::hits" rather than "pool.stats[3].hits".
+// That of its type, else that of its code.
+symbols::Language language_of_data(const LineOffset& offset);
+
+// "Stats::hits", "stats.hits" or "stats%hits", as the language has it.
+std::string member_name(const std::string& type, const std::string& member,
+                        symbols::Language language);
+
+// As it is declared, which is where the fix goes: "Stats::hits" rather than "pool.stats[3].hits",
+// and never the inside of a library's type.
 std::string declared_name(const LineOffset& offset);
 
 // Sets `works_on_locks` of each site.
@@ -28,7 +36,8 @@ void mark_lock_code(CacheLine& line);
 bool is_lock_word(const LineOffset& offset);
 
 // "stats.hits" in a variable, else "Stats::hits".
-std::string field_label(const DataObject& object, const symbols::Field& field);
+std::string field_label(const DataObject& object, const symbols::Field& field,
+                        symbols::Language language);
 // Sets `field` and `label`, from the offset's fields.
 void set_labels(LineOffset& offset, const DataObject& object);
 

@@ -12,7 +12,7 @@ bool names_a_member(const symbols::InferredObject& inferred) {
 // A library's own name for a pointer, and "this", tell the user nothing that the type does not.
 std::string name_of(const symbols::InferredObject& inferred) {
   const std::string& pointer = inferred.pointer;
-  if (pointer == "this" || pointer.starts_with("__")) return "";
+  if (pointer == "this" || pointer == "self" || pointer.starts_with("__")) return "";
   return pointer.starts_with('&') ? pointer.substr(1) : pointer;
 }
 
@@ -24,6 +24,11 @@ Naming ObjectFinder::name_within(const DataObject& object, uint32_t offset, uint
     naming.fields = symbolizer_.fields(object.type, offset - object.start, std::max(size, 1U));
   }
   return naming;
+}
+
+std::shared_ptr<const symbols::Route> ObjectFinder::route_of(const Naming& naming) {
+  return naming.fields.empty() ? nullptr
+                               : symbolizer_.route(naming.object.type, naming.fields.front());
 }
 
 // The code that knows most wins: a member of a struct over a lone value, then the larger type.
@@ -70,10 +75,13 @@ Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const Acce
   const uint64_t address = line.place.address + first.offset;
   if (!first.block) {
     if (const auto variable = symbolizer_.variable_at({line.place.mapping, address})) {
-      return name_within(
-          {Kind::kVariable, variable->name, variable->type,
-           static_cast<int64_t>(variable->start - line.place.address), variable->size},
-          first.offset, first.width);
+      DataObject object{Kind::kVariable, variable->name, variable->type,
+                        static_cast<int64_t>(variable->start - line.place.address), variable->size};
+      const auto [declared, is_new] =
+          declarations_.try_emplace({line.place.mapping, variable->start});
+      if (is_new) declared->second = symbolizer_.declaration_at({line.place.mapping, address});
+      object.declared = declared->second;
+      return name_within(object, first.offset, first.width);
     }
   }
   const AccessRow* witness = nullptr;

@@ -23,6 +23,8 @@ class ObjectFinder {
   Naming name(const LineEvidence& line, const std::vector<const AccessRow*>& rows);
   // For bytes that lie inside an object that other code has revealed.
   Naming name_within(const DataObject& object, uint32_t offset, uint32_t size);
+  // To the first field, if there is one.
+  std::shared_ptr<const symbols::Route> route_of(const Naming& naming);
 
  private:
   const symbols::InferredObject* infer(LineId line, const std::vector<const AccessRow*>& rows,
@@ -33,6 +35,9 @@ class ObjectFinder {
   symbols::Symbolizer& symbolizer_;
   const Callers& callers_;
   std::map<CodeKey, std::optional<symbols::InferredObject>> inferred_;
+  std::map<std::pair<const symbols::Mapping*, uint64_t>,
+           std::shared_ptr<const symbols::Declaration>>
+      declarations_;
   std::map<std::pair<uint32_t, uint64_t>, DataObject> allocations_;  // by stack and size
 };
 
