@@ -4,6 +4,7 @@
 
 #include "amdmem/base/error.h"
 #include "amdmem/cli/command.h"
+#include "amdmem/symbols/open_binaries.h"
 #include "help.h"
 #include "spellings.h"
 #include "stderr_diagnostics.h"
@@ -60,6 +61,7 @@ int run(const std::vector<std::string>& command_line) {
   };
   try {
     const int status = dispatch(command_line, console);
+    symbols::check_binaries_unchanged();
     out.flush();
     return status;
   } catch (const UsageError& error) {

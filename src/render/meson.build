@@ -1,5 +1,6 @@
 layer_deps = [analysis_dep, dependency('nlohmann_json', include_type: 'system')]
 subdir('text')
+subdir('dump')
 subdir('export')
 subdir('wording')
 subdir('sharing')

@@ -3,6 +3,7 @@ layer_deps = [
   x86_dep,
   dependency('libdw'),
   dependency('libelf'),
+  dependency('liblzma'),
   dependency('zlib'),
   dependency('dl'),
   cxx.find_library('iberty', has_headers: 'libiberty/demangle.h'),

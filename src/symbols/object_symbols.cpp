@@ -1,9 +1,11 @@
 #include "symbols/object_symbols.h"
 
+#include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 
 #include "symbols/dwarf/field_walk.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/mini_debug_info.h"
 #include "symbols/elf/text_symbols.h"
 
 namespace amdmem::symbols {
@@ -16,6 +18,34 @@ std::optional<uint64_t> address_of(const SymbolTable& table, std::string_view na
   for (const SymbolTable::Entry& entry : table.entries())
     if (entry.name == name) return entry.start;
   return std::nullopt;
+}
+
+bool is_zstd_compressed(const ElfFile& file) {
+  constexpr uint32_t kZstd = 2;
+  const ElfSection* info = file.section(".debug_info");
+  if (info == nullptr || (info->flags & SHF_COMPRESSED) == 0) return false;
+  const Bytes header = file.contents(*info);
+  return header.size() >= sizeof kZstd &&
+         load<uint32_t>(header.data()) == (file.swapped() ? byte_swapped(kZstd) : kZstd);
+}
+
+// Why DWARF gives nothing, and what to do. Both arguments may be null.
+std::string debug_info_remedy(const ElfFile* debug, const ElfFile* supplement) {
+  if (debug != nullptr && is_zstd_compressed(*debug)) {
+    return fmt::format(
+        "it is compressed with zstd, which this elfutils ({}) cannot read: run objcopy "
+        "--compress-debug-sections=zlib on it",
+        dwfl_version(nullptr));
+  }
+  if (debug != nullptr && debug->section(".debug_sup") != nullptr) {
+    return "it refers to a DWARF 5 supplementary file, which amdmem cannot read: run dwz without "
+           "--dwarf-5";
+  }
+  if (debug != nullptr && debug->section(".gnu_debugaltlink") != nullptr && supplement == nullptr) {
+    return "the common file that dwz made for it is missing: install the package that has it, or "
+           "set DEBUGINFOD_URLS";
+  }
+  return "build it with -g, install its debug package, or set DEBUGINFOD_URLS";
 }
 
 }  // namespace
@@ -102,8 +132,10 @@ SymbolTable ObjectSymbols::read_symbols() {
              file != nullptr && object_.kind == MappingKind::kModule) {
     table = read_module_symbols(*file);
   } else if (file != nullptr) {
-    table = read_elf_symbols(
-        *file, file->section(".symtab") != nullptr ? nullptr : files_.debug_file(id_));
+    const bool is_stripped = file->section(".symtab") == nullptr;
+    const ElfFile* debug = is_stripped ? files_.debug_file(id_) : nullptr;
+    if (is_stripped && debug == nullptr) mini_debug_info_ = read_mini_debug_info(*file);
+    table = read_elf_symbols(*file, debug != nullptr ? debug : mini_debug_info_.get());
   }
   return table;
 }
@@ -117,7 +149,7 @@ void ObjectSymbols::warn_if_stripped() {
   if (std::exchange(checked_stripped_, true) || object_.kind != MappingKind::kFile || is_runtime())
     return;
   if (binary() == nullptr || binary()->section(".symtab") != nullptr ||
-      files_.debug_file(id_) != nullptr)
+      files_.debug_file(id_) != nullptr || mini_debug_info_)
     return;
   files_.warn(fmt::format(
       "{} is stripped, so most of its functions and variables have no names; install its debug "
@@ -131,19 +163,30 @@ DebugInfo* ObjectSymbols::debug_info() {
   debug_info_.emplace();
   // A module's DWARF is of no use until it is relocated.
   if (object_.kind == MappingKind::kModule || binary() == nullptr) return nullptr;
-  if (const ElfFile* file = files_.debug_file(id_))
-    debug_info_ = DebugInfo::open(*file, files_.supplement(id_), symbols());
+  const ElfFile* file = files_.debug_file(id_);
+  const SymbolTable& table = symbols();
+  if (file != nullptr) {
+    debug_info_ = DebugInfo::open(
+        *file, files_.supplement(id_), table,
+        {files_.package(id_), [this](const std::string& name) { warn_of_missing_unit(name); }});
+  }
   if (*debug_info_ || is_runtime()) return debug_info_->get();
-  if (binary()->section(".symtab") == nullptr && files_.debug_file(id_) == nullptr) {
+  if (binary()->section(".symtab") == nullptr && file == nullptr && !mini_debug_info_) {
     warn_if_stripped();
   } else {
-    files_.warn(
-        fmt::format("{} has no usable debug information, so types, fields and source lines are "
-                    "missing; build it "
-                    "with -g, install its debug package, or set DEBUGINFOD_URLS",
-                    object_.path));
+    files_.warn(fmt::format(
+        "{} has no usable debug information, so types, fields and source lines are missing; {}",
+        object_.path, debug_info_remedy(file, files_.supplement(id_))));
   }
   return nullptr;
+}
+
+void ObjectSymbols::warn_of_missing_unit(const std::string& dwo_name) {
+  files_.warn(
+      fmt::format("{0} has split debug information, but {1} is missing, unreadable or of another "
+                  "build, so some types and fields have no names; put it beside the binary, or "
+                  "pack all the .dwo files into {0}.dwp",
+                  object_.path, dwo_name));
 }
 
 void ObjectSymbols::describe(TypedVariable& found, const StaticVariable& source) {

@@ -17,7 +17,6 @@ class ObjectSymbols {
   ObjectSymbols(ObjectId id, const Object& object, ObjectFiles& files, TypeTable& types)
       : id_(id), object_(object), files_(files), types_(types) {}
 
-  [[nodiscard]] ObjectId id() const { return id_; }
   [[nodiscard]] const Object& object() const { return object_; }
   [[nodiscard]] TypeTable& types() const { return types_; }
   const ElfFile* binary() {
@@ -46,6 +45,7 @@ class ObjectSymbols {
   SymbolTable read_symbols();
   SymbolTable read_kernel_symbols();
   std::map<std::string_view, SymbolTable>& kallsyms();
+  void warn_of_missing_unit(const std::string& dwo_name);
   void describe(TypedVariable& found, const StaticVariable& source);
 
   ObjectId id_;
@@ -53,7 +53,8 @@ class ObjectSymbols {
   ObjectFiles& files_;
   TypeTable& types_;
   std::optional<const ElfFile*> binary_;
-  std::string text_;  // that symbols' names point into
+  std::string text_;                          // that symbols' names point into
+  std::unique_ptr<ElfFile> mini_debug_info_;  // likewise
   std::optional<SymbolTable> symbols_;
   std::optional<std::map<std::string_view, SymbolTable>> kallsyms_;
   uint64_t shift_ = 0;     // of a kernel, from its symbols' addresses to those at run time

@@ -2,6 +2,10 @@
 
 #include <elf.h>
 
+#include <deque>
+
+#include "amdmem/base/text.h"
+
 #include "symbols/dwarf/field_walk.h"
 #include "symbols/dwarf/frame_names.h"
 #include "symbols/dwarf/layouts.h"
@@ -19,52 +23,90 @@ bool is_users(const SourceFrame& frame) {
          !frame.function.starts_with("operator new");
 }
 
+// What one thread has read of binaries, for any number of recordings.
+struct Knowledge {
+  TypeTable types;
+  Inference inference;
+  Layouts layouts;
+  std::map<const ObjectSymbols*, std::optional<GoTable>> go_tables;
+  std::deque<ObjectSymbols> objects;
+  std::map<const ElfFile*, ObjectSymbols*> by_binary;
+  std::map<std::string, ObjectSymbols*> kernels;  // by build id
+};
+
 }  // namespace
 
 struct Symbolizer::State {
   const AddressSpaces& spaces;
   std::shared_ptr<ObjectFiles> files;
-  TypeTable types;
-  Inference inference;
-  std::vector<std::unique_ptr<ObjectSymbols>> objects;
-  Layouts layouts;
-  std::map<ObjectId, std::optional<GoTable>> go_tables;
+  std::shared_ptr<std::deque<Knowledge>> of_each_twin;
+  Knowledge& known;
+  TypeTable& types = known.types;
+  Inference& inference = known.inference;
+  Layouts& layouts = known.layouts;
+  std::vector<ObjectSymbols*> objects = std::vector<ObjectSymbols*>(spaces.objects().size());
+  ObjectSymbols* own_kernel = nullptr;  // for this boot's modules
+  size_t twins = 0;
+
+  ObjectSymbols& read_anew(ObjectId id) {
+    return known.objects.emplace_back(id, spaces.objects()[id], *files, types);
+  }
 
   // Go's DWARF leaves out inlined calls that its own table has.
   std::vector<GoTable::Frame> go_frames(Located code) {
     if (code.object == nullptr || code.object->object().kind != MappingKind::kFile) return {};
-    const auto [table, is_new] = go_tables.try_emplace(code.object->id());
+    const auto [table, is_new] = known.go_tables.try_emplace(code.object);
     if (is_new && code.object->binary() != nullptr)
       table->second = GoTable::open(*code.object->binary());
     return table->second ? table->second->frames_at(code.address) : std::vector<GoTable::Frame>();
   }
 
   ObjectSymbols& object(ObjectId id) {
-    if (!objects[id])
-      objects[id] = std::make_unique<ObjectSymbols>(id, spaces.objects()[id], *files, types);
-    return *objects[id];
+    if (objects[id] != nullptr) return *objects[id];
+    const Object& object = spaces.objects()[id];
+    ObjectSymbols** shared = &objects[id];
+    if (object.kind == MappingKind::kKernel && !object.build_id.empty() &&
+        object.anchor_address != 0) {
+      shared = &known.kernels[object.anchor_symbol + object.build_id];
+      if (*shared == nullptr || (*shared)->symbols().entries().empty()) *shared = &boot_of(id);
+    } else if (object.kind == MappingKind::kFile && files->binary(id) != nullptr) {
+      shared = &known.by_binary[files->binary(id)];
+    }
+    if (*shared == nullptr)
+      *shared = object.kind == MappingKind::kKernel ? &boot_of(id) : &read_anew(id);
+    return *(objects[id] = *shared);
+  }
+
+  ObjectSymbols& boot_of(ObjectId kernel) {
+    if (own_kernel == nullptr) own_kernel = &read_anew(kernel);
+    return *own_kernel;
   }
 
   ObjectSymbols& object_of(const Mapping& mapping) {
-    const bool is_new = !objects[mapping.object];
+    const bool is_new = objects[mapping.object] == nullptr;
     ObjectSymbols& named = object(mapping.object);
     if (!is_new || mapping.kind != MappingKind::kModule) return named;
     for (ObjectId id = 0; id < objects.size(); ++id)
       if (spaces.objects()[id].kind == MappingKind::kKernel)
-        named.adopt_symbols(object(id), mapping);
+        named.adopt_symbols(boot_of(id), mapping);
     return named;
   }
 
-  Located locate(Place place) {
+  std::pair<Located, ObjectId> locate_with_id(Place place) {
     if (place.mapping == nullptr) return {};
     for (const Mapping* mapping : {place.mapping->continues, place.mapping}) {
       if (mapping == nullptr) continue;
       ObjectSymbols& named = object_of(*mapping);
-      if (const auto address = named.own_address(*mapping, place.address))
-        return {&named, *address};
+      // Each boot puts the kernel somewhere else.
+      const uint64_t moved =
+          spaces.objects()[mapping->object].anchor_address - named.object().anchor_address;
+      if (const auto address = named.own_address(*mapping, place.address - moved))
+        return {{&named, *address}, mapping->object};
     }
     return {};
   }
+
+  Located locate(Place place) { return locate_with_id(place).first; }
 
   std::vector<Located> locate(std::span<const Place> places, uint64_t back) {
     std::vector<Located> located;
@@ -75,24 +117,32 @@ struct Symbolizer::State {
 };
 
 Symbolizer::Symbolizer(const perfdata::Recording& recording, const AddressSpaces& spaces,
-                       const SymbolOptions& options, Diagnostics& diagnostics)
-    : Symbolizer(spaces, std::make_shared<ObjectFiles>(recording, spaces, options, diagnostics)) {}
-
-Symbolizer::Symbolizer(const AddressSpaces& spaces, std::shared_ptr<ObjectFiles> files)
-    : state_(new State{spaces, std::move(files)}) {
-  state_->objects.resize(spaces.objects().size());
+                       const SymbolOptions& options, Diagnostics& diagnostics) {
+  const auto known = options.shares_with != nullptr ? options.shares_with->state_->of_each_twin
+                                                    : std::make_shared<std::deque<Knowledge>>(1);
+  // NOLINTNEXTLINE(modernize-make-unique): clang 14 cannot forward to an aggregate
+  state_.reset(new State{spaces,
+                         std::make_shared<ObjectFiles>(recording, spaces, options, diagnostics),
+                         known, known->front()});
 }
+
+Symbolizer::Symbolizer(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Symbolizer::~Symbolizer() = default;
 
 std::unique_ptr<Symbolizer> Symbolizer::twin() const {
-  return std::unique_ptr<Symbolizer>(new Symbolizer(state_->spaces, state_->files));
+  std::deque<Knowledge>& known = *state_->of_each_twin;
+  if (++state_->twins == known.size()) known.emplace_back();
+  std::unique_ptr<State> state(
+      new State{state_->spaces, state_->files, state_->of_each_twin, known[state_->twins]});
+  return std::unique_ptr<Symbolizer>(new Symbolizer(std::move(state)));
 }
 
 ObjectFiles& Symbolizer::files() { return *state_->files; }
 
 std::optional<Symbol> Symbolizer::symbol_at(Place place) {
-  const auto [object, address] = state_->locate(place);
+  const auto [located, id] = state_->locate_with_id(place);
+  const auto [object, address] = located;
   if (object == nullptr) return std::nullopt;
   const auto index = object->symbols().find(address);
   if (!index) {
@@ -100,16 +150,33 @@ std::optional<Symbol> Symbolizer::symbol_at(Place place) {
     return std::nullopt;
   }
   const SymbolTable::Entry& entry = object->symbols().entries()[*index];
-  return Symbol{object->id(), *index, place.address - (address - entry.start),
-                entry.end - entry.start};
+  return Symbol{id, *index, place.address - (address - entry.start), entry.end - entry.start};
 }
 
 std::string Symbolizer::full_name(const Symbol& symbol) {
-  return state_->object(symbol.object).symbols().name(symbol.index, Parameters::kShown);
+  constexpr size_t kMaxNames = 3;
+  ObjectSymbols& object = state_->object(symbol.object);
+  const SymbolTable& table = object.symbols();
+  std::string name = table.name(symbol.index, Parameters::kShown);
+  // The C library's many aliases each name the same function.
+  if (object.is_runtime()) return name;
+  const std::vector<uint32_t> others = table.folded_with(symbol.index);
+  for (size_t i = 0; i < std::min(others.size(), kMaxNames - 1); ++i)
+    name += " or " + table.name(others[i], Parameters::kShown);
+  if (others.size() >= kMaxNames) name += " or " + counted(others.size() + 1 - kMaxNames, "other");
+  return name;
 }
 
 std::string Symbolizer::perf_name(const Symbol& symbol) {
   return state_->object(symbol.object).symbols().name(symbol.index, Parameters::kLeftOut);
+}
+
+std::optional<std::pair<uint64_t, uint64_t>> Symbolizer::function_extent(Place code) {
+  const auto [object, address] = state_->locate(code);
+  const ElfFile* file = object != nullptr ? object->binary() : nullptr;
+  const auto range = file != nullptr ? file->function_at(address) : std::nullopt;
+  if (!range) return std::nullopt;
+  return std::pair(code.address - (address - range->start), range->end - range->start);
 }
 
 Code Symbolizer::x86_code(Place start, uint64_t size) {
@@ -140,6 +207,14 @@ std::vector<SourceFrame> Symbolizer::source_frames(Place code) {
     if (inlined) source = function.called();
   }
   if (frames.empty()) frames.push_back({"", source});
+  // The line table has the lines of just one of the functions that were folded into this code.
+  if (const auto index = object->symbols().find(address);
+      index && !object->is_runtime() && !object->symbols().folded_with(*index).empty()) {
+    state_->files->warn(
+        object->object().path +
+        " has functions that share their code, so those get no types, and a name or line may be of "
+        "any of them; link without --icf, and compile with -fno-ipa-icf");
+  }
   if (const auto symbol = frames.back().function.empty() ? symbol_at(code) : std::nullopt)
     frames.back().function = perf_name(*symbol);
   return frames;

@@ -9,7 +9,6 @@
 
 #include "amdmem/analysis/latency.h"
 #include "amdmem/analysis/named_sample.h"
-#include "amdmem/analysis/record_dump.h"
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/analysis/report.h"
 #include "amdmem/analysis/sharing.h"
@@ -17,6 +16,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
 #include "amdmem/pmu/event_syntax.h"
+#include "amdmem/render/record_dump.h"
 #include "symbols/elf/text_symbols.h"
 
 namespace amdmem::fuzz {
@@ -62,7 +62,10 @@ void analyse(const FileDescriptor& file) {
   if (sessions.empty()) return;
   analysis::Session& session = *sessions[0];
   analysis::header_facts(session.recording());
-  allowing_errors([&] { analysis::dump_records(session.recording(), [](const auto&) {}); });
+  allowing_errors([&] {
+    Output text;
+    render::print_records(session.recording(), false, text);
+  });
   allowing_errors([&] { rank(sessions); });
   allowing_errors([&] { analysis::latency_by_level({&session}); });
   allowing_errors([&] { analysis::find_sharing(session, {.show_all = true, .matrices = true}); });

@@ -81,9 +81,10 @@ def source(path: Path) -> list[str]:
 
 
 def perf(path: Path, *arguments: str) -> str:
-    """perf's output; skips the test if this perf cannot read the file."""
+    """perf's output; only another machine's file may be one that this perf cannot read."""
     script = 'perf "$@" -f ' + ('-i - < "$0"' if path.name.startswith("pipe") else '-i "$0"')
     if "SAMPLE" not in run("sh", "-c", script, path, "report", "--stats", status=None).stdout:
+        assert path.parent == CORPUS, f"perf cannot read {path.name}"
         pytest.skip("this perf cannot read the file")
     symfs = source(path) if arguments[0] in ("report", "script") else []
     return run("sh", "-c", script, path, *arguments, *symfs).stdout

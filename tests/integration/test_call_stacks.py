@@ -28,6 +28,19 @@ def test_saved_stacks_unwind_to_main(tmp_path: Path, flags: str) -> None:
     assert inner and all(stack == ["inner", "middle", "outer", "main"] for stack in inner)
 
 
+def test_saved_stacks_go_on_through_a_signal_handler(tmp_path: Path) -> None:
+    program, path = tmp_path / "deep", tmp_path / "perf.data"
+    run("c++", "-O2", ROOT / "tests/programs/deep_calls.cpp", "-o", program)
+    options = ["-e", "cpu-clock:u", "-N", "-F", "500", "--call-graph", "dwarf,32768", "-o", path]
+    command = ["perf", "record", *options, program, "in a handler"]
+    if not shutil.which("perf") or run(*command, status=None).returncode:
+        pytest.skip("perf cannot record here")
+    own = ["inner", "middle", "outer", "handler", "interrupted", "main"]
+    inner = [stack for stack in stacks_in(path) if stack[0] == "inner"]
+    assert len(inner) > 1
+    assert all([name for name in stack if name in own] == own for stack in inner)
+
+
 def test_a_branch_call_stack(ledger: s.Program, tmp_path: Path) -> None:
     at = ledger.symbols
     recording = s.ledger_process(ledger, 0, s.MEMORY | s.CALLCHAIN | s.BRANCHES)

@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 import synthetic as s
 from harness import AMDMEM, amdmem, amdmem_json, run
+from terminal import Terminal
 
 BASE = 0x555500000000
 
@@ -345,7 +346,9 @@ def test_reads_a_pipe_but_not_an_idle_one(known: Path, tmp_path: Path) -> None:
     assert idle.stdout == piped.stdout
 
 
-def on_terminal(columns: int, environment: dict[str, str], *arguments: object) -> str:
+def on_terminal(
+    columns: int, environment: dict[str, str], *arguments: object, status: int = 0
+) -> str:
     controller, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, columns))
     settings = os.environ | {"TERM": "xterm", "NO_COLOR": "", "PAGER": ""} | environment
@@ -359,7 +362,7 @@ def on_terminal(columns: int, environment: dict[str, str], *arguments: object) -
             while True:
                 output += os.read(controller, 1 << 16)
     os.close(controller)
-    assert child.returncode == 0
+    assert child.returncode == status
     return output.decode()
 
 
@@ -376,3 +379,38 @@ def test_terminal_gets_colour_and_a_pager(known: Path, busy: Path) -> None:
     assert on_terminal(80, {"PAGER": "sed 's/^/paged /'"}, *report, known).startswith("paged #")
     assert "30.00%" in on_terminal(80, {"PAGER": "no-such-pager"}, *report, known)
     assert len(on_terminal(80, {"PAGER": "head -1"}, *report, busy).splitlines()) == 1
+
+
+def test_leaving_the_pager_does_not_skip_the_gate(tmp_path: Path) -> None:
+    recording = s.Recording()
+    for line in range(300):
+        for number in range(64):
+            source, thread = (s.STORE, s.REMOTE_HITM)[number // 2 % 2], number % 2
+            address = s.HEAP + (line << 20) + 8 * thread
+            recording.sample(0x1000 + line, address, source, 99, tid=100 + thread, cpu=thread)
+    gate = ["c2c", "-i", recording.write(tmp_path / "a.data"), "--show-all", "--fail-on", "any"]
+    assert len(amdmem(*gate, status=3).stdout) > 1 << 16  # more than a pipe holds
+    assert on_terminal(80, {"PAGER": "true"}, *gate, status=3) == ""
+
+
+def test_a_page_is_written_from_a_terminal_too(known: Path, tmp_path: Path) -> None:
+    page = tmp_path / "page.html"
+    with Terminal(tmp_path, "sh") as terminal:
+        terminal.type(f"{AMDMEM} report -i {known} --html page.html\n")
+        terminal.expect("wrote page.html")
+    assert page.read_text().endswith("</html>\n")
+
+
+def test_a_failed_write_keeps_the_older_file(known: Path, tmp_path: Path) -> None:
+    page, link = tmp_path / "pages" / "page.html", tmp_path / "link.html"
+    page.parent.mkdir()
+    page.write_text("older")
+    page.chmod(0o640)
+    link.symlink_to("pages/page.html")
+    command = [AMDMEM, "report", "-i", known, "--html", link]
+    refused = run("sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *command, status=1)
+    assert "too large" in refused.stderr
+    assert page.read_text() == "older" and list(page.parent.iterdir()) == [page]
+    run(*command)
+    assert link.is_symlink() and page.read_text().endswith("</html>\n")
+    assert page.stat().st_mode & 0o777 == 0o640

@@ -135,7 +135,7 @@ def test_types_that_dwz_moved_to_a_common_file(ledger: s.Program, tmp_path: Path
     common.unlink()
     assert_named(report(tmp_path / "perf.data.tar"))
     result = report(path)
-    assert "Account" not in result.stdout and "no usable debug information" in result.stderr
+    assert "Account" not in result.stdout and "that dwz made for it is missing" in result.stderr
 
 
 def test_perfs_build_id_cache(ledger: s.Program, tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
-// Spends a moment three calls below main.
+// Spends a moment three calls below main; with an argument, in a signal handler.
 
+#include <csignal>
 #include <ctime>
 
 volatile long counter;
@@ -19,7 +20,18 @@ __attribute__((noinline)) void outer() {
   counter = 0;
 }
 
-int main() {
+void handler(int number) {
   outer();
+  counter = number;
+}
+
+__attribute__((noinline)) void interrupted() {
+  std::signal(SIGUSR1, handler);
+  std::raise(SIGUSR1);
+  counter = 0;
+}
+
+int main(int count, char** /*words*/) {
+  count > 1 ? interrupted() : outer();
   return static_cast<int>(counter);
 }

@@ -5,10 +5,11 @@
 namespace amdmem::analysis {
 
 struct AnnotatedInstruction {
-  uint64_t address = 0;  // in the file, as objdump shows it
+  uint64_t address = 0;  // as objdump shows it; without a symbol, the offset as in a report
   std::string text;
   symbols::SourceLine source;  // the user's own line, for code inlined from the standard library
   std::string source_text;     // empty if the source file cannot be read
+  std::string inlined;         // the function that line is in, if it was inlined here
   std::string field;           // "Stats.hits"; empty if unknown
   uint64_t samples = 0;
   uint64_t latency = 0, timed_samples = 0;  // the sum of cycles, and the samples that have any
@@ -26,8 +27,18 @@ struct Annotation {
   std::vector<AnnotatedFunction> functions;  // most samples first
 };
 
-// The sampled functions that have one of `names`, with or without parameters and scope; every
-// sampled function if there are no names. Throws Error if there is none to show.
-Annotation annotate(Session& session, const std::vector<std::string>& names);
+// For sources that have moved: a path loses its first `strip` directories, and gains `prefix`.
+struct SourceRoot {
+  std::string prefix;
+  size_t strip = 0;
+};
+
+// The sampled functions that have one of `names`, with or without parameters and scope, or in which
+// a sampled function of that name was inlined; every sampled function if there are no names. Code
+// without a symbol goes by any of its addresses. Throws Error if there is none to show.
+Annotation annotate(Session& session, const std::vector<std::string>& names,
+                    const SourceRoot& root = {});
+// From the first recording that has it.
+Annotation annotate(const Sessions& sessions, const std::string& name);
 
 }  // namespace amdmem::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct LevelLatency {
   uint64_t cycles = 0;
   uint64_t median = 0, p99 = 0;        // rounded down to 1 part in 64
   std::vector<LatencyBucket> buckets;  // by powers of two, from the first used to the last
+  std::map<uint64_t, uint64_t> samples_by_cycles;  // rounded likewise
 
   [[nodiscard]] double mean() const {
     return timed == 0 ? 0 : static_cast<double>(cycles) / static_cast<double>(timed);

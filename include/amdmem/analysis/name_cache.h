@@ -42,6 +42,8 @@ class NameCache {
   const std::string& printable_name(const symbols::Symbol& symbol);
   // The user's own line, for code inlined from the standard library.
   const symbols::SourceLine& source(symbols::Place code);
+  // The user's own functions that were inlined at `code`, innermost first.
+  const std::vector<symbols::SourceFrame>& inlined(symbols::Place code);
   // "pool.cpp:41"; without line information "worker+12", "libc.so.6[9f1c0]" or "??:0".
   std::string source_text(symbols::Place code);
 

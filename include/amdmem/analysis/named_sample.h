@@ -72,9 +72,10 @@ class SampleSink {
   virtual void deliver(const std::vector<uint32_t>& order) = 0;
 };
 
+using SinkMaker = std::function<std::unique_ptr<SampleSink>()>;
+
 // Every sample that the filter keeps, except the heap log's, in parallel.
 // Progress would garble output that goes to the same terminal, so it is shown only on request.
-void stream_samples(Session& session, bool shows_progress,
-                    const std::function<std::unique_ptr<SampleSink>()>& make_sink);
+void stream_samples(Session& session, bool shows_progress, const SinkMaker& make_sink);
 
 }  // namespace amdmem::analysis

@@ -31,6 +31,7 @@ struct CallGraphQuery {
   double min_percent = 0.5;  // lighter rows get no tree
   bool callers_first = false;
   bool by_source_line = false;
+  bool with_inlined = false;
   size_t max_depth = SIZE_MAX;
 };
 

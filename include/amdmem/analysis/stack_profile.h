@@ -32,6 +32,7 @@ struct StackProfile {
   };
 
   std::vector<Object> objects;
+  uint32_t program = 0;  // the object whose processes have the most samples; 0 if unknown
   std::vector<Frame> frames;
   std::vector<Tags> tags;
   std::vector<Stack> stacks;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "amdmem/analysis/record_dump.h"
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/base/output.h"
 
@@ -9,8 +8,5 @@ namespace amdmem::render {
 // As perf report --header and --stats.
 void print_header(const std::vector<analysis::Fact>& facts, Output& out);
 void print_record_counts(const analysis::RecordCounts& counts, Output& out);
-
-// The bytes of a record that is not wholly decoded are always shown.
-void print_record(const analysis::DumpedRecord& record, bool with_bytes, Output& out);
 
 }  // namespace amdmem::render

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "amdmem/analysis/named_sample.h"
 #include "amdmem/analysis/script_fields.h"
-#include "amdmem/analysis/session.h"
 #include "amdmem/base/output.h"
 
 namespace amdmem::render {
@@ -11,18 +11,19 @@ struct ScriptFormat {
   bool nanoseconds = false;
   bool call_chains = true, inlined_frames = true, full_source_paths = false;
   size_t max_stack = SIZE_MAX;
-  bool shows_progress = false;
 };
 
-// Samples in time order, as perf script prints them.
-void print_script(analysis::Session& session, const ScriptFormat& format, Output& out);
+// These print the samples of stream_samples(). Their arguments must outlast the result.
+
+// As perf script.
+analysis::SinkMaker script_lines(const ScriptFormat& format, Output& out);
 
 struct RawSampleFormat {
   std::string separator;  // empty for aligned columns
   bool physical_addresses = false, page_sizes = false, hide_unresolved = false;
 };
 
-// As perf mem report -D.
-void print_raw_samples(analysis::Session& session, const RawSampleFormat& format, Output& out);
+// As perf mem report -D. The headings are printed at once.
+analysis::SinkMaker raw_sample_lines(const RawSampleFormat& format, Output& out);
 
 }  // namespace amdmem::render

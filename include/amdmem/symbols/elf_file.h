@@ -38,10 +38,12 @@ struct ElfSymbol {
 };
 
 // A mapped ELF file. An "address" here is one of the file's own, before the load bias.
+// If the file is cut short meanwhile, its lost bytes read as zeros.
 // Const members are safe to call from any thread, and their views last as long as the file.
 class ElfFile {
  public:
-  // Null if the input is missing, unreadable or not ELF. No descriptor stays open.
+  // Null if the input is missing, unreadable or not ELF. Only a file that may have split DWARF
+  // keeps a descriptor open.
   static std::unique_ptr<ElfFile> open(const std::string& path);
   static std::unique_ptr<ElfFile> open(const FileDescriptor& file);
   static std::unique_ptr<ElfFile> from_memory(std::string image);
@@ -56,6 +58,8 @@ class ElfFile {
   [[nodiscard]] uint16_t machine() const { return machine_; }              // EM_*
   [[nodiscard]] bool swapped() const;  // not in the host's byte order
   [[nodiscard]] Bytes image() const { return image_; }
+  // By which libdw finds the .dwo files beside this one.
+  [[nodiscard]] const FileDescriptor& descriptor() const { return descriptor_; }
 
   // An offset past a segment's bytes in the file counts as its .bss.
   [[nodiscard]] std::optional<uint64_t> address_of(uint64_t offset) const;
@@ -72,7 +76,8 @@ class ElfFile {
   // Null if absent, or if only the header is left, as for code in a separate debug file.
   [[nodiscard]] const ElfSection* section(std::string_view name) const;
   [[nodiscard]] Bytes contents(const ElfSection& section) const;
-  // The whole SHT_SYMTAB or SHT_DYNSYM table, in its own order.
+  // The whole SHT_SYMTAB or SHT_DYNSYM table, in its own order. Without section headers, the
+  // dynamic symbols are found as the loader finds them.
   [[nodiscard]] std::vector<ElfSymbol> symbols(uint32_t table_type) const;
 
   // For calls that libelf, which is not thread-safe, has a part in.
@@ -87,6 +92,7 @@ class ElfFile {
   bool read_headers();
 
   std::string memory_;
+  FileDescriptor descriptor_;
   Elf* elf_ = nullptr;
   Bytes image_;
   uint16_t machine_ = 0;

@@ -21,12 +21,16 @@ class ObjectFiles;
 struct Declaration;  // see declarations.h
 struct Route;
 struct TypeLayout;
+class Symbolizer;
 
 // Where to look for binaries; each is a path, or empty for the usual places.
 struct SymbolOptions {
   std::string symfs, vmlinux, kallsyms;
   std::string build_id_dir;  // else $PERF_BUILDID_DIR, else ~/.debug
   std::string archive;       // that the recording came out of
+  // Another recording's, with which to share what is read of each build. It must outlast the new
+  // one, and the two must never be in use at the same time.
+  Symbolizer* shares_with = nullptr;
 };
 
 // A symbol's identity: cheap to get, to copy and to compare.
@@ -67,9 +71,12 @@ class Symbolizer {
 
   // Code or data, by perf's rules. A binary search, with no demangling and no DWARF.
   std::optional<Symbol> symbol_at(Place place);
-  std::string full_name(const Symbol& symbol);  // "count_miss()"
+  // "count_miss()"; for code that the linker made of several functions, "push() or put()".
+  std::string full_name(const Symbol& symbol);
   std::string perf_name(const Symbol& symbol);  // "count_miss"
 
+  // Where the function around `code` starts in the process, and its size, even if it has no symbol.
+  std::optional<std::pair<uint64_t, uint64_t>> function_extent(Place code);
   // No bytes unless the file is at hand and holds x86-64 code.
   Code x86_code(Place start, uint64_t size);
 
@@ -108,7 +115,7 @@ class Symbolizer {
  private:
   struct State;
 
-  Symbolizer(const AddressSpaces& spaces, std::shared_ptr<ObjectFiles> files);
+  explicit Symbolizer(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
 };

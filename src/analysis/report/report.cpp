@@ -169,6 +169,11 @@ class ReportBuilder {
     const CallGraphQuery& graph = *query_.call_graph;
     std::vector<std::string> frames;
     for (size_t i = 0; i < std::min(stack.size(), graph.max_depth); ++i) {
+      if (graph.with_inlined) {
+        // A return address is past its call.
+        for (const auto& frame : names.inlined({stack[i].mapping, stack[i].address - (i > 0)}))
+          frames.push_back(frame.function + " (inlined)");
+      }
       const auto symbol = names.symbol_at(stack[i]);
       frames.push_back(symbol ? names.name(*symbol) : fmt::format("{:#x}", stack[i].address));
       if (graph.by_source_line) frames.back() += " " + names.source_text(stack[i]);

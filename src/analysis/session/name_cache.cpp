@@ -112,6 +112,7 @@ struct NameCache::Tables {
   Memo<std::pair<Place, uint32_t>, std::optional<Symbol>> main_symbols;
   absl::flat_hash_map<uint64_t, std::unique_ptr<Names>> names;
   absl::flat_hash_map<Place, std::unique_ptr<symbols::SourceLine>> sources;
+  absl::flat_hash_map<Place, std::unique_ptr<std::vector<symbols::SourceFrame>>> inlined;
   std::set<DataType> types;
   Memo<Place, const DataType*> variable_types, inferred_types;
   Memo<BlockOffset, const DataType*> heap_types;
@@ -154,6 +155,21 @@ const symbols::SourceLine& NameCache::source(Place code) {
         session_.with_symbolizer([&](Symbolizer& names) { return names.user_frame(code); });
     known = std::make_unique<symbols::SourceLine>(frame ? frame->source : symbols::SourceLine{});
   }
+  return *known;
+}
+
+const std::vector<symbols::SourceFrame>& NameCache::inlined(Place code) {
+  auto& known = tables_->inlined[code];
+  if (known) return *known;
+  known = std::make_unique<std::vector<symbols::SourceFrame>>();
+  session_.with_symbolizer([&](Symbolizer& names) {
+    const auto own = names.user_frame(code);
+    if (!own || !own->inlined) return;
+    for (const symbols::SourceFrame& frame : names.source_frames(code)) {
+      if (frame.inlined && (!known->empty() || frame.function == own->function))
+        known->push_back(frame);
+    }
+  });
   return *known;
 }
 

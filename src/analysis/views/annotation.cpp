@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include "amdmem/analysis/name_cache.h"
 #include "amdmem/base/file.h"
 #include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
@@ -32,8 +33,9 @@ struct Tally {
 };
 
 struct SampledFunction {
-  symbols::Symbol symbol;
+  std::optional<symbols::Symbol> symbol;
   const symbols::Mapping* mapping = nullptr;
+  uint64_t start = 0, size = 0;
   uint64_t samples = 0;
   std::map<uint64_t, Tally> tallies;  // by offset
 };
@@ -60,19 +62,27 @@ std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& sess
 }
 
 std::vector<SampledFunction> sampled_functions(Session& session, uint64_t& total) {
-  std::map<uint64_t, SampledFunction> by_symbol;
+  // Those with a symbol by its id, and then the others by object and offset.
+  std::map<std::pair<uint64_t, uint64_t>, SampledFunction> by_symbol;
   for (const auto& tallies : count_samples(session)) {
     for (const auto& [place, tally] : tallies) {
       total += tally.samples;
       const auto symbol = session.symbolizer().symbol_at(place);
-      if (!symbol) continue;
-      SampledFunction& function = by_symbol[symbol->id()];
+      const auto extent = symbol ? std::pair(symbol->start, symbol->size)
+                                 : session.symbolizer().function_extent(place);
+      if (!extent) continue;
+      const auto [start, size] = *extent;
+      SampledFunction& function = symbol ? by_symbol[{0, symbol->id()}]
+                                         : by_symbol[{place.mapping->object + uint64_t{1},
+                                                      object_address({place.mapping, start})}];
       if (function.mapping == nullptr || place.mapping < function.mapping) {
-        function.symbol = *symbol;
+        function.symbol = symbol;
         function.mapping = place.mapping;
+        function.start = start;
+        function.size = size;
       }
       function.samples += tally.samples;
-      function.tallies[place.address - symbol->start].add(tally);
+      function.tallies[place.address - start].add(tally);
     }
   }
   std::vector<SampledFunction> functions;
@@ -82,23 +92,51 @@ std::vector<SampledFunction> sampled_functions(Session& session, uint64_t& total
   return functions;
 }
 
+uint64_t offset_of(const SampledFunction& function) {
+  return object_address({function.mapping, function.start});
+}
+
+bool is_name_of(const std::string& function, const std::string& wanted) {
+  return function == wanted || function.ends_with("::" + wanted);
+}
+
 class Annotator {
  public:
-  explicit Annotator(Session& session) : session_(session), symbolizer_(session.symbolizer()) {}
+  Annotator(Session& session, const SourceRoot& root)
+      : session_(session), symbolizer_(session.symbolizer()), root_(root) {}
 
   bool has_name(const SampledFunction& function, const std::string& wanted) {
-    const std::string name = symbolizer_.perf_name(function.symbol);
-    return name == wanted || name.ends_with("::" + wanted) ||
-           symbolizer_.full_name(function.symbol) == wanted;
+    if (!function.symbol) {
+      const auto address = wanted.starts_with("0x") ? parse_unsigned(wanted) : std::nullopt;
+      return address && *address - offset_of(function) < function.size;
+    }
+    const std::string full = symbolizer_.full_name(*function.symbol);
+    if (full == wanted || is_name_of(symbolizer_.perf_name(*function.symbol), wanted)) return true;
+    const std::vector<std::string> folded = absl::StrSplit(full, " or ");
+    return folded.size() > 1 &&
+           std::any_of(folded.begin(), folded.end(), [&](const std::string& name) {
+             return name == wanted || is_name_of(name.substr(0, name.find('(')), wanted);
+           });
+  }
+
+  bool has_inlined(const SampledFunction& function, const std::string& wanted) {
+    for (const auto& sampled : function.tallies) {
+      for (const symbols::SourceFrame& frame :
+           symbolizer_.source_frames({function.mapping, function.start + sampled.first}))
+        if (frame.inlined && is_name_of(frame.function, wanted)) return true;
+    }
+    return false;
   }
 
   AnnotatedFunction annotate(const SampledFunction& sampled) {
-    const uint64_t start = sampled.symbol.start;
-    AnnotatedFunction function{symbolizer_.full_name(sampled.symbol),
+    const uint64_t start = sampled.start;
+    AnnotatedFunction function{sampled.symbol ? symbolizer_.full_name(*sampled.symbol)
+                                              : fmt::format("{:#018x}", offset_of(sampled)),
                                std::string(session_.spaces().object_name(sampled.mapping)), start,
                                sampled.samples};
-    const symbols::Code code =
-        symbolizer_.x86_code({sampled.mapping, start}, std::min(sampled.symbol.size, kMaxCodeSize));
+    symbols::Code code =
+        symbolizer_.x86_code({sampled.mapping, start}, std::min(sampled.size, kMaxCodeSize));
+    if (!sampled.symbol) code.address = offset_of(sampled);
     auto tally = sampled.tallies.begin();
     for (const x86::flow::Step& step : x86::flow::decode(code.bytes, code.address)) {
       const uint64_t offset = step.address - code.address;
@@ -106,10 +144,11 @@ class Annotator {
       Tally sum;
       for (; tally != sampled.tallies.end() && tally->first < offset + step.length; ++tally)
         sum.add(tally->second);
-      const symbols::SourceLine source =
-          symbolizer_.user_frame(place).value_or(symbols::SourceFrame()).source;
-      function.instructions.push_back({step.address, instruction_text(code, step, place), source,
-                                       source_text(source),
+      const symbols::SourceFrame frame =
+          symbolizer_.user_frame(place).value_or(symbols::SourceFrame());
+      function.instructions.push_back({step.address, instruction_text(code, step, place),
+                                       frame.source, source_text(frame.source),
+                                       frame.inlined ? frame.function : "",
                                        field_name(place, sum.data, step.memory.size), sum.samples,
                                        sum.latency, sum.timed_samples});
     }
@@ -156,10 +195,18 @@ class Annotator {
     return inferred->is_element ? inferred->pointer + "[]" : "*" + inferred->pointer;
   }
 
+  [[nodiscard]] std::string moved_path(std::string path) const {
+    if (root_.prefix.empty()) return path;
+    for (size_t level = 0; level < root_.strip && path.find('/', 1) != std::string::npos; ++level)
+      path.erase(0, path.find('/', 1));
+    return root_.prefix + "/" + path;
+  }
+
   std::string source_text(const symbols::SourceLine& source) {
     const auto [known, added] = files_.try_emplace(source.file);
     if (added)
-      known->second = absl::StrSplit(read_file(source.file, kMaxSourceSize).value_or(""), '\n');
+      known->second =
+          absl::StrSplit(read_file(moved_path(source.file), kMaxSourceSize).value_or(""), '\n');
     if (source.line == 0 || source.line > known->second.size()) return {};
     std::string text(absl::StripAsciiWhitespace(known->second[source.line - 1]));
     std::replace(text.begin(), text.end(), '\t', ' ');
@@ -168,6 +215,7 @@ class Annotator {
 
   Session& session_;
   symbols::Symbolizer& symbolizer_;
+  const SourceRoot& root_;
   std::map<std::string, std::vector<std::string>> files_;
 };
 
@@ -175,32 +223,38 @@ Error no_such_function(Session& session, const std::string& name,
                        const std::vector<SampledFunction>& functions) {
   std::vector<std::string> hottest;
   for (size_t i = 0; i < std::min(functions.size(), kSuggestions); ++i)
-    hottest.push_back(session.symbolizer().perf_name(functions[i].symbol));
+    hottest.push_back(functions[i].symbol ? session.symbolizer().perf_name(*functions[i].symbol)
+                                          : fmt::format("{:#x}", offset_of(functions[i])));
   return {fmt::format("no function named '{}' has samples", name),
-          fmt::format("name the function that it was inlined into, or one of the busiest: {}",
-                      join(hottest, ", "))};
+          fmt::format("name one of the busiest: {}", join(hottest, ", "))};
 }
 
 }  // namespace
 
-Annotation annotate(Session& session, const std::vector<std::string>& names) {
+Annotation annotate(Session& session, const std::vector<std::string>& names,
+                    const SourceRoot& root) {
   Annotation annotation;
   const std::vector<SampledFunction> functions = sampled_functions(session, annotation.samples);
   if (functions.empty()) {
-    throw Error("no sample is in a function with a name",
+    throw Error("no sample is in a known function",
                 "loosen the filters, or pass --symfs DIR with the recorded binaries under DIR");
   }
-  Annotator annotator(session);
+  Annotator annotator(session, root);
+  std::vector<bool> wanted(functions.size());
   for (const std::string& name : names) {
-    if (std::none_of(functions.begin(), functions.end(),
-                     [&](const auto& f) { return annotator.has_name(f, name); }))
+    const auto choose = [&](auto has) {
+      bool found = false;
+      for (size_t i = 0; i < functions.size(); ++i)
+        if ((annotator.*has)(functions[i], name)) wanted[i] = found = true;
+      return found;
+    };
+    // Only the second needs the debug information of every sampled binary.
+    if (!choose(&Annotator::has_name) && !choose(&Annotator::has_inlined))
       throw no_such_function(session, name, functions);
   }
-  for (const SampledFunction& sampled : functions) {
-    const auto is_name = [&](const std::string& name) { return annotator.has_name(sampled, name); };
-    if (names.empty() ? sampled.samples == 0 : std::none_of(names.begin(), names.end(), is_name))
-      continue;
-    AnnotatedFunction function = annotator.annotate(sampled);
+  for (size_t i = 0; i < functions.size(); ++i) {
+    if (names.empty() ? functions[i].samples == 0 : !wanted[i]) continue;
+    AnnotatedFunction function = annotator.annotate(functions[i]);
     if (!function.instructions.empty()) annotation.functions.push_back(std::move(function));
   }
   if (annotation.functions.empty()) {
@@ -208,6 +262,16 @@ Annotation annotate(Session& session, const std::vector<std::string>& names) {
                 "for the kernel, pass --vmlinux FILE; generated code cannot be annotated");
   }
   return annotation;
+}
+
+Annotation annotate(const Sessions& sessions, const std::string& name) {
+  for (size_t i = 0;; ++i) {
+    try {
+      return annotate(*sessions[i], {name});
+    } catch (const Error&) {
+      if (i + 1 == sessions.size()) throw;
+    }
+  }
 }
 
 }  // namespace amdmem::analysis

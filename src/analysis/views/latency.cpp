@@ -28,9 +28,9 @@ uint64_t level_bits(perfdata::DataSource source) {
   return source.word & kLevelFields;
 }
 
-void summarise(const std::map<uint64_t, uint64_t>& samples_by_cycles, LevelLatency& level) {
+void summarise(LevelLatency& level) {
   uint64_t below = 0;
-  for (const auto& [cycles, samples] : samples_by_cycles) {
+  for (const auto& [cycles, samples] : level.samples_by_cycles) {
     if (below * 2 < level.timed) level.median = cycles;
     if (below * 100 < level.timed * 99) level.p99 = cycles;
     below += samples;
@@ -46,7 +46,7 @@ void summarise(const std::map<uint64_t, uint64_t>& samples_by_cycles, LevelLaten
 }  // namespace
 
 std::vector<LevelLatency> latency_by_level(const std::vector<Session*>& sessions) {
-  std::map<std::string, std::pair<LevelLatency, std::map<uint64_t, uint64_t>>> by_name;
+  std::map<std::string, LevelLatency> by_name;
   for (const Session* session : sessions) {
     const auto tallies = visit_samples(
         *session, "Reading latencies", [] { return std::make_unique<Tally>(); },
@@ -58,21 +58,21 @@ std::vector<LevelLatency> latency_by_level(const std::vector<Session*>& sessions
         });
     for (const auto& tally : tallies) {
       for (const auto& [key, counts] : *tally) {
-        auto& [level, samples_by_cycles] = by_name[level_text({key.first})];
+        LevelLatency& level = by_name[level_text({key.first})];
         level.loads += counts.loads;
         level.stores += counts.stores;
         level.cycles += counts.cycles;
         if (key.second == 0) continue;
         level.timed += counts.loads + counts.stores;
-        samples_by_cycles[key.second] += counts.loads + counts.stores;
+        level.samples_by_cycles[key.second] += counts.loads + counts.stores;
       }
     }
   }
   std::vector<LevelLatency> levels;
   for (auto& [name, found] : by_name) {
-    found.first.level = name;
-    summarise(found.second, found.first);
-    levels.push_back(std::move(found.first));
+    found.level = name;
+    summarise(found);
+    levels.push_back(std::move(found));
   }
   std::stable_sort(levels.begin(), levels.end(),
                    [](const auto& a, const auto& b) { return a.median < b.median; });

@@ -55,6 +55,7 @@ struct Worker {
     stack.data = {data.mapping, variable ? variable->start : 0};
     stack.frames = walker.frames(sample);
     if (stack.frames.empty()) stack.frames.push_back(session.code_place(sample, image));
+    ++samples_of_image[image];
     Sums& sum = sums[stack];
     ++sum.samples;
     sum.weight += weighs_latency ? std::max<uint64_t>(sample.weight, 1) : sample.period;
@@ -65,7 +66,28 @@ struct Worker {
   symbols::StackWalker walker;
   RawStack stack;
   absl::flat_hash_map<RawStack, Sums> sums;
+  absl::flat_hash_map<symbols::ImageId, uint64_t> samples_of_image;
 };
+
+// By image. An exec maps the program before any other file, and a forked child keeps its parent's.
+std::vector<const symbols::Mapping*> programs_of(const Session& session) {
+  const symbols::AddressSpaces& spaces = session.spaces();
+  std::vector<const symbols::Mapping*> programs(spaces.images().size());
+  for (const perfdata::SideBand& entry : session.recording().side_band()) {
+    const auto* map = std::get_if<perfdata::MmapRecord>(&entry.record);
+    if (map == nullptr) continue;
+    const symbols::ImageId image = spaces.image_of(map->pid, entry.time);
+    const symbols::Mapping* mapping = spaces.find(image, entry.time, map->start, false);
+    if (programs[image] == nullptr && mapping != nullptr &&
+        mapping->kind == symbols::MappingKind::kFile && spaces.objects()[mapping->object].has_code)
+      programs[image] = mapping;
+  }
+  for (size_t image = 0; image < programs.size(); ++image) {
+    const symbols::ImageId parent = spaces.images()[image].parent;
+    if (parent != symbols::kUnknownImage) programs[image] = programs[parent];
+  }
+  return programs;
+}
 
 // Everything is kept in ordered maps and numbered at the end, so that no order of arrival shows.
 class ProfileMerger {
@@ -73,6 +95,10 @@ class ProfileMerger {
   explicit ProfileMerger(bool with_source_lines) : with_source_lines_(with_source_lines) {}
 
   void add(Worker& worker) {
+    for (const auto& [image, samples] : worker.samples_of_image) {
+      if (programs_[image] != nullptr)
+        samples_of_program_[object_ids_[programs_[image]->object]] += samples;
+    }
     absl::flat_hash_map<Place, const FrameEntry*> known;
     for (const auto& [raw, sums] : worker.sums) {
       std::vector<const FrameEntry*> frames;
@@ -90,6 +116,7 @@ class ProfileMerger {
   // Call for each recording in order, before its stacks: the first path of a build names it.
   void add_objects(const Session& session) {
     object_ids_.clear();
+    programs_ = programs_of(session);
     for (const symbols::Object& object : session.spaces().objects()) {
       const std::string build = to_hex(object.build_id);
       const auto [entry, is_new] =
@@ -101,6 +128,10 @@ class ProfileMerger {
 
   void finish(StackProfile& profile) && {
     profile.objects = std::move(objects_);
+    const auto busiest =
+        std::max_element(samples_of_program_.begin(), samples_of_program_.end(),
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (busiest != samples_of_program_.end()) profile.program = busiest->first;
     for (auto& [frame, number] : frames_) {
       number = profile.frames.size();
       const auto& [object, offset, function, file, line] = frame;
@@ -156,7 +187,9 @@ class ProfileMerger {
   bool with_source_lines_;
   std::vector<StackProfile::Object> objects_{{"[unknown]", "[unknown]"}};
   std::map<std::string, uint32_t> object_of_build_;
-  std::vector<uint32_t> object_ids_;  // by the current recording's id
+  std::vector<uint32_t> object_ids_;               // by the current recording's id
+  std::vector<const symbols::Mapping*> programs_;  // by its image
+  std::map<uint32_t, uint64_t> samples_of_program_;
   std::map<FrameKey, uint32_t> frames_;
   std::map<StackProfile::Tags, uint32_t> tags_;
   absl::flat_hash_map<std::pair<const TagsEntry*, std::vector<const FrameEntry*>>, Sums> stacks_;

@@ -1,3 +1,4 @@
+#include "amdmem/render/record_dump.h"
 #include "amdmem/render/recording_text.h"
 #include "input_options.h"
 #include "pager.h"
@@ -22,11 +23,9 @@ int run_dump(const DumpArguments& arguments, Console& console) {
 void dump_recording(const Text& input, bool force, bool with_bytes, Console& console) {
   const perfdata::Recording recording(input_path(input), {.accept_cut_off = force},
                                       console.diagnostics);
-  const Pager pager(console);
+  const Pager pager(console, Pager::OnLeaving::kExit);
   render::print_header(analysis::header_facts(recording), console.out);
-  analysis::dump_records(recording, [&](const analysis::DumpedRecord& record) {
-    render::print_record(record, with_bytes, console.out);
-  });
+  render::print_records(recording, with_bytes, console.out);
   render::print_record_counts(analysis::count_records(recording), console.out);
 }
 

@@ -58,7 +58,11 @@ int run_export(const ExportArguments& arguments, Console& console) {
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
   if (format == "csv") {
     write_output_file(path, console, [&](Output& out) {
-      render::write_csv(sessions, arguments.types, path != "-" || output_is_a_file(), out);
+      render::write_csv_header(arguments.types, out);
+      for (const auto& session : sessions) {
+        analysis::stream_samples(*session, path != "-" || output_is_a_file(),
+                                 render::csv_rows(*session, arguments.types, out));
+      }
     });
     return kSuccess;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,6 +30,14 @@ bool recording_is_piped() {
 std::vector<std::string> input_paths(const Text& input) {
   if (input) return input.all();
   return {recording_is_piped() ? "-" : kDefaultInput};
+}
+
+// Each recording stays open, and the usual soft limit is 1,024.
+void allow_many_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 std::vector<uint32_t> task_ids(const Text& given) {
@@ -128,10 +137,12 @@ std::string input_path(const Text& input) {
 }
 
 const analysis::Sessions& open_sessions(const InputOptions& inputs, Console& console) {
-  const analysis::SessionOptions options = session_options(inputs);
+  analysis::SessionOptions options = session_options(inputs);
+  allow_many_open_files();
   analysis::Sessions sessions;
   for (const std::string& path : input_paths(inputs.paths)) {
     sessions.push_back(open_session(path, options, console));
+    options.symbols.shares_with = &sessions.front()->symbolizer();
   }
   return *keep_until_exit(std::move(sessions));
 }

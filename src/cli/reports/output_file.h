@@ -10,7 +10,7 @@ namespace amdmem::cli {
 bool output_is_a_file();
 
 // Calls `write` with the file at `path`, or with standard output for "-". Refuses to write over
-// a recording.
+// a recording. An older file stays as it is until the new one is whole.
 void write_output_file(const std::string& path, Console& console,
                        const std::function<void(Output&)>& write);
 

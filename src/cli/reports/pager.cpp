@@ -20,14 +20,16 @@ void finish_after_pager(int /*signal*/) {
 
 }  // namespace
 
-Pager::Pager(Console& console) : out_(console.out), style_(render::style_for(STDOUT_FILENO)) {
+Pager::Pager(Console& console, OnLeaving on_leaving)
+    : out_(console.out), style_(render::style_for(STDOUT_FILENO)) {
   const char* chosen = std::getenv("PAGER");
   const std::string pager = chosen == nullptr ? "less" : chosen;
   if (isatty(STDOUT_FILENO) == 0 || pager.empty() || pager == "cat") return;
   // A pager that is not installed (status 127) must not swallow the report.
   const std::string script =
-      fmt::format("export LESS=\"${{LESS-FRSX}}\"; {{ {}\n}} {}; [ $? != 127 ] || cat", pager,
-                  chosen == nullptr ? "2>/dev/null" : "");
+      fmt::format("export LESS=\"${{LESS-FRSX}}\"; {{ {}\n}} {}; [ $? != 127 ] || cat{}", pager,
+                  chosen == nullptr ? "2>/dev/null" : "",
+                  on_leaving == OnLeaving::kCarryOn ? "; cat >/dev/null" : "");
   pipe_ = popen(script.c_str(), "we");
   if (pipe_ == nullptr) return;
   on_closed_pipe_ = std::signal(SIGPIPE, finish_after_pager);

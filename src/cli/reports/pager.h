@@ -11,7 +11,13 @@ namespace amdmem::cli {
 // none). Make one once the analysis is done, so that warnings and progress come first.
 class Pager {
  public:
-  explicit Pager(Console& console);
+  // What happens when the user leaves the pager before the text ends.
+  enum class OnLeaving {
+    kCarryOn,  // the rest is thrown away, and the command still decides its exit status
+    kExit,     // for text that may take long to finish
+  };
+
+  explicit Pager(Console& console, OnLeaving on_leaving = OnLeaving::kCarryOn);
   Pager(const Pager&) = delete;
   Pager& operator=(const Pager&) = delete;
   // Waits for the user to leave the pager.

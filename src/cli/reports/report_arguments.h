@@ -50,6 +50,9 @@ struct ReportArguments : Arguments {
   Flag inverted{this, {"inverted", 'G', "", "begin call graphs with the outermost caller"}};
   Integer max_stack{
       this, {"max-stack", 0, "N", "use only the innermost N frames of each call stack"}, 1};
+  Flag inlined{this,
+               {"inline", 0, "",
+                "name inlined functions: in a column before the symbol, and in call graphs"}};
   Flag no_children{
       this, {"no-children", 0, "", "count a sample only where it was taken, as is always done"}};
   Decimal percent_limit{this, {"percent-limit", 0, "PERCENT", "leave out lighter rows"}};

@@ -2,6 +2,7 @@
 #include "amdmem/render/recording_text.h"
 #include "amdmem/render/report_text.h"
 #include "amdmem/render/script_text.h"
+#include "browsing.h"
 #include "input_options.h"
 #include "pager.h"
 #include "report_commands.h"
@@ -48,11 +49,13 @@ void show_records(const ReportArguments& arguments, Console& console) {
 
 void show_raw_samples(const ReportArguments& arguments, const analysis::Sessions& sessions,
                       Console& console) {
-  const Pager pager(console);
+  const Pager pager(console, Pager::OnLeaving::kExit);
   if (arguments.header) print_headers(sessions, console.out);
   const render::RawSampleFormat format{arguments.field_separator.value_or(""), arguments.phys_data,
                                        arguments.data_page_size, arguments.hide_unresolved};
-  for (const auto& session : sessions) render::print_raw_samples(*session, format, console.out);
+  for (const auto& session : sessions) {
+    analysis::stream_samples(*session, false, render::raw_sample_lines(format, console.out));
+  }
 }
 
 void show_histogram(const ReportArguments& arguments, const analysis::Sessions& sessions,
@@ -67,7 +70,7 @@ void show_histogram(const ReportArguments& arguments, const analysis::Sessions& 
   }
   const auto levels = analysis::latency_by_level(inputs);
   if (arguments.json) return render::print_latencies_json(levels, console.out);
-  const Pager pager(console);
+  const Pager pager(console, Pager::OnLeaving::kExit);
   if (arguments.header) print_headers(sessions, console.out);
   render::print_latencies(levels, pager.style(), console.out);
 }
@@ -75,17 +78,17 @@ void show_histogram(const ReportArguments& arguments, const analysis::Sessions& 
 void show_table(const ReportArguments& arguments, const analysis::Sessions& sessions,
                 Console& console) {
   const ReportRequest request = report_request(arguments, sessions, console.diagnostics);
-  const bool wants_text = arguments.stdio || arguments.json || arguments.header ||
-                          arguments.field_separator.given() || arguments.quiet;
+  const bool wants_text = arguments.stdio || arguments.html.given() || arguments.json ||
+                          arguments.header || arguments.field_separator.given() || arguments.quiet;
   if (!wants_text && render::can_browse())
-    return render::browse(render::report_page(sessions, request.query));
+    return render::browse(render::report_page(analyses_of(sessions), request.query));
   const analysis::Report report = analysis::build_report(sessions, request.query);
   if (const auto& path = arguments.html) {
     return write_web_report(*path, sessions, std::nullopt, report, console);
   }
   const unsigned jobs = sessions[0]->jobs();
   if (arguments.json) return render::print_report_json(report, jobs, console.out);
-  const Pager pager(console);
+  const Pager pager(console, Pager::OnLeaving::kExit);
   if (arguments.header) print_headers(sessions, console.out);
   render::print_report(report,
                        {.style = pager.style(),
@@ -134,7 +137,8 @@ Command report_command() {
           "columns of perf mem report. A sample weighs its latency in cycles, and at least 1. "
           "Samples from the software source each stand for equal CPU time; their level, snoop and "
           "latency are N/A.\n\n"
-          "Keys may be shortened. For code there are symbol, symoff, dso, srcline, srcfile and "
+          "Keys may be shortened. For code there are symbol, function (which may be inlined), "
+          "symoff, dso, srcline, srcfile and "
           "symbol_iaddr; for data symbol_daddr, dso_daddr, dcacheline, type, typeoff, typecln, "
           "alloc, phys_daddr, data_page_size and data_node; for the access op, mem, snoop, tlb, "
           "locked, blocked, local_weight and local_ins_lat; for who and when comm, pid, tid, tgid, "

@@ -83,6 +83,10 @@ void choose_columns(const ReportArguments& arguments, ReportQuery& query) {
   query.sort = fields_say_all && !arguments.sort.given()
                    ? Names{}
                    : given_or_extended(arguments.sort.list(), query.sort);
+  if (arguments.inlined && std::count(query.sort.begin(), query.sort.end(), "function") == 0) {
+    const auto is_symbol = [](const std::string& key) { return key == "sym" || key == "symbol"; };
+    query.sort.insert(std::find_if(query.sort.begin(), query.sort.end(), is_symbol), "function");
+  }
   if (arguments.phys_data) query.sort.emplace_back("phys_daddr");
   if (arguments.data_page_size) query.sort.emplace_back("data_page_size");
   if (arguments.type_profile && join(query.sort, ",").find("type") == std::string::npos) {
@@ -144,6 +148,7 @@ void choose_call_graph(const ReportArguments& arguments, const analysis::Session
     query.call_graph.emplace();
   }
   if (!query.call_graph) return;
+  query.call_graph->with_inlined = arguments.inlined;
   query.call_graph->callers_first = arguments.inverted;
   query.call_graph->max_depth = arguments.max_stack.value_or(SIZE_MAX);
   if (arguments.percent_limit.given()) query.call_graph->min_percent = query.percent_limit;

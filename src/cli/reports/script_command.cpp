@@ -38,17 +38,20 @@ int run_script(const ScriptArguments& arguments, Console& console) {
       .inlined_frames = !arguments.no_inline,
       .full_source_paths = arguments.full_source_path,
       .max_stack = arguments.max_stack.value_or(SIZE_MAX),
-      .shows_progress = output_is_a_file(),
+
   };
   if (recording.aux_trace() != perfdata::AuxTrace::kNone && !session->has_memory_samples()) {
     const Error lack = session->no_memory_samples();
     console.diagnostics.warn(fmt::format("{}; {}", lack.what(), lack.remedy()));
   }
-  const Pager pager(console);
+  const Pager pager(console, Pager::OnLeaving::kExit);
   if (arguments.header || arguments.header_only) {
     render::print_header(analysis::header_facts(recording), console.out);
   }
-  if (!arguments.header_only) render::print_script(*session, format, console.out);
+  if (!arguments.header_only) {
+    analysis::stream_samples(*session, output_is_a_file(),
+                             render::script_lines(format, console.out));
+  }
   return kSuccess;
 }
 

@@ -2,6 +2,7 @@
 #include "amdmem/render/sharing.h"
 #include "c2c_arguments.h"
 #include "keep_until_exit.h"
+#include "reports/browsing.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
 #include "reports/web_report.h"
@@ -96,7 +97,7 @@ void show_findings(const analysis::Sessions& sessions, const analysis::SharingRe
   const bool wants_text = arguments.stdio || arguments.function || arguments.gate.fail_on ||
                           report.matrices || report.findings.empty();
   if (!wants_text && render::can_browse())
-    return render::browse(render::findings_page(sessions, report));
+    return render::browse(render::findings_page(analyses_of(sessions), report));
   const Pager pager(console);
   render::SharingLayout layout = layout_of(arguments);
   layout.jobs = sessions.front()->jobs();

@@ -21,15 +21,23 @@ struct AnnotateArguments : Arguments {
   Flag stdio{this,
              {.name = "stdio", .help = "print text, which is the default", .aliases = {"stdio2"}}};
   Flag json{this, {.name = "json", .help = "print one JSON object"}};
+  Text prefix{
+      this,
+      {"prefix", 0, "DIR", "look for source files under this directory", Completion::kDirectory}};
+  Integer prefix_strip{
+      this, {"prefix-strip", 0, "N", "with --prefix, first drop N directories from each path"}};
   Text type{this, access_option()};
   InputOptions inputs{this, input, type};
 };
 
 int run_annotate(const AnnotateArguments& arguments, Console& console) {
+  if (arguments.prefix_strip && !arguments.prefix)
+    throw UsageError("--prefix-strip does nothing without --prefix", "add --prefix DIR");
   const auto session = open_session(arguments.inputs, console);
   std::vector<std::string> names = arguments.function.all();
   names.insert(names.end(), arguments.operands.begin(), arguments.operands.end());
-  const analysis::Annotation annotation = analysis::annotate(*session, names);
+  const analysis::Annotation annotation = analysis::annotate(
+      *session, names, {arguments.prefix.value_or(""), arguments.prefix_strip.value_or(0)});
   if (arguments.json) {
     render::print_annotation_json(annotation, console.out);
     return kSuccess;
@@ -49,7 +57,9 @@ Command annotate_command() {
           "each took, "
           "their mean latency in cycles, and the field that each touches. A name may be given with "
           "or without "
-          "its parameters and its scope. Without a SYMBOL, every sampled function is listed, "
+          "its parameters and its scope; an inlined function's name lists those that it was "
+          "inlined into, and stripped code goes by an address that report gives. Without a SYMBOL, "
+          "every sampled function is listed, "
           "busiest first.\n\n"
           "Fields are inferred from the code and its debug information, so build with -g. Code "
           "inlined from the "

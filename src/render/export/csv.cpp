@@ -122,14 +122,14 @@ class CsvLines : public SampleLines {
 
 }  // namespace
 
-void write_csv(const analysis::Sessions& sessions, bool with_types, bool shows_progress,
-               Output& out) {
+void write_csv_header(bool with_types, Output& out) {
   out.print("{}{}\n", kColumns, with_types ? kTypeColumns : "");
-  for (const auto& session : sessions) {
-    LineStream stream{out};
-    stream_samples(*session, shows_progress,
-                   [&] { return std::make_unique<CsvLines>(stream, *session, with_types); });
-  }
+}
+
+analysis::SinkMaker csv_rows(const analysis::Session& session, bool with_types, Output& out) {
+  return [&session, with_types, stream = LineStream{out}]() mutable {
+    return std::make_unique<CsvLines>(stream, session, with_types);
+  };
 }
 
 }  // namespace amdmem::render

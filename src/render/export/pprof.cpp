@@ -1,6 +1,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <map>
 
 #include "amdmem/base/error.h"
@@ -85,7 +86,12 @@ class ProfileEncoder {
     for (const StackProfile::Frame& frame : profile_.frames) {
       limits[frame.object] = std::max(limits[frame.object], frame.offset + 1);
     }
-    for (const auto& [index, limit] : limits) {
+    // pprof takes the first mapping for the program.
+    if (profile_.program != 0) limits.try_emplace(profile_.program, 1);
+    std::vector<std::pair<uint32_t, uint64_t>> mappings(limits.begin(), limits.end());
+    std::stable_partition(mappings.begin(), mappings.end(),
+                          [&](const auto& mapping) { return mapping.first == profile_.program; });
+    for (const auto& [index, limit] : mappings) {
       const StackProfile::Object& object = profile_.objects[index];
       encoded_.message(kMapping, Message()
                                      .number(kId, index + uint64_t{1})

@@ -40,7 +40,8 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
   for (const AnnotatedInstruction& at : function.instructions) {
     if (at.source.line != 0 && (at.source.line != source.line || at.source.file != source.file)) {
       source = at.source;
-      lines.push_back({fmt::format("{:26}{}{}{}", "", source.brief(),
+      lines.push_back({fmt::format("{:26}{}{}{}{}", "", source.brief(),
+                                   at.inlined.empty() ? "" : " in " + at.inlined + " (inlined)",
                                    at.source_text.empty() ? "" : "  ", at.source_text),
                        Tone::kCyan});
     }
@@ -79,6 +80,7 @@ void print_annotation_json(const analysis::Annotation& annotation, Output& out) 
       instructions.push_back({{"address", fmt::format("{:#x}", at.address)},
                               {"text", at.text},
                               {"source", text_or_null(at.source.brief())},
+                              {"inlined", text_or_null(at.inlined)},
                               {"field", text_or_null(at.field)},
                               {"samples", at.samples},
                               {"latency", latency ? Json(*latency) : Json()}});

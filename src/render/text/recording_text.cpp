@@ -24,21 +24,4 @@ void print_record_counts(const analysis::RecordCounts& counts, Output& out) {
   }
 }
 
-void print_record(const analysis::DumpedRecord& record, bool with_bytes, Output& out) {
-  out.print("\n{}{:#x} [{:#x}]: {}\n", record.stamp, record.offset, record.bytes.size(),
-            printable(record.summary));
-  for (const std::string& line : record.details) out.write(printable(line) + "\n");
-  if (record.decoded && !with_bytes) return;
-  constexpr size_t kBytesPerLine = 16;
-  out.print(". ... raw event: type {}, size {} bytes\n", record.type, record.bytes.size());
-  for (size_t at = 0; at < record.bytes.size(); at += kBytesPerLine) {
-    std::string digits, letters;
-    for (const unsigned char byte : as_text(record.bytes).substr(at, kBytesPerLine)) {
-      digits += fmt::format(" {:02x}", byte);
-      letters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
-    }
-    out.print(".  {:04x}: {:<48}  {}\n", at, digits, letters);
-  }
-}
-
 }  // namespace amdmem::render

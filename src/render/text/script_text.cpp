@@ -253,18 +253,19 @@ class RawSampleLines : public SampleLines {
 
 }  // namespace
 
-void print_script(analysis::Session& session, const ScriptFormat& format, Output& out) {
-  LineStream stream{out};
-  stream_samples(session, format.shows_progress,
-                 [&] { return std::make_unique<ScriptLines>(stream, format); });
+analysis::SinkMaker script_lines(const ScriptFormat& format, Output& out) {
+  return [&format, stream = LineStream{out}]() mutable {
+    return std::make_unique<ScriptLines>(stream, format);
+  };
 }
 
-void print_raw_samples(analysis::Session& session, const RawSampleFormat& format, Output& out) {
+analysis::SinkMaker raw_sample_lines(const RawSampleFormat& format, Output& out) {
   out.print("# PID, TID, IP, ADDR, {}{}LOCAL WEIGHT, DSRC, SYMBOL\n",
             format.physical_addresses ? "PHYS ADDR, " : "",
             format.page_sizes ? "DATA PAGE SIZE, " : "");
-  LineStream stream{out};
-  stream_samples(session, false, [&] { return std::make_unique<RawSampleLines>(stream, format); });
+  return [&format, stream = LineStream{out}]() mutable {
+    return std::make_unique<RawSampleLines>(stream, format);
+  };
 }
 
 }  // namespace amdmem::render

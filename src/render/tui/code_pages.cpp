@@ -7,17 +7,6 @@
 namespace amdmem::render {
 namespace {
 
-analysis::Annotation annotate_in_any(const analysis::Sessions& sessions,
-                                     const std::string& symbol) {
-  for (size_t i = 0;; ++i) {
-    try {
-      return analysis::annotate(*sessions[i], {symbol});
-    } catch (const Error&) {
-      if (i + 1 == sessions.size()) throw;
-    }
-  }
-}
-
 Page annotation_page(const analysis::Annotation& annotation, uint64_t ip) {
   // Several functions may have the name.
   const auto offset_in = [&](const analysis::AnnotatedFunction& function) {
@@ -57,14 +46,14 @@ Page annotation_page(const analysis::Annotation& annotation, uint64_t ip) {
 
 }  // namespace
 
-Action open_annotation(const analysis::Sessions& sessions, std::string symbol, uint64_t ip) {
-  return [&sessions, symbol = std::move(symbol), ip](Browser& browser) {
-    browser.open(annotation_page(annotate_in_any(sessions, symbol), ip));
+Action open_annotation(const Analyses& analyses, std::string symbol, uint64_t ip) {
+  return [&analyses, symbol = std::move(symbol), ip](Browser& browser) {
+    browser.open(annotation_page(analyses.annotate(symbol), ip));
   };
 }
 
-std::vector<PageRow> call_tree_rows(const analysis::Sessions& sessions,
-                                    const analysis::CallTree& tree, uint64_t total) {
+std::vector<PageRow> call_tree_rows(const Analyses& analyses, const analysis::CallTree& tree,
+                                    uint64_t total) {
   std::vector<PageRow> rows;
   const std::string drawing = call_tree_text(tree, {.total = total, .indent = 4}, {});
   for (const std::string_view line : split(drawing, '\n')) {
@@ -73,7 +62,7 @@ std::vector<PageRow> call_tree_rows(const analysis::Sessions& sessions,
     for (const analysis::CallTree::Node& node : tree.nodes)
       if (node.name.size() > name.size() && line.ends_with(node.name)) name = node.name;
     if (!name.empty())
-      row.actions['a'] = row.actions[kKeyEnter] = open_annotation(sessions, std::string(name));
+      row.actions['a'] = row.actions[kKeyEnter] = open_annotation(analyses, std::string(name));
   }
   return rows;
 }

@@ -11,7 +11,6 @@ namespace {
 using analysis::CacheLine;
 using analysis::Finding;
 using analysis::LineOffset;
-using analysis::Sessions;
 using analysis::SharingReport;
 
 // As in perf, "d" shows details too.
@@ -30,7 +29,7 @@ std::string count_columns(const SharingReport& report, const analysis::AccessCou
 
 constexpr const char* kCountHeadings = "   Loads   Stores    HITM";
 
-Page offset_page(const Sessions& sessions, const SharingReport& report, const LineOffset& offset) {
+Page offset_page(const Analyses& analyses, const SharingReport& report, const LineOffset& offset) {
   Page page{fmt::format("{} at offset {}, threads {}", offset.label, offset.offset,
                         format_ranges(offset.tids)),
             fmt::format("{}  Code", kCountHeadings)};
@@ -40,19 +39,19 @@ Page offset_page(const Sessions& sessions, const SharingReport& report, const Li
                             named.symbol.empty() ? fmt::format("{:#x}", named.ip) : named.symbol,
                             named.source.brief())};
     if (!named.symbol.empty())
-      row.actions[kKeyEnter] = row.actions['a'] = open_annotation(sessions, named.symbol, named.ip);
+      row.actions[kKeyEnter] = row.actions['a'] = open_annotation(analyses, named.symbol, named.ip);
     page.rows.push_back(std::move(row));
   }
   page.rows.push_back({});
   page.rows.push_back(
       {offset.callers.empty() ? "Record with -g to see the callers." : "Callers:", Tone::kDim});
-  for (PageRow& row : call_tree_rows(sessions, offset.callers, 0))
+  for (PageRow& row : call_tree_rows(analyses, offset.callers, 0))
     page.rows.push_back(std::move(row));
   page.help = {{"Enter a", "annotate the function"}};
   return page;
 }
 
-void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
+void add_line(Page& page, const Analyses& analyses, const SharingReport& report,
               const CacheLine& line) {
   page.help = {{"Enter d", "show the offset's code and callers"},
                {"a", "annotate its busiest function"}};
@@ -71,39 +70,39 @@ void add_line(Page& page, const Sessions& sessions, const SharingReport& report,
         opening(fmt::format("{:>6} {}  {}  {}", offset.offset, count_columns(report, offset.counts),
                             offset.label, format_ranges(offset.tids)),
                 offset.contended ? Tone::kPlain : Tone::kDim,
-                [&](Browser& browser) { browser.open(offset_page(sessions, report, offset)); });
+                [&](Browser& browser) { browser.open(offset_page(analyses, report, offset)); });
     if (!offset.code.empty() && !offset.code[0].instruction->symbol.empty())
-      row.actions['a'] = open_annotation(sessions, offset.code[0].instruction->symbol,
+      row.actions['a'] = open_annotation(analyses, offset.code[0].instruction->symbol,
                                          offset.code[0].instruction->ip);
     page.rows.push_back(std::move(row));
   }
 }
 
-Page finding_page(const Sessions& sessions, const SharingReport& report, const Finding& finding) {
+Page finding_page(const Analyses& analyses, const SharingReport& report, const Finding& finding) {
   Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
                         report.findings.size(), analysis::verdict_name(finding.verdict))};
   page.rows = {prose(summary_text(*finding.advice)),
                {},
                prose("Fix: " + advice_text(*finding.advice), Tone::kGreen),
                prose("Cost: " + cost_text(finding))};
-  for (const uint32_t line : finding.lines) add_line(page, sessions, report, report.lines[line]);
+  for (const uint32_t line : finding.lines) add_line(page, analyses, report, report.lines[line]);
   return page;
 }
 
-Page all_lines_page(const Sessions& sessions, const SharingReport& report) {
+Page all_lines_page(const Analyses& analyses, const SharingReport& report) {
   Page page{counted(report.lines.size(), "cache line")};
-  for (const CacheLine& line : report.lines) add_line(page, sessions, report, line);
+  for (const CacheLine& line : report.lines) add_line(page, analyses, report, line);
   return page;
 }
 
 }  // namespace
 
-Page findings_page(const Sessions& sessions, const SharingReport& report) {
+Page findings_page(const Analyses& analyses, const SharingReport& report) {
   Page page{fmt::format("{} in {} from the {} source", counted(report.findings.size(), "finding"),
                         counted(report.samples, "sample"), report.source)};
   for (const Finding& finding : report.findings) {
     const Action open = [&](Browser& browser) {
-      browser.open(finding_page(sessions, report, finding));
+      browser.open(finding_page(analyses, report, finding));
     };
     page.rows.push_back(
         opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
@@ -115,7 +114,7 @@ Page findings_page(const Sessions& sessions, const SharingReport& report) {
   page.rows.push_back({});
   for (const analysis::Note& note : report.notes)
     page.rows.push_back(prose(note_text(note), Tone::kDim));
-  page.actions['l'] = [&](Browser& browser) { browser.open(all_lines_page(sessions, report)); };
+  page.actions['l'] = [&](Browser& browser) { browser.open(all_lines_page(analyses, report)); };
   page.help = {{"Enter d", "show the finding's advice, lines and offsets"},
                {"l", "list every cache line"}};
   return page;

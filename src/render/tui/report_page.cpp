@@ -20,18 +20,17 @@ struct Ranking {
     std::vector<std::vector<analysis::ReportRow>> rows;  // by event
   };
 
-  const analysis::Sessions* sessions = nullptr;
+  const Analyses* analyses = nullptr;
   analysis::ReportQuery query;
   std::shared_ptr<const Result> result;
   size_t event = 0;
   std::set<size_t> expanded;
 
-  static Ranking build(const analysis::Sessions& sessions, analysis::ReportQuery query,
-                       size_t event) {
-    auto result = std::make_shared<Result>(Result{analysis::build_report(sessions, query)});
+  static Ranking build(const Analyses& analyses, analysis::ReportQuery query, size_t event) {
+    auto result = std::make_shared<Result>(Result{analyses.report(query)});
     for (const analysis::EventReport& each : result->report.events)
       result->rows.push_back(analysis::top_rows(result->report, each, kMaxRows));
-    return {&sessions, std::move(query), result, event < result->rows.size() ? event : 0};
+    return {&analyses, std::move(query), result, event < result->rows.size() ? event : 0};
   }
 
   [[nodiscard]] Ranking sorted_by(std::vector<std::string> keys) const {
@@ -40,7 +39,7 @@ struct Ranking {
     std::erase_if(changed.fields, [measures = analysis::measure_names()](const std::string& field) {
       return std::find(measures.begin(), measures.end(), field) == measures.end();
     });
-    return build(*sessions, std::move(changed), event);
+    return build(*analyses, std::move(changed), event);
   }
 
   // The key's heaviest value among a row's samples, whether or not the key is shown.
@@ -73,7 +72,7 @@ std::string zoom_text(const Zoom& zoom) {
 Page zoomed_page(const Ranking& ranking, Zoom zoom) {
   analysis::ReportQuery query = ranking.query;
   query.zooms.push_back(std::move(zoom));
-  return page_of(Ranking::build(*ranking.sessions, std::move(query), ranking.event));
+  return page_of(Ranking::build(*ranking.analyses, std::move(query), ranking.event));
 }
 
 Action zoom_into(const Shared& ranking, size_t row, const char* key) {
@@ -87,7 +86,7 @@ Action annotate_row(const Shared& ranking, size_t row) {
     const bool of_branch = ranking->query.mode == analysis::ReportMode::kBranch;
     const std::string label =
         ranking->value_in_row(row, of_branch ? "symbol_from" : "symbol").label.text;
-    open_annotation(*ranking->sessions,
+    open_annotation(*ranking->analyses,
                     label.substr(label.find(' ') + 1))(browser);  // after "[.] "
   };
 }
@@ -142,7 +141,7 @@ void add_page_actions(Page& page, const Shared& ranking) {
     };
   }
   page.actions[kKeyTab] = [=](Browser& browser) {
-    browser.replace(page_of({ranking->sessions, ranking->query, ranking->result,
+    browser.replace(page_of({ranking->analyses, ranking->query, ranking->result,
                              (ranking->event + 1) % ranking->result->rows.size()}));
   };
   page.help = {{"Enter", "list what can be done with the row"},
@@ -200,7 +199,7 @@ Page page_of(Ranking changed, size_t selected) {
                          tone_for_percent(event.percent(rows[row].weight)),
                          row_actions(ranking, row)});
     if (!expanded) continue;
-    for (PageRow& caller : call_tree_rows(*ranking->sessions, tree->second, event.weight))
+    for (PageRow& caller : call_tree_rows(*ranking->analyses, tree->second, event.weight))
       page.rows.push_back(std::move(caller));
   }
   add_page_actions(page, ranking);
@@ -209,8 +208,8 @@ Page page_of(Ranking changed, size_t selected) {
 
 }  // namespace
 
-Page report_page(const analysis::Sessions& sessions, analysis::ReportQuery query) {
-  return page_of(Ranking::build(sessions, std::move(query), 0));
+Page report_page(const Analyses& analyses, analysis::ReportQuery query) {
+  return page_of(Ranking::build(analyses, std::move(query), 0));
 }
 
 }  // namespace amdmem::render

@@ -5,18 +5,12 @@
 
 #include <set>
 
+#include "symbols/dwarf/split_units.h"
+
 namespace amdmem::symbols {
 namespace {
 
 constexpr size_t kMaxUnitsPerSearch = 8;
-
-// With -gsplit-dwarf, a unit's entries are in a .dwo file.
-Die entries_of(Die unit) {
-  uint8_t type = 0;
-  Dwarf_Die split{};
-  dwarf_cu_info(unit.raw()->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-  return type == DW_UT_skeleton && split.addr != nullptr ? Die(split) : unit;
-}
 
 // As libdw has it, so inflated.
 Bytes section_data(const ElfFile& file, std::string_view name) {
@@ -67,27 +61,36 @@ bool is_transparent_namespace(Die scope) {
 }  // namespace
 
 std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const ElfFile* supplement,
-                                           const SymbolTable& symbols) {
+                                           const SymbolTable& symbols, SplitFiles split) {
+  // libdw takes a reference into a DWARF 5 supplementary file for one into this file.
+  if (file.section(".debug_sup") != nullptr) return nullptr;
   std::unique_ptr<DebugInfo> info(new DebugInfo(file, symbols));
-  info->dwarf_.reset(begin_dwarf(file));
-  if (!info->dwarf_) return nullptr;
-  if (file.section(".gnu_debugaltlink") != nullptr) {
-    if (supplement == nullptr) return nullptr;
-    info->supplement_.reset(begin_dwarf(*supplement));
-    if (!info->supplement_) return nullptr;
-    dwarf_setalt(info->dwarf_.get(), info->supplement_.get());
-  }
-  info->read_units();
+  info->split_ = std::move(split);
+  if (!info->read_units(begin_dwarf(file), supplement)) return nullptr;
+  // Only a handle with a descriptor knows where its file is, and so where to seek .dwo files.
+  if (info->has_skeletons_ && file.descriptor() &&
+      !info->read_units(dwarf_begin(file.descriptor().get(), DWARF_C_READ), supplement))
+    return nullptr;
   return info;
 }
 
 // Not from .debug_aranges, which clang leaves out.
-void DebugInfo::read_units() {
+bool DebugInfo::read_units(Dwarf* dwarf, const ElfFile* supplement) {
+  dwarf_.reset(dwarf);
+  units_.clear();
+  unit_code_.clear();
+  if (!dwarf_) return false;
+  if (file_.section(".gnu_debugaltlink") != nullptr) {
+    supplement_.reset(supplement != nullptr ? begin_dwarf(*supplement) : nullptr);
+    if (!supplement_) return false;
+    dwarf_setalt(dwarf_.get(), supplement_.get());
+  }
   Dwarf_Die unit;
   uint8_t type = 0;
   for (Dwarf_CU* next = nullptr;
        dwarf_get_units(dwarf_.get(), next, &next, nullptr, &type, &unit, nullptr) == 0;) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    has_skeletons_ = has_skeletons_ || type == DW_UT_skeleton;
     units_.emplace_back(unit);
     for (const AddressRange range : units_.back().code())
       unit_code_.push_back({range, units_.back()});
@@ -101,6 +104,17 @@ void DebugInfo::read_units() {
       std::unique(unit_code_.begin(), unit_code_.end(),
                   [&](const UnitCode& a, const UnitCode& b) { return start_of(a) == start_of(b); });
   unit_code_.erase(repeats, unit_code_.end());
+  return !units_.empty();
+}
+
+Die DebugInfo::entries_of(Die unit) {
+  uint8_t type = 0;
+  dwarf_cu_info(unit.raw()->cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
+  if (type != DW_UT_skeleton) return unit;
+  const auto [known, added] = split_units_.try_emplace(unit.position());
+  if (added) known->second = find_split_unit(unit, file_, split_.package);
+  if (added && !known->second && split_.on_missing) split_.on_missing(split_file_name(unit));
+  return known->second ? known->second : unit;
 }
 
 // DWARF has no index from data addresses to units. But a variable's address stands in its unit,
@@ -153,6 +167,8 @@ const UnitIndex& DebugInfo::index_of(Die unit) {
 }
 
 Die DebugInfo::function_at(uint64_t address) {
+  if (const auto symbol = symbols_.find(address); symbol && !symbols_.folded_with(*symbol).empty())
+    return {};
   const Die unit = unit_at(address);
   return unit ? index_of(unit).function_at(address) : Die();
 }
@@ -167,7 +183,14 @@ std::vector<Die> DebugInfo::functions_at(uint64_t address) {
 
 SourceLine DebugInfo::line_at(uint64_t address) {
   const Die unit = unit_at(address);
-  return unit ? unit.line_at(address) : SourceLine();
+  if (!unit) return {};
+  auto lines = lines_.find(unit.position());
+  if (lines == lines_.end())
+    lines =
+        lines_
+            .try_emplace(unit.position(), unit, section_data(file_, "debug_line"), file_.swapped())
+            .first;
+  return lines->second.line_at(address);
 }
 
 std::span<const DebugInfo::Mention> DebugInfo::mentions_of(uint64_t address) {

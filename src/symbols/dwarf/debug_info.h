@@ -1,19 +1,28 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
+#include "symbols/dwarf/line_sequences.h"
 #include "symbols/dwarf/unit_index.h"
 #include "symbols/elf/symbol_table.h"
 
 namespace amdmem::symbols {
+
+// For DWARF that was split off from its binary.
+struct SplitFiles {
+  const ElfFile* package = nullptr;
+  std::function<void(const std::string& dwo_name)> on_missing;
+};
 
 // One file's DWARF. Only the units that a question leads to are ever walked.
 class DebugInfo {
  public:
   // Null if the DWARF cannot be read. `supplement` may be null.
   static std::unique_ptr<DebugInfo> open(const ElfFile& file, const ElfFile* supplement,
-                                         const SymbolTable& symbols);
+                                         const SymbolTable& symbols, SplitFiles split = {});
 
+  // None for code that several functions have in common, since it may be running as any of them.
   Die function_at(uint64_t address);
   // The function at `address` and the calls inlined there, innermost first.
   std::vector<Die> functions_at(uint64_t address);
@@ -44,7 +53,8 @@ class DebugInfo {
   };
 
   DebugInfo(const ElfFile& file, const SymbolTable& symbols) : file_(file), symbols_(symbols) {}
-  void read_units();
+  bool read_units(Dwarf* dwarf, const ElfFile* supplement);
+  Die entries_of(Die unit);
   void read_data_mentions();
   std::span<const Mention> mentions_of(uint64_t address);
   const UnitIndex& index_of(Die unit);
@@ -56,6 +66,10 @@ class DebugInfo {
   std::vector<UnitCode> unit_code_;                    // by start
   std::optional<std::vector<Mention>> data_mentions_;  // sorted
   std::map<const void*, UnitIndex> indexes_;
+  std::map<const void*, LineSequences> lines_;
+  SplitFiles split_;
+  bool has_skeletons_ = false;
+  std::map<const void*, Die> split_units_;
 };
 
 }  // namespace amdmem::symbols

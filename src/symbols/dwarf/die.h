@@ -65,10 +65,10 @@ class Die {
   [[nodiscard]] std::string main_file() const;
   [[nodiscard]] std::vector<std::string> files() const;
   [[nodiscard]] SourceLine line_at(uint64_t address) const;
+  [[nodiscard]] std::string absolute_path(const char* path) const;
 
  private:
   [[nodiscard]] SourceLine source(unsigned file_attribute, unsigned line_attribute) const;
-  [[nodiscard]] std::string absolute_path(const char* path) const;
 
   mutable Dwarf_Die die_{};  // libdw caches in it
 };

@@ -1,10 +1,13 @@
 #include "amdmem/symbols/elf_file.h"
 
+#include <fcntl.h>
 #include <gelf.h>
 #include <link.h>
 #include <sys/auxv.h>
 
 #include "amdmem/base/byte_cursor.h"
+#include "symbols/elf/loader_tables.h"
+#include "symbols/elf/shrunk_files.h"
 #include "symbols/go/go_table.h"
 #include "symbols/unwind/eh_frame.h"
 
@@ -65,10 +68,13 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
 std::unique_ptr<ElfFile> ElfFile::open(const FileDescriptor& file) {
   if (!file) return nullptr;
   start_libelf();
+  survive_shrunk_files();
   std::unique_ptr<ElfFile> result(new ElfFile);
   result->elf_ = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
   if (!result->read_headers()) return nullptr;
   elf_cntl(result->elf_, ELF_C_FDDONE);
+  if (result->section(".debug_addr") != nullptr)
+    result->descriptor_ = FileDescriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
   return result;
 }
 
@@ -114,6 +120,7 @@ bool ElfFile::read_headers() {
                          section.sh_flags, section.sh_addr, section.sh_offset, section.sh_size,
                          section.sh_entsize});
   }
+  if (sections_.empty()) sections_ = sections_from_segments(*this);
   for (const ElfSection& notes : sections_) {
     if (notes.type == SHT_NOTE && build_id_.empty())
       build_id_ = build_id_in_notes(contents(notes), swapped());
@@ -183,7 +190,11 @@ std::vector<ElfSymbol> ElfFile::symbols(uint32_t table_type) const {
   if (table == sections_.end() || table->link >= sections_.size()) return {};
   const Bytes names = contents(sections_[table->link]);
   const std::scoped_lock lock(libelf_mutex_);
-  Elf_Data* data = elf_getdata(elf_getscn(elf_, table - sections_.begin()), nullptr);
+  Elf_Scn* section = elf_getscn(elf_, table - sections_.begin());
+  Elf_Data* data =
+      section != nullptr
+          ? elf_getdata(section, nullptr)
+          : elf_getdata_rawchunk(elf_, static_cast<int64_t>(table->offset), table->size, ELF_T_SYM);
   std::vector<ElfSymbol> symbols;
   GElf_Sym symbol;
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {

@@ -22,9 +22,14 @@ bool is_wanted(const ElfSymbol& symbol, const ElfSection& section) {
 
 Entries read_table(const ElfFile& file, uint32_t table) {
   Entries entries;
+  // Without section headers, a symbol's section number leads nowhere.
+  const bool has_sections = !file.sections().empty() && file.sections().front().type == SHT_NULL;
+  const ElfSection loaded{.flags = SHF_ALLOC};
   for (const ElfSymbol& symbol : file.symbols(table)) {
-    if (symbol.section >= std::min<size_t>(file.sections().size(), SHN_LORESERVE)) continue;
-    const ElfSection& section = file.sections()[symbol.section];
+    if (symbol.section == SHN_UNDEF || symbol.section >= SHN_LORESERVE ||
+        (has_sections && symbol.section >= file.sections().size()))
+      continue;
+    const ElfSection& section = has_sections ? file.sections()[symbol.section] : loaded;
     if (!is_wanted(symbol, section)) continue;
     const bool is_thumb = file.machine() == EM_ARM && symbol.type == STT_FUNC;
     const uint64_t start = is_thumb ? symbol.address & ~uint64_t{1} : symbol.address;
@@ -50,22 +55,36 @@ struct Relocation {
   ElfSymbol symbol;
 };
 
+// By the address of its resolver, the plainest name of each of the file's indirect functions.
+std::map<uint64_t, ElfSymbol> indirect_functions(const ElfFile& file) {
+  std::map<uint64_t, ElfSymbol> functions;
+  for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
+    for (const ElfSymbol& symbol : file.symbols(table)) {
+      if (symbol.type != STT_GNU_IFUNC) continue;
+      ElfSymbol& known = functions.try_emplace(symbol.address, symbol).first->second;
+      if (table == SHT_SYMTAB && known.name.starts_with('_') && !symbol.name.starts_with('_'))
+        known = symbol;
+    }
+  }
+  return functions;
+}
+
 std::vector<Relocation> read_relocations(const ElfFile& file, std::string_view section_name,
                                          const std::vector<ElfSymbol>& symbols) {
   const ElfSection* section = file.section(section_name);
   if (section == nullptr || section->entry_size != sizeof(Elf64_Rela)) return {};
   std::vector<Relocation> relocations;
   ByteCursor rest(file.contents(*section), "a relocation", file.swapped());
+  std::optional<std::map<uint64_t, ElfSymbol>> by_resolver;
   while (rest.remaining() >= sizeof(Elf64_Rela)) {
-    const uint64_t slot = rest.u64(), index = ELF64_R_SYM(rest.u64()), addend = rest.u64();
+    const uint64_t slot = rest.u64(), info = rest.u64(), addend = rest.u64();
+    const uint64_t index = ELF64_R_SYM(info);
     if (index != 0 && index < symbols.size()) {
       relocations.push_back({slot, symbols[index]});
-    } else if (section_name == ".rela.plt") {
-      // An indirect function of this file: the addend is its resolver.
-      const auto resolver = std::find_if(symbols.begin(), symbols.end(), [&](const ElfSymbol& s) {
-        return s.type == STT_GNU_IFUNC && s.address == addend;
-      });
-      relocations.push_back({slot, resolver != symbols.end() ? *resolver : ElfSymbol{}});
+    } else if (section_name == ".rela.plt" ||
+               (file.machine() == EM_X86_64 && ELF64_R_TYPE(info) == R_X86_64_IRELATIVE)) {
+      if (!by_resolver) by_resolver = indirect_functions(file);
+      relocations.push_back({slot, (*by_resolver)[addend]});
     }
   }
   return relocations;
@@ -81,11 +100,13 @@ Entries read_x86_plt(const ElfFile& file) {
   constexpr size_t kJumpSize = 6;
   const std::map<uint64_t, ElfSymbol> slots = read_linked_slots(file);
   Entries entries;
-  for (const char* name : {".plt", ".plt.sec", ".plt.got"}) {
+  for (const char* name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
     const ElfSection* section = file.section(name);
     if (section == nullptr) continue;
     const Bytes code = file.contents(*section);
-    const size_t size = section->entry_size == 8 ? 8 : 16;
+    // A static program's entries are a jump and a two-byte no-op, and state no size.
+    const bool is_short = code.size() >= 8 && as_text(code).substr(kJumpSize, 2) == "\x66\x90";
+    const size_t size = section->entry_size == 8 || is_short ? 8 : 16;
     for (size_t at = 0; at + size <= code.size(); at += size) {
       const size_t jump = as_text(code.subspan(at, size)).find(kJumpThroughSlot);
       if (jump == std::string_view::npos || jump + kJumpSize > size) continue;
@@ -118,10 +139,13 @@ std::map<uint64_t, ElfSymbol> read_linked_slots(const ElfFile& binary) {
   std::map<uint64_t, ElfSymbol> slots;
   for (const Relocation& entry : read_relocations(binary, ".rela.plt", symbols))
     slots.emplace(entry.slot, entry.symbol);
-  const ElfSection* table = binary.section(".got");
-  if (table == nullptr) return slots;
-  for (const Relocation& entry : read_relocations(binary, ".rela.dyn", symbols))
-    if (entry.slot - table->address < table->size) slots.emplace(entry.slot, entry.symbol);
+  const std::vector<Relocation> others = read_relocations(binary, ".rela.dyn", symbols);
+  for (const char* name : {".got", ".got.plt"}) {
+    const ElfSection* table = binary.section(name);
+    for (const Relocation& entry : others)
+      if (table != nullptr && entry.slot - table->address < table->size)
+        slots.emplace(entry.slot, entry.symbol);
+  }
   return slots;
 }
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace amdmem::symbols {
@@ -74,6 +75,27 @@ std::optional<uint32_t> SymbolTable::find_variable(uint64_t address) const {
     if (entry->is_variable && address < entry->end) return entry - entries_.begin();
   }
   return std::nullopt;
+}
+
+std::vector<uint32_t> SymbolTable::folded_with(uint32_t index) const {
+  const Entry& own = entries_[index];
+  const auto [first, last] = std::equal_range(entries_.begin(), entries_.end(), own, starts_before);
+  if (own.is_variable || last - first == 1) return {};
+  // A constructor's variants demangle alike; a suffix is a version, or the compiler's own alias.
+  const auto source_name = [](const Entry& entry) {
+    const std::string_view name = entry.name.substr(0, entry.name.find('@'));
+    return demangle(name.substr(0, name.find(".localalias")), Parameters::kShown);
+  };
+  std::set<std::string> names{source_name(own)};
+  std::vector<uint32_t> others;
+  for (auto entry = first; entry != last; ++entry) {
+    if (&*entry == &own || entry->end != own.end) continue;
+    const bool is_static_namesake =
+        entry->name == own.name && entry->binding == STB_LOCAL && own.binding == STB_LOCAL;
+    if (names.insert(source_name(*entry)).second || is_static_namesake)
+      others.push_back(entry - entries_.begin());
+  }
+  return others;
 }
 
 std::string SymbolTable::name(uint32_t index, Parameters parameters) const {

@@ -29,6 +29,9 @@ class SymbolTable {
   // Never a mere label, however far it was stretched.
   [[nodiscard]] std::optional<uint32_t> find_variable(uint64_t address) const;
   [[nodiscard]] std::string name(uint32_t index, Parameters parameters) const;
+  // The other functions that have this one's very code: the linker folded them, or they are
+  // aliases.
+  [[nodiscard]] std::vector<uint32_t> folded_with(uint32_t index) const;
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
  private:

@@ -4,4 +4,5 @@ layer_sources += files(
   'file_identity.cpp',
   'object_files.cpp',
   'object_files_of_system.cpp',
+  'open_binaries.cpp',
 )

@@ -8,6 +8,7 @@
 #include "amdmem/perfdata/recording.h"
 #include "amdmem/symbols/build_id_cache.h"
 #include "symbols/locate/file_identity.h"
+#include "symbols/locate/open_binaries.h"
 
 namespace amdmem::symbols {
 namespace {
@@ -98,7 +99,7 @@ std::optional<std::string> ObjectFiles::packed_text(const Object& object) const 
 
 ObjectFiles::Found ObjectFiles::packed_file(const Object& object, const char* part) const {
   const std::string name = packed_name(object, part);
-  if (!archive_) return {ElfFile::open(recording_directory_ + name), name};
+  if (!archive_) return {ElfFile::open(recording_directory_ + name), recording_directory_ + name};
   return {ElfFile::from_memory(archive_->read(name).value_or("")), name};
 }
 
@@ -203,10 +204,10 @@ ObjectFiles::Found ObjectFiles::find_binary(ObjectId id) {
   return found;
 }
 
-ObjectFiles::Found ObjectFiles::find_debug_file(const Object& object, const Found& binary) {
+ObjectFiles::Found ObjectFiles::find_debug_file(const Object& object, const ElfFile& binary) {
   if (Found packed = packed_file(object, kDebugPart); packed.file) return packed;
-  const std::string& build_id = binary.file->build_id();
-  const auto [link, checksum] = read_link(*binary.file, ".gnu_debuglink");
+  const std::string& build_id = binary.build_id();
+  const auto [link, checksum] = read_link(binary, ".gnu_debuglink");
   std::vector<std::string> paths;
   for (const std::string& root : roots(object)) {
     const std::string directory = directory_of(object.path), debug_root = root + "/usr/lib/debug";
@@ -230,37 +231,55 @@ ObjectFiles::Found ObjectFiles::find_debug_file(const Object& object, const Foun
   return {};
 }
 
-const ObjectFiles::Found& ObjectFiles::found_binary(ObjectId object) {
+ObjectFiles::Kept::Kept(Found found)
+    : file(keep_binary(std::move(found.file), found.path)), path(std::move(found.path)) {}
+
+const ObjectFiles::Kept& ObjectFiles::found_binary(ObjectId object) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, added] = binaries_.try_emplace(object);
-  if (added) entry->second = find_binary(object);
+  if (added) entry->second = Kept(find_binary(object));
   return entry->second;
 }
 
-const ElfFile* ObjectFiles::binary(ObjectId object) { return found_binary(object).file.get(); }
+const ElfFile* ObjectFiles::binary(ObjectId object) { return found_binary(object).file; }
 
 const ElfFile* ObjectFiles::debug_file(ObjectId object) {
   const std::scoped_lock lock(mutex_);
-  const Found& binary = found_binary(object);
-  if (!binary.file || has_dwarf(*binary.file)) return binary.file.get();
+  const Kept& binary = found_binary(object);
+  if (binary.file == nullptr || has_dwarf(*binary.file)) return binary.file;
   const auto [entry, added] = debug_files_.try_emplace(object);
-  if (added) entry->second = find_debug_file(spaces_.objects()[object], binary);
-  return entry->second.file.get();
+  if (added) entry->second = Kept(find_debug_file(spaces_.objects()[object], *binary.file));
+  return entry->second.file;
 }
 
 const ElfFile* ObjectFiles::supplement(ObjectId object) {
   const std::scoped_lock lock(mutex_);
   const ElfFile* debug = debug_file(object);
   const auto [entry, added] = supplements_.try_emplace(object);
-  if (debug == nullptr || !added) return entry->second.file.get();
+  if (debug == nullptr || !added) return entry->second.file;
   const auto [link, id] = read_link(*debug, ".gnu_debugaltlink");
-  const Found& owner = debug == binary(object) ? binaries_[object] : debug_files_[object];
+  const Kept& owner = debug == binary(object) ? binaries_[object] : debug_files_[object];
   const std::string path =
       (link.starts_with('/') ? options_.symfs : directory_of(owner.path)) + link;
-  entry->second = packed_file(spaces_.objects()[object], kSupplementPart);
-  if (!entry->second.file) entry->second = find_by_build_id(std::string(id), {path}, "dwz");
-  if (!entry->second.file) entry->second = download(std::string(id), DebuginfodPart::kDebugInfo);
-  return entry->second.file.get();
+  Found found = packed_file(spaces_.objects()[object], kSupplementPart);
+  if (!found.file) found = find_by_build_id(std::string(id), {path}, "dwz");
+  if (!found.file) found = download(std::string(id), DebuginfodPart::kDebugInfo);
+  entry->second = Kept(std::move(found));
+  return entry->second.file;
+}
+
+// A package has no build id. Each of its units has an id, which the binary's skeleton repeats.
+const ElfFile* ObjectFiles::package(ObjectId object) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, added] = packages_.try_emplace(object);
+  if (!added) return entry->second.file;
+  const std::string& recorded = spaces_.objects()[object].path;
+  for (const std::string& binary : {found_binary(object).path, options_.symfs + recorded,
+                                    options_.symfs + "/usr/lib/debug" + recorded}) {
+    if (entry->second.file == nullptr)
+      entry->second = Kept({ElfFile::open(binary + ".dwp"), binary + ".dwp"});
+  }
+  return entry->second.file;
 }
 
 }  // namespace amdmem::symbols

@@ -27,6 +27,8 @@ class ObjectFiles {
   const ElfFile* debug_file(ObjectId object);
   // The file into which dwz moved what several debug files have in common.
   const ElfFile* supplement(ObjectId object);
+  // The .dwp file, which holds what -gsplit-dwarf split off.
+  const ElfFile* package(ObjectId object);
   [[nodiscard]] std::optional<std::string> kallsyms(const Object& kernel) const;
   [[nodiscard]] std::optional<std::string> jit_map(const Object& jit) const;
 
@@ -41,19 +43,26 @@ class ObjectFiles {
     std::unique_ptr<ElfFile> file;
     std::string path;
   };
+  struct Kept {
+    Kept() = default;
+    explicit Kept(Found found);
+
+    const ElfFile* file = nullptr;
+    std::string path;
+  };
 
   [[nodiscard]] std::optional<std::string> packed_text(const Object& object) const;
   [[nodiscard]] Found packed_file(const Object& object, const char* part) const;
   Found find_binary(ObjectId id);
   Found find_on_disk(ObjectId id, std::string& complaint);
   Found find_kernel(const Object& kernel);
-  Found find_debug_file(const Object& object, const Found& binary);
+  Found find_debug_file(const Object& object, const ElfFile& binary);
   [[nodiscard]] Found find_by_build_id(const std::string& build_id, std::vector<std::string> paths,
                                        std::string_view cached_name) const;
   [[nodiscard]] Found download(const std::string& build_id, DebuginfodPart part) const;
   [[nodiscard]] std::vector<std::string> roots(const Object& object) const;
   [[nodiscard]] bool is_recording_host() const;
-  const Found& found_binary(ObjectId object);
+  const Kept& found_binary(ObjectId object);
 
   const perfdata::Features& features_;
   const AddressSpaces& spaces_;
@@ -63,7 +72,7 @@ class ObjectFiles {
   std::string recording_directory_;
   std::optional<TarReader> archive_;
   std::recursive_mutex mutex_;
-  std::map<ObjectId, Found> binaries_, debug_files_, supplements_;
+  std::map<ObjectId, Kept> binaries_, debug_files_, supplements_, packages_;
   std::set<std::string> warnings_;
 };
 

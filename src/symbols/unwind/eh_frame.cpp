@@ -1,7 +1,7 @@
 #include "symbols/unwind/eh_frame.h"
 
 #include <dwarf.h>
-#include <elf.h>
+#include <elfutils/libdw.h>
 
 #include <map>
 
@@ -9,11 +9,6 @@
 
 namespace amdmem::symbols {
 namespace {
-
-void skip_leb128(ByteCursor& cursor) {
-  while ((cursor.u8() & 0x80) != 0) {
-  }
-}
 
 uint64_t read_encoded(ByteCursor& cursor, uint8_t encoding, bool is_64_bit) {
   switch (encoding & 0x0f) {
@@ -32,14 +27,11 @@ uint64_t read_encoded(ByteCursor& cursor, uint8_t encoding, bool is_64_bit) {
 }
 
 // How the frame descriptions that use this common entry encode their addresses.
-uint8_t read_address_encoding(ByteCursor entry, bool is_64_bit) {
-  entry.skip(1);  // version
-  std::string augmentation;
-  while (const uint8_t letter = entry.u8()) augmentation += static_cast<char>(letter);
-  if (!augmentation.starts_with('z')) return DW_EH_PE_absptr;
-  // Code alignment, data alignment, return register, augmentation length.
-  for (int i = 0; i < 4; ++i) skip_leb128(entry);
-  for (const char letter : augmentation) {
+uint8_t read_address_encoding(const Dwarf_CIE& common, bool is_64_bit) {
+  ByteCursor entry(
+      std::as_bytes(std::span(common.augmentation_data, common.augmentation_data_size)),
+      ".eh_frame");
+  for (const char letter : std::string_view(common.augmentation)) {
     if (letter == 'R') return entry.u8();
     if (letter == 'L') entry.skip(1);
     if (letter == 'P') {
@@ -59,20 +51,24 @@ std::vector<FrameDescription> read_eh_frame(const ElfFile& file) {
   const bool is_64_bit = file.image()[EI_CLASS] == std::byte{ELFCLASS64};
   std::vector<FrameDescription> descriptions;
   std::map<uint64_t, uint8_t> encodings;  // by the offset of a common entry
+  const auto* identity = reinterpret_cast<const unsigned char*>(file.image().data());
+  Elf_Data data{.d_buf = const_cast<std::byte*>(contents.data()), .d_size = contents.size()};
   try {
-    for (ByteCursor rest(contents, ".eh_frame", file.swapped()); !rest.empty();) {
-      const uint64_t offset = contents.size() - rest.remaining();
-      ByteCursor entry(rest.take(rest.u32()), ".eh_frame", file.swapped());
-      if (entry.empty()) continue;
-      const uint32_t distance_to_common = entry.u32();
-      if (distance_to_common == 0) {
-        encodings[offset] = read_address_encoding(entry, is_64_bit);
+    Dwarf_CFI_Entry found;
+    for (Dwarf_Off offset = 0, next = 0;
+         dwarf_next_cfi(identity, &data, true, offset, &next, &found) == 0; offset = next) {
+      if (dwarf_cfi_cie_p(&found)) {
+        encodings[offset] = read_address_encoding(found.cie, is_64_bit);
         continue;
       }
-      const auto encoding = encodings.find(offset + 4 - distance_to_common);
+      const auto encoding = encodings.find(found.fde.CIE_pointer);
       if (encoding == encodings.end()) break;
+      // libdw leaves the addresses encoded.
+      const Bytes fields = std::as_bytes(std::span(found.fde.start, found.fde.end));
+      ByteCursor entry(fields, ".eh_frame", file.swapped());
       uint64_t start = read_encoded(entry, encoding->second, is_64_bit);
-      if ((encoding->second & 0x70) == DW_EH_PE_pcrel) start += section->address + offset + 8;
+      if ((encoding->second & 0x70) == DW_EH_PE_pcrel)
+        start += section->address + (fields.data() - contents.data());
       const uint64_t size = read_encoded(entry, encoding->second, is_64_bit);
       if (size != 0) descriptions.push_back({{start, start + size}, section->address + offset});
     }

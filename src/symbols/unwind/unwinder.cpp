@@ -52,6 +52,15 @@ struct Unwinder::Target {
     return binaries[mapping.object];
   }
 
+  // A cached rule that is an expression, as in a signal frame or a PLT, is read anew at each use.
+  void read_from(Place code) {
+    file = binary(*code.mapping);
+    const auto own =
+        file != nullptr ? file->address_of(code.mapping->offset_of(code.address)) : std::nullopt;
+    if (!own) file = nullptr;
+    bias = code.address - own.value_or(0);
+  }
+
   void flush_if_remapped(const Mapping& mapping) {
     const auto after = cached_code.lower_bound(mapping.end);
     if (after != cached_code.begin() && std::prev(after)->second->end > mapping.start) {
@@ -187,7 +196,7 @@ void Unwinder::unwind(const perfdata::Sample& sample, uint64_t register_mask, Im
     frames.push_back(place);
     if (place.mapping == nullptr) break;
     target.flush_if_remapped(*place.mapping);
-    target.file = nullptr;
+    target.read_from(place);
     if (unw_step(&cursor) <= 0) break;
   }
 }

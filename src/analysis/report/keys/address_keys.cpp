@@ -112,6 +112,14 @@ Label source_line_label(KeyedSample& keyed) {
   return {fmt::format("{}:{}", line.file, line.line)};
 }
 
+Label function_label(KeyedSample& keyed) {
+  const Site& site = keyed.code();
+  const auto& inlined = keyed.names.inlined(site.place);
+  if (inlined.empty()) return symbol_label<&KeyedSample::code>(keyed);
+  return {.text = level_prefix(site.level) + inlined.front().function + " (inlined)",
+          .identity = object_name(keyed, site.place.mapping)};
+}
+
 Label source_file_label(KeyedSample& keyed) {
   const std::string& file = keyed.names.source(keyed.code().place).file;
   if (file.empty()) return {"??"};
@@ -257,6 +265,7 @@ constexpr SortKey kAddressKeys[] = {
     {"dso", "Shared Object", object_probe<kCode>, object_label<kCode>},
     {"symbol", "Symbol", site_probe<kCode>, symbol_label<kCode>},
     {"symoff", "Symbol Offset", site_probe<kCode>, symbol_offset_label<kCode>},
+    {"function", "Function", site_probe<kCode>, function_label},
     {"srcline", "Source:Line", site_probe<kCode>, source_line_label<kCode>},
     {"srcfile", "Source File", site_probe<kCode>, source_file_label},
     {"addr", "Address", site_probe<kCode>, plain_address_label},

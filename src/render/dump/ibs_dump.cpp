@@ -3,13 +3,13 @@
 #include <initializer_list>
 
 #include "amdmem/pmu/capabilities.h"
-#include "analysis/views/sample_dump.h"
+#include "render/dump/sample_dump.h"
 
 // The registers' fields, under the names that AMD's manuals and perf use.
-namespace amdmem::analysis {
+namespace amdmem::render {
 namespace {
 
-using Lines = std::vector<std::string>;
+using DumpLines = std::vector<std::string>;
 
 enum Capability : unsigned {
   kBranchTarget = 5,
@@ -31,7 +31,7 @@ struct Machine {
 // One register's line, built a field at a time.
 class Register {
  public:
-  Register(std::string_view name, uint64_t value, Lines& lines)
+  Register(std::string_view name, uint64_t value, DumpLines& lines)
       : value_(value), line_(lines.emplace_back(fmt::format("{:<15} {:016x}", name, value))) {}
 
   struct Field {
@@ -55,7 +55,7 @@ class Register {
   std::string& line_;  // no other line is added while this one is built
 };
 
-void add_address(std::string_view name, uint64_t address, Lines& lines) {
+void add_address(std::string_view name, uint64_t address, DumpLines& lines) {
   const Register line(name, address, lines);
 }
 
@@ -144,7 +144,7 @@ void add_op_data3(Register data, const Machine& machine, bool distrusted) {
   data.show({{"DcMissLat", 32, 16}, {"TlbRefillLat", 48, 16}});
 }
 
-bool add_op(Words words, const Machine& machine, Lines& lines) {
+bool add_op(Words words, const Machine& machine, DumpLines& lines) {
   enum { kControl, kRip, kData, kData2, kData3, kLinear, kPhysical, kFirstOptional };
   if (words.size() < kFirstOptional || bit_field(words[kControl], 17, 2) != 3) return false;
   const auto is_set = [&](size_t word, unsigned bit) {
@@ -187,7 +187,7 @@ void add_fetch_control(Register control, const Machine& machine) {
     control.show({{"L3MissOnly", 59}, {"FetchOcMiss", 60}, {"FetchL3Miss", 61}});
 }
 
-bool add_fetch(Words words, const Machine& machine, Lines& lines) {
+bool add_fetch(Words words, const Machine& machine, DumpLines& lines) {
   enum { kControl, kLinear, kPhysical, kExtension };
   if (words.size() < kExtension || bit_field(words[kControl], 48, 2) != 3) return false;
   add_fetch_control({"ibs_fetch_ctl:", words[kControl], lines}, machine);
@@ -203,7 +203,7 @@ bool add_fetch(Words words, const Machine& machine, Lines& lines) {
 }  // namespace
 
 bool describe_ibs_registers(const perfdata::Features& features, const perfdata::Event& event,
-                            Bytes raw, Lines& lines) {
+                            Bytes raw, DumpLines& lines) {
   if (raw.size() < sizeof(uint32_t)) return false;
   const pmu::CpuModel cpu = pmu::parse_cpu_id(features.cpuid);
   const Machine machine{load<uint32_t>(raw.data()), cpu.has_erratum_1293()};
@@ -217,4 +217,4 @@ bool describe_ibs_registers(const perfdata::Features& features, const perfdata::
   return is_op && add_op(words, machine, lines);
 }
 
-}  // namespace amdmem::analysis
+}  // namespace amdmem::render

@@ -1,4 +1,4 @@
-#include "analysis/views/sample_dump.h"
+#include "render/dump/sample_dump.h"
 
 #include <fmt/core.h>
 
@@ -8,24 +8,24 @@
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/access.h"
 
-namespace amdmem::analysis {
+namespace amdmem::render {
 namespace {
 
 using perfdata::Event;
 using perfdata::Sample;
-using Lines = std::vector<std::string>;
+using DumpLines = std::vector<std::string>;
 
-void add_words(std::string_view title, Words words, Lines& lines) {
+void add_words(std::string_view title, Words words, DumpLines& lines) {
   lines.push_back(fmt::format("... {}: nr:{}", title, words.size()));
   for (size_t i = 0; i < words.size(); ++i) {
     lines.push_back(fmt::format("..... {:2}: {:016x}", i, words[i]));
   }
 }
 
-void add_branches(const Sample& sample, Lines& lines) {
+void add_branches(const Sample& sample, DumpLines& lines) {
   lines.push_back(fmt::format("... branch stack: nr:{}", sample.branches.size() / 3));
   size_t number = 0;
-  for_each_branch(sample, [&](const Branch& branch) {
+  analysis::for_each_branch(sample, [&](const analysis::Branch& branch) {
     lines.push_back(fmt::format("..... {:2}: {:016x} -> {:016x} {} cycles {}{}{}{} {:x} {} {}",
                                 number++, branch.from, branch.to, branch.cycles(),
                                 branch.mispredicted() ? 'M' : ' ', branch.predicted() ? 'P' : ' ',
@@ -37,11 +37,11 @@ void add_branches(const Sample& sample, Lines& lines) {
 }
 
 void add_registers(const perfdata::Recording& recording, std::string_view title, uint64_t mask,
-                   const perfdata::Registers& registers, Lines& lines) {
+                   const perfdata::Registers& registers, DumpLines& lines) {
   if (registers.abi == 0) return;
   lines.push_back(fmt::format("... {} regs: mask {:#x} ABI {}-bit", title, mask,
                               registers.abi == PERF_SAMPLE_REGS_ABI_32 ? 32 : 64));
-  const std::vector<std::string> names = register_names(recording, mask);
+  const std::vector<std::string> names = analysis::register_names(recording, mask);
   for (size_t i = 0; i < std::min(names.size(), registers.values.size()); ++i) {
     lines.push_back(fmt::format(".... {:<5} {:#018x}", names[i], registers.values[i]));
   }
@@ -55,7 +55,7 @@ std::string access_text(const perfdata::Access& access) {
                      access.address, access.width == 0 ? "N/A" : std::to_string(access.width));
 }
 
-void add_heap_log(Bytes raw, Lines& lines) {
+void add_heap_log(Bytes raw, DumpLines& lines) {
   ByteCursor log(raw, "the heap log");
   log.skip(perfdata::kHeapLogPadding);
   while (!log.empty()) {
@@ -72,7 +72,7 @@ void add_heap_log(Bytes raw, Lines& lines) {
 }
 
 void add_raw(const perfdata::Recording& recording, const Event& event, const Sample& sample,
-             Lines& lines) {
+             DumpLines& lines) {
   if (event.role() == perfdata::EventRole::kHeapLog) return add_heap_log(sample.raw, lines);
   if (event.is_timer_tick()) {
     const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
@@ -87,7 +87,7 @@ void add_raw(const perfdata::Recording& recording, const Event& event, const Sam
   }
 }
 
-void add_memory(const Event& event, const Sample& sample, Lines& lines) {
+void add_memory(const Event& event, const Sample& sample, DumpLines& lines) {
   if (event.has(PERF_SAMPLE_WEIGHT_STRUCT)) {
     lines.push_back(fmt::format("... weight: {},{:#x},{:#x}", sample.weight,
                                 sample.instruction_latency, sample.retire_latency));
@@ -96,7 +96,7 @@ void add_memory(const Event& event, const Sample& sample, Lines& lines) {
   }
   if (event.has(PERF_SAMPLE_DATA_SRC)) {
     lines.push_back(fmt::format(" . data_src: {:#x}", sample.data_src.word));
-    lines.push_back(" . decoded: " + data_source_text(sample.data_src));
+    lines.push_back(" . decoded: " + analysis::data_source_text(sample.data_src));
   }
   if (event.role() == perfdata::EventRole::kIbs || event.role() == perfdata::EventRole::kSoftware) {
     lines.push_back(" . access: " + access_text(perfdata::own_access(event, sample)));
@@ -105,10 +105,10 @@ void add_memory(const Event& event, const Sample& sample, Lines& lines) {
     lines.push_back(fmt::format(" .. phys_addr: {:#x}", sample.phys_addr));
   }
   if (event.has(PERF_SAMPLE_DATA_PAGE_SIZE)) {
-    lines.push_back(" .. data page size: " + page_size_text(sample.data_page_size));
+    lines.push_back(" .. data page size: " + analysis::page_size_text(sample.data_page_size));
   }
   if (event.has(PERF_SAMPLE_CODE_PAGE_SIZE)) {
-    lines.push_back(" .. code page size: " + page_size_text(sample.code_page_size));
+    lines.push_back(" .. code page size: " + analysis::page_size_text(sample.code_page_size));
   }
 }
 
@@ -128,7 +128,7 @@ void describe_sample(const perfdata::Recording& recording, const Event& event,
       fmt::format("(IP, {:#x}): {}/{}: {:#x} period: {} addr: {}", record.misc(),
                   static_cast<int32_t>(sample.pid), static_cast<int32_t>(sample.tid), sample.ip,
                   sample.period, sample.addr == 0 ? "0" : fmt::format("{:#x}", sample.addr));
-  Lines& lines = dumped.details;
+  DumpLines& lines = dumped.details;
   lines.push_back("... event: " + event.name);
   if (event.has(PERF_SAMPLE_CALLCHAIN)) add_words("FP chain", sample.callchain, lines);
   if (event.has(PERF_SAMPLE_BRANCH_STACK)) add_branches(sample, lines);
@@ -148,4 +148,4 @@ void describe_sample(const perfdata::Recording& recording, const Event& event,
   if (event.has(PERF_SAMPLE_RAW)) add_raw(recording, event, sample, lines);
 }
 
-}  // namespace amdmem::analysis
+}  // namespace amdmem::render

@@ -1,4 +1,4 @@
-#include "amdmem/analysis/record_dump.h"
+#include "amdmem/render/record_dump.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -6,9 +6,9 @@
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
-#include "analysis/views/sample_dump.h"
+#include "render/dump/sample_dump.h"
 
-namespace amdmem::analysis {
+namespace amdmem::render {
 namespace {
 
 using perfdata::Record;
@@ -19,14 +19,15 @@ constexpr uint32_t kRecordThreadMap = 73, kRecordCpuMap = 74, kRecordTimeConv = 
 int32_t as_id(uint32_t id) { return static_cast<int32_t>(id); }
 
 // As C's "%#x", which gives zero no prefix.
-std::string hex(uint64_t value) { return value == 0 ? "0" : fmt::format("{:#x}", value); }
+std::string prefixed_hex(uint64_t value) { return value == 0 ? "0" : fmt::format("{:#x}", value); }
 
 struct SideBandText {
   Record record;
 
   std::string operator()(const perfdata::MmapRecord& map) const {
-    const std::string range = fmt::format(" {}/{}: [{}({}) @ {}", as_id(map.pid), as_id(map.tid),
-                                          hex(map.start), hex(map.length), hex(map.page_offset));
+    const std::string range =
+        fmt::format(" {}/{}: [{}({}) @ {}", as_id(map.pid), as_id(map.tid), prefixed_hex(map.start),
+                    prefixed_hex(map.length), prefixed_hex(map.page_offset));
     if (record.type() == PERF_RECORD_MMAP) {
       const bool is_data = (record.misc() & PERF_RECORD_MISC_MMAP_DATA) != 0;
       return fmt::format("{}]: {} {}", range, is_data ? 'r' : 'x', map.path);
@@ -119,7 +120,7 @@ std::string numbers_text(std::string_view layout, ByteCursor& body) {
                           : size == '4' ? body.read<int32_t>()
                                         : body.u16();
     text += fmt::format(" {}: {}", field.substr(0, colon),
-                        field.ends_with('x') ? hex(value) : std::to_string(value));
+                        field.ends_with('x') ? prefixed_hex(value) : std::to_string(value));
   }
   return text;
 }
@@ -129,7 +130,7 @@ std::string attr_record_text(Bytes body) {
   header.skip(sizeof(uint32_t));
   perf_event_attr attr{};
   std::memcpy(&attr, body.data(), std::min({size_t{header.u32()}, body.size(), sizeof attr}));
-  return ": " + attr_text(attr);
+  return ": " + analysis::attr_text(attr);
 }
 
 std::string build_id_text(ByteCursor& body) {
@@ -173,10 +174,26 @@ void describe(const perfdata::Recording& recording, Record record, DumpedRecord&
   }
 }
 
+void print_record(const DumpedRecord& record, bool with_bytes, Output& out) {
+  out.print("\n{}{:#x} [{:#x}]: {}\n", record.stamp, record.offset, record.bytes.size(),
+            printable(record.summary));
+  for (const std::string& line : record.details) out.write(printable(line) + "\n");
+  if (record.decoded && !with_bytes) return;
+  constexpr size_t kBytesPerLine = 16;
+  out.print(". ... raw event: type {}, size {} bytes\n", record.type, record.bytes.size());
+  for (size_t at = 0; at < record.bytes.size(); at += kBytesPerLine) {
+    std::string digits, letters;
+    for (const unsigned char byte : as_text(record.bytes).substr(at, kBytesPerLine)) {
+      digits += fmt::format(" {:02x}", byte);
+      letters += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
+    }
+    out.print(".  {:04x}: {:<48}  {}\n", at, digits, letters);
+  }
+}
+
 }  // namespace
 
-void dump_records(const perfdata::Recording& recording,
-                  const std::function<void(const DumpedRecord&)>& visit) {
+void print_records(const perfdata::Recording& recording, bool with_bytes, Output& out) {
   recording.for_each_record([&](Record record, uint64_t offset) {
     const char* name = perfdata::record_type_name(record.type());
     DumpedRecord dumped{
@@ -192,8 +209,8 @@ void dump_records(const perfdata::Recording& recording,
       dumped.details.push_back(fmt::format("... damaged: {}", error.what()));
       dumped.decoded = false;
     }
-    visit(dumped);
+    print_record(dumped, with_bytes, out);
   });
 }
 
-}  // namespace amdmem::analysis
+}  // namespace amdmem::render
