@@ -185,7 +185,7 @@ void Capture::run_round() {
   if (++rounds_ % kRoundsPerRefresh == 0) pipeline_.refresh_tasks();
   const uint64_t previous_round = std::exchange(round_time_, monotonic_time());
   collect();
-  rate_.check(round_time_);
+  rate_.check(round_time_, pipeline_.counts());
   pipeline_.end_round();
   // By now, all that happened before the previous round has come through.
   write_heap_log(previous_round);
@@ -195,6 +195,7 @@ void Capture::switch_file() {
   // The second round releases what the first collects.
   run_round();
   run_round();
+  if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
   diagnostics_.note("wrote " + output_.switch_file());
   if (options_.output.caches_binaries) pipeline_.cache_binaries();
 }
@@ -226,6 +227,7 @@ void Capture::finish() {
   write_heap_log(UINT64_MAX);
   pipeline_.end_round(true);
   const uint32_t short_rate = is_full() ? 0 : rate_.rate_if_short(pipeline_.counts());
+  if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
   output_.finish(short_rate);
   if (options_.output.caches_binaries) pipeline_.cache_binaries();
   report(short_rate);

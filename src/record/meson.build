@@ -29,6 +29,7 @@ layer_sources = files(
   'recorder.cpp',
   'sources/sources.cpp',
   'tasks/binaries.cpp',
+  'tasks/jit_maps.cpp',
   'tasks/moved_text.cpp',
   'tasks/process_table.cpp',
   'tasks/procfs.cpp',

@@ -238,6 +238,7 @@ void Pipeline::release_notice(Notice& notice) {
   write_if_due();
 
   if (!is_code_without_file(map, notice.binary)) return;
+  jit_maps_.watch(map->pid);
   if (const auto text = origin_of_moved_text(*map, processes_, binaries_)) {
     Notice original{{side_band.time, *text}, notice.cpu, binaries_.find(*text, UINT64_MAX)};
     if (original.binary != nullptr) release_notice(original);
@@ -267,6 +268,11 @@ void Pipeline::warn_if_detached(uint32_t pid) {
 void Pipeline::add_sample(uint32_t event, Sample sample) {
   sample.time = std::max(sample.time, released_time_);
   if (!is_full()) write_sample(event, sample);
+}
+
+void Pipeline::cache_jit_maps() {
+  for (const BuildIdEntry& map : jit_maps_.add_to_cache(diagnostics_))
+    output_.add_build_id(map, true);
 }
 
 void Pipeline::refresh_tasks() {

@@ -7,6 +7,7 @@
 #include "record/sources/code_reader.h"
 #include "record/sources/source.h"
 #include "record/tasks/binaries.h"
+#include "record/tasks/jit_maps.h"
 #include "record/tasks/task_filter.h"
 
 namespace amdmem::record {
@@ -54,6 +55,8 @@ class Pipeline {
   void add_sample(uint32_t event, perfdata::Sample sample);
   void refresh_tasks();
   void cache_binaries() const { binaries_.add_to_cache(); }
+  // Call before a file is finished.
+  void cache_jit_maps();
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
   [[nodiscard]] bool is_full() const { return room_ == 0; }
@@ -91,6 +94,7 @@ class Pipeline {
   RecordingOutput& output_;
   Diagnostics& diagnostics_;
   Binaries binaries_;
+  JitMaps jit_maps_;
   std::map<std::string, std::string> build_ids_;  // by path
   std::vector<Queue> queues_;
   std::vector<Notice> notices_;

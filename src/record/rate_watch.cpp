@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kFirstInterval = 250'000'000, kLongestInterval = 4'000'000'000;
 // CPU time is accounted in ticks, so less than these seconds proves nothing.
 constexpr double kLeastSilence = 0.15, kLeastForARate = 0.5;
-constexpr double kLeastExpected = 100;
+constexpr double kLeastExpected = 30;
 
 // A period of cycles or ops is reckoned at a slow 1 GHz.
 double samples_per_second(const perf_event_attr& attr) {
@@ -46,10 +46,13 @@ double RateWatch::sampled_seconds(const Reading& before, const Reading& after) c
   const double sampled = in_sampled_modes(event_.attr(), before.cpu, after.cpu);
   if (watches_whole_cpus_) return sampled;
   const double other = after.cpu.busy() - before.cpu.busy() - sampled;
-  return after.event_seconds - before.event_seconds - other;
+  // A task may end just short of a period, and the count of tasks lags.
+  const double forfeited = 2 * static_cast<double>(after.new_tasks - before.new_tasks) /
+                           samples_per_second(event_.attr());
+  return after.event_seconds - before.event_seconds - other - forfeited;
 }
 
-void RateWatch::check(uint64_t now) {
+void RateWatch::check(uint64_t now, const Counts& counts) {
   if (!at_start_ || share_delivered_ < 1) return;
   std::map<uint32_t, CpuTime> times;
   for (const EventSet::OnCpu& on_cpu : event_.by_cpu()) {
@@ -58,7 +61,8 @@ void RateWatch::check(uint64_t now) {
     if (silence.next_check == 0) silence = {now + kFirstInterval / 2, kFirstInterval};
     if (now < silence.next_check) continue;
     if (times.empty()) times = cpu_times();
-    const Reading reading{times[cpu], static_cast<double>(event_.totals(on_cpu).running) / 1e9};
+    const Reading reading{times[cpu], static_cast<double>(event_.totals(on_cpu).running) / 1e9,
+                          counts.new_tasks};
     const double seconds = silence.before ? sampled_seconds(*silence.before, reading) : 0;
     const auto place = std::lower_bound(stalled_cpus_.begin(), stalled_cpus_.end(), cpu);
     if (seconds >= kLeastSilence && seconds * samples_per_second(event_.attr()) >= kLeastExpected &&
@@ -76,8 +80,9 @@ uint32_t RateWatch::rate_if_short(const Counts& counts) const {
   const auto taken =
       static_cast<double>(counts.kept + counts.nearby + counts.filtered + counts.lost);
   const double expected = seconds * samples_per_second(attr);
-  if (seconds < kLeastForARate || expected < kLeastExpected ||
-      taken >= expected * share_delivered_ / 2) {
+  // In a short recording, only next to nothing is surely too little.
+  const double least = expected * share_delivered_ / (seconds < kLeastForARate ? 10 : 2);
+  if (seconds < kLeastSilence || expected * share_delivered_ < kLeastExpected || taken >= least) {
     return 0;
   }
   return std::max(static_cast<uint32_t>(taken / seconds), 1U);

@@ -17,7 +17,7 @@ class RateWatch {
   void start();
   void note_samples(uint32_t cpu);
   // Looks for busy CPUs that have gone silent. Cheap enough for every round.
-  void check(uint64_t now);
+  void check(uint64_t now, const Counts& counts);
 
   // Samples a second of CPU time, if that is far below the frequency asked for; else 0.
   [[nodiscard]] uint32_t rate_if_short(const Counts& counts) const;
@@ -27,6 +27,7 @@ class RateWatch {
   struct Reading {
     CpuTime cpu;
     double event_seconds = 0;
+    uint64_t new_tasks = 0;
   };
   struct Silence {
     uint64_t next_check = 0, interval = 0;

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from recorded import build_awkward
 from synthetic import Program, build_ledger
 
 
@@ -14,6 +15,11 @@ def out(tmp_path: Path) -> Path:
 @pytest.fixture(scope="module")
 def ledger(tmp_path_factory: pytest.TempPathFactory) -> Program:
     return build_ledger(tmp_path_factory.mktemp("ledger"), "-no-pie")
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return build_awkward(tmp_path_factory.mktemp("awkward"))
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import pytest
 from double import ACTIVITY
-from harness import AMDMEM, Result, amdmem, run
+from harness import AMDMEM, ROOT, Result, amdmem, run
 
 IBS, SOFTWARE, NEARBY, HEAP_LOG, COMPANION = range(1, 6)
 LOAD, STORE = 2, 4
 KERNEL_MODE, USER_MODE = 1, 2
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PERF_READERS = ["report --stdio", "script", "mem report --stdio", "c2c report --stdio --no-source"]
 # Sample fields in their order, with their bits.
 FIELDS = {"id": 16, "ip": 0, "task": 1, "time": 2, "addr": 3, "place": 7, "period": 8}
@@ -29,6 +30,7 @@ can_record = pytest.mark.skipif(
     reason="this machine does not allow sampling",
 )
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
 
 
@@ -91,6 +93,12 @@ def samples(path: Path, *roles: int) -> list[Sample]:
             sample_type, role = events[body[0] - 1 if len(events) > 1 else 0]
             found.append(parse_sample(body, Sample(misc & 7, role), sample_type))
     return [sample for sample in found if sample.role in (roles or (IBS, SOFTWARE, NEARBY))]
+
+
+def build_awkward(directory: Path, *flags: str) -> Path:
+    source, program = ROOT / "tests" / "programs" / "awkward.c", directory / "awkward"
+    run("cc", "-O1", "-g", "-fno-omit-frame-pointer", "-pthread", *flags, source, "-o", program)
+    return program
 
 
 def closing_line(stderr: str) -> tuple[int, int, int]:

@@ -17,6 +17,7 @@ from double import ACTIVITY, RUNGS, Double
 from harness import AMDMEM, amdmem, run
 from recorded import (
     LOAD,
+    NOBODY,
     SOFTWARE,
     STORE,
     can_record,
@@ -32,7 +33,6 @@ from recorded import (
 )
 
 pytestmark = can_record
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 @pytest.fixture(params=["software", 2, 4])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import AMDMEM, ROOT, run
-from recorded import HEAP_LOG, can_record, perf_reads, record, samples, started
+from recorded import HEAP_LOG, build_awkward, can_record, perf_reads, record, samples, started
 
 pytestmark = can_record
 JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
@@ -97,3 +97,49 @@ def test_a_cxx_library_loaded_privately_still_allocates(tmp_path: Path, out: Pat
 def test_a_missing_library_is_an_error(tmp_path: Path, out: Path) -> None:
     alone = shutil.copy(AMDMEM, tmp_path)
     assert "libamdmem-heap.so" in run(alone, "record", "--heap", "-o", out, "true", status=1).stderr
+
+
+def test_dlerror_says_what_it_would(out: Path, awkward: Path) -> None:
+    alone = run(awkward, "dlerror").stdout
+    assert "absent_two" in alone and record(out, "--heap", awkward, "dlerror").stdout == alone
+
+
+def test_stopped_and_killed_children_hold_nobody_up(out: Path, awkward: Path) -> None:
+    assert "warning" not in record(out, "--heap", awkward, "interrupts-children").stderr
+
+
+def test_a_stopped_recorder_ends_the_log_and_not_the_program(out: Path) -> None:
+    script = (
+        "import os, signal; os.kill(os.getppid(), signal.SIGSTOP)\n"
+        "for _ in range(200000): bytes(999)\n"
+        "os.kill(os.getppid(), signal.SIGCONT)"
+    )
+    assert "heap log ended early" in record(out, "--heap", "python3", "-c", script).stderr
+    assert 0 in {address for *_, address in heap_log(out)[FREE]}
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("-fsanitize=address", "a sanitizer"),
+        ("-fsanitize=leak", "a sanitizer"),
+        ("-DOWN_ALLOCATOR", "an allocator linked in"),
+    ],
+)
+def test_another_owner_of_the_heap_is_left_alone(
+    tmp_path: Path, out: Path, flag: str, cause: str
+) -> None:
+    program = build_awkward(tmp_path, flag)
+    # The program is a child of the command, so nothing could have looked at it beforehand.
+    result = record(out, "--heap", "env", "-u", "ASAN_OPTIONS", program, "alone", 0)
+    assert result.stdout and "awkward" in result.stderr and cause in result.stderr
+
+
+def test_the_log_is_small_and_can_be_done_without(out: Path) -> None:
+    maps = record(out, "--heap", "grep", "memfd:amdmem-heap", "/proc/self/maps").stdout
+    start, end = (int(bound, 16) for bound in maps.split()[0].split("-"))
+    assert end - start < 5 << 20
+    limited = run(
+        "prlimit", "--fsize=1000000", AMDMEM, "record", "--heap", "-o", out, "echo", "ran"
+    )
+    assert limited.stdout == "ran\n" and "ran without --heap" in limited.stderr

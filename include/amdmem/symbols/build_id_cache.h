@@ -20,4 +20,7 @@ std::string build_id_path(std::string_view build_id);
 void add_to_build_id_cache(const perfdata::BuildIdEntry& binary, const std::string& held_at,
                            bool was_sampled);
 
+// For names that come as text. Returns the id that it goes by, as "symbols" in that id's folder.
+std::string add_text_to_build_id_cache(std::string_view text);
+
 }  // namespace amdmem::symbols

@@ -46,8 +46,8 @@ void RecordingOutput::write(Bytes records) {
 }
 
 // It goes in the stream too, for a pipe and for a recorder that is killed.
-void RecordingOutput::add_build_id(const perfdata::BuildIdEntry& entry) {
-  features_.build_ids.push_back(entry);
+void RecordingOutput::add_build_id(const perfdata::BuildIdEntry& entry, bool for_this_file_only) {
+  if (!for_this_file_only) features_.build_ids.push_back(entry);
   writer_->features().build_ids.push_back(entry);
   ByteBuffer record;
   encode_build_id(entry, record);

@@ -25,7 +25,7 @@ class RecordingOutput {
   // How much the next write() should hold, give or take a record; 0 once --max-size is reached.
   size_t room();
   void write(Bytes records);
-  void add_build_id(const perfdata::BuildIdEntry& entry);
+  void add_build_id(const perfdata::BuildIdEntry& entry, bool for_this_file_only = false);
   // Hands everything so far to the kernel, so that it outlives this process.
   void end_round();
   // Finishes the file and begins another. Returns the finished one's name.

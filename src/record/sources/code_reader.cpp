@@ -1,6 +1,7 @@
 #include "record/sources/code_reader.h"
 
 #include <elf.h>
+#include <fmt/core.h>
 
 #include <cerrno>
 
@@ -57,16 +58,18 @@ std::optional<CodeReader::Excerpt> CodeReader::read(const Origin& origin, uint64
   if (origin.binary != nullptr) {
     excerpt.bytes = copy_from(origin.binary, {origin.offset - excerpt.offset, end});
   } else if (processes_.is_64_bit(origin.pid)) {
-    const FileDescriptor memory = open_memory(origin.pid);
-    if (!memory && errno == EACCES && is_running(origin.pid, true)) {
-      diagnostics_.warn(
-          "cannot read code that was generated at run time, since its process may not be traced; "
-          "run as root, or let amdmem start the program");
+    excerpt.bytes = read_memory(origin.pid, origin.offset - excerpt.offset, end);
+    if (excerpt.bytes.empty() && errno == EPERM && is_running(origin.pid, true)) {
+      const auto* mapping = processes_.mapping_at(origin.pid, origin.offset);
+      const bool has_file = mapping != nullptr && mapping->origin->inode != 0;
+      diagnostics_.warn(fmt::format(
+          "cannot read the code {}, since its process may not be traced; run as root or with "
+          "CAP_SYS_PTRACE, or let amdmem start the program",
+          has_file ? "of " + mapping->origin->path : "that was generated at run time"));
     }
-    excerpt.bytes = read_memory(memory, origin.offset - excerpt.offset, end);
     if (excerpt.bytes.empty()) {  // the page before may be unmapped
       excerpt.offset = std::min(excerpt.offset, origin.offset % kSmallestPage);
-      excerpt.bytes = read_memory(memory, origin.offset - excerpt.offset, end);
+      excerpt.bytes = read_memory(origin.pid, origin.offset - excerpt.offset, end);
     }
   }
   return excerpt.offset < excerpt.bytes.size() ? std::optional(std::move(excerpt)) : std::nullopt;

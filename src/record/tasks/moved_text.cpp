@@ -25,8 +25,7 @@ std::optional<MmapRecord> text_within(const MmapRecord& map, const symbols::ElfF
     if (text.type != PT_LOAD || !text.executable || start >= end) continue;
     const uint64_t offset = text.offset + (start - loaded);
     const uint64_t size = std::min(end - start, kComparedBytes);
-    if (read_memory(open_memory(map.pid), start, start + size) !=
-        as_text(elf.bytes_at(offset, size))) {
+    if (read_memory(map.pid, start, start + size) != as_text(elf.bytes_at(offset, size))) {
       continue;
     }
     file.pid = map.pid;

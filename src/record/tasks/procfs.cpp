@@ -1,9 +1,9 @@
 #include "record/tasks/procfs.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,7 +30,8 @@ enum StatField {
   kFlags = 6,
   kUserTime = 11,
   kChildUserTime = 13,
-  kThreadCount = 17
+  kThreadCount = 17,
+  kStartTime = 19
 };
 
 std::string text_of(const std::string& path) { return read_file(path).value_or(""); }
@@ -50,7 +51,7 @@ std::vector<std::string> stat_fields(uint32_t id, bool whole_process) {
   const std::string stat = text_of(whole_process ? fmt::format("/proc/{}/stat", id)
                                                  : fmt::format("/proc/{0}/task/{0}/stat", id));
   const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-  if (fields.size() <= kThreadCount) return {};
+  if (fields.size() <= kStartTime) return {};
   return {fields.begin(), fields.end()};
 }
 
@@ -168,15 +169,26 @@ bool hides_its_mappings(uint32_t pid) {
   return !open_regular_file(fmt::format("/proc/{}/maps", pid)) && errno == EACCES;
 }
 
-FileDescriptor open_memory(uint32_t pid) {
-  return FileDescriptor(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
+uint32_t pid_in_own_namespace(uint32_t pid) {
+  const std::string status = text_of(fmt::format("/proc/{}/status", pid));
+  const auto ids = split(pmu::named_field(status, "NSpid"), '\t');
+  return ids.empty() ? pid : parse_unsigned(ids.back()).value_or(pid);
 }
 
-std::string read_memory(const FileDescriptor& memory, uint64_t start, uint64_t end) {
+time_t start_time_of(uint32_t pid) {
+  const auto fields = stat_fields(pid, true);
+  if (fields.empty()) return 0;
+  timespec uptime{};
+  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
+  return ::time(nullptr) - (uptime.tv_sec + 1) + static_cast<time_t>(seconds(fields[kStartTime]));
+}
+
+std::string read_memory(uint32_t pid, uint64_t start, uint64_t end) {
   std::string bytes(end - start, '\0');
-  const ssize_t count =
-      ::pread(memory.get(), bytes.data(), bytes.size(), static_cast<off_t>(start));
-  bytes.resize(std::max<ssize_t>(count, 0));
+  const iovec ours{bytes.data(), bytes.size()},
+      theirs{reinterpret_cast<void*>(start), bytes.size()};
+  bytes.resize(
+      std::max<ssize_t>(::process_vm_readv(static_cast<pid_t>(pid), &ours, 1, &theirs, 1, 0), 0));
   return bytes;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <ctime>
 #include <map>
 
-#include "amdmem/base/file.h"
 #include "amdmem/perfdata/side_band.h"
 
 // What /proc and the cgroup file system say of tasks that are already running.
@@ -19,11 +19,12 @@ std::optional<std::string> name_if_alive(uint32_t pid);
 // Children, grandchildren and so on, other than amdmem and what it has started.
 std::vector<uint32_t> descendants_of(const std::vector<uint32_t>& pids);
 bool hides_its_mappings(uint32_t pid);
+uint32_t pid_in_own_namespace(uint32_t pid);
+// By the wall clock, and up to three seconds early; 0 if the process is gone.
+time_t start_time_of(uint32_t pid);
 
-// On failure the result is empty and errno says why.
-FileDescriptor open_memory(uint32_t pid);
-// Stops short at the first byte that is not mapped.
-std::string read_memory(const FileDescriptor& memory, uint64_t start, uint64_t end);
+// Stops short at the first page that is not mapped. If the result is empty, errno says why.
+std::string read_memory(uint32_t pid, uint64_t start, uint64_t end);
 
 struct CpuTime {
   double user = 0, kernel = 0;  // seconds

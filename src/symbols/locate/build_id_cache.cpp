@@ -6,7 +6,9 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 
+#include "amdmem/base/error.h"
 #include "amdmem/base/text.h"
 #include "amdmem/symbols/elf_file.h"
 
@@ -32,6 +34,15 @@ bool copy_privately(const std::string& from, const std::string& to) {
   return count == 0;
 }
 
+// What it holds may be private, and a copy would not have its own directory's protection.
+std::filesystem::path private_cache() {
+  namespace fs = std::filesystem;
+  fs::path cache = default_build_id_cache();
+  std::error_code failure;
+  if (fs::create_directories(cache, failure)) fs::permissions(cache, fs::perms::owner_all, failure);
+  return cache;
+}
+
 }  // namespace
 
 std::string default_build_id_cache() {
@@ -53,15 +64,13 @@ void add_to_build_id_cache(const perfdata::BuildIdEntry& binary, const std::stri
   const bool is_in_place = fs::equivalent(binary.path, held_at, failure);
   if (is_in_place && is_system_file(binary.path)) return;
 
-  const fs::path cache = default_build_id_cache();
+  const fs::path cache = private_cache();
   const fs::path link = cache / build_id_path(binary.id);
   const fs::path home = fs::path(binary.path).relative_path() / to_hex(binary.id);
   const fs::path copy = cache / home / "elf";
   if (fs::exists(link / "elf", failure)) return;
   const auto file = ElfFile::open(held_at);
   if (!file || file->build_id() != binary.id) return;
-  // The binaries may be private, and a copy would not have their directories' protection.
-  if (fs::create_directories(cache, failure)) fs::permissions(cache, fs::perms::owner_all, failure);
   fs::create_directories(copy.parent_path(), failure);
   fs::remove(copy, failure);
   const bool is_large = file->image().size() > kLargestCopy;
@@ -75,6 +84,23 @@ void add_to_build_id_cache(const perfdata::BuildIdEntry& binary, const std::stri
   }
   fs::create_directories(link.parent_path(), failure);
   fs::create_directory_symlink("../.." / home, link, failure);
+}
+
+std::string add_text_to_build_id_cache(std::string_view text) {
+  constexpr size_t kIdBytes = 20;
+  ByteBuffer digest;
+  digest.put(uint64_t{std::hash<std::string_view>()(text)}).put(uint64_t{text.size()});
+  std::string id(as_text(digest.bytes()));
+  id.resize(kIdBytes);
+  const std::filesystem::path folder = private_cache() / build_id_path(id);
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  try {
+    write_all(create_file(folder / "symbols", 0600).get(), bytes_of(text), "the cache");
+  } catch (const Error&) {
+    std::filesystem::remove(folder / "symbols", failure);
+  }
+  return id;
 }
 
 }  // namespace amdmem::symbols

@@ -1,11 +1,14 @@
 #include "symbols/locate/file_identity.h"
 
 #include <elf.h>
+#include <fmt/core.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+
+#include <filesystem>
 
 namespace amdmem::symbols {
 namespace {
@@ -20,6 +23,16 @@ bool generation_differs(const Object& object, const FileDescriptor& file) {
   long generation = 0;
   return object.inode_generation != 0 && ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0 &&
          static_cast<uint32_t>(generation) != static_cast<uint32_t>(object.inode_generation);
+}
+
+// A new link or mode changes a file's ctime too, but only a new name changes its directory.
+bool was_put_in_place_after(uint64_t time, const FileDescriptor& file, const struct stat& status) {
+  std::error_code failure;
+  const auto path =
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.get()), failure);
+  struct stat directory {};
+  return nanoseconds(status.st_ctim) > time && (stat(path.parent_path().c_str(), &directory) != 0 ||
+                                                nanoseconds(directory.st_mtim) > time);
 }
 
 // Whether the mapping is this file's code segment, or the whole file.
@@ -62,7 +75,7 @@ Identity judge_by_circumstance(const AddressSpaces& spaces, ObjectId id, const F
     return generation_differs(object, file) ? Identity::kDifferent : Identity::kSame;
 
   // Another file, though perhaps a true copy, as on a second machine with the same packages.
-  if (nanoseconds(status.st_ctim) > recorded) return Identity::kDifferent;
+  if (was_put_in_place_after(recorded, file, status)) return Identity::kDifferent;
   for (const Mapping& mapping : spaces.mappings()) {
     if (mapping.object != id) continue;
     if (makedev(mapping.major, mapping.minor) == status.st_dev) return Identity::kDifferent;

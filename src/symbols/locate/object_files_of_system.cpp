@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
+#include <array>
+#include <set>
+
 #include "amdmem/base/text.h"
 #include "amdmem/symbols/build_id_cache.h"
 #include "symbols/locate/file_identity.h"
+#include "symbols/locate/jit_dump.h"
 #include "symbols/locate/object_files.h"
 
 namespace amdmem::symbols {
@@ -23,6 +27,44 @@ bool has_text_end(const std::string& kallsyms, const AddressSpaces& spaces) {
     if (kallsyms.find(fmt::format("{:016x} {}\n", text->end, symbol)) != std::string::npos)
       return true;
   return false;
+}
+
+// How to make the runtimes in the recording name their code; those that amdmem knows, if none is.
+std::string how_to_name_jit_code(const AddressSpaces& spaces) {
+  struct Runtime {
+    std::string_view file, how;
+  };
+  constexpr std::array<Runtime, 4> kRuntimes{{
+      {"libjvm.so",
+       "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (or, while it runs, "
+       "jcmd PID Compiler.perfmap)"},
+      {"node", "node --perf-basic-prof"},
+      {"libnode.so", "node --perf-basic-prof"},
+      {"libcoreclr.so", "DOTNET_PerfMapEnabled=1"},
+  }};
+  std::set<std::string> found;
+  for (const Object& object : spaces.objects()) {
+    for (const Runtime& runtime : kRuntimes) {
+      if (object.has_code && object.name.starts_with(runtime.file)) found.emplace(runtime.how);
+    }
+  }
+  return found.empty() ? "the runtime's option for a perf map or a jitdump"
+                       : join({found.begin(), found.end()}, ", or ");
+}
+
+// A runtime maps its jitdump only so that a recording shows where it is.
+std::string names_in_jit_dumps(const Object& jit, const AddressSpaces& spaces,
+                               const std::string& symfs) {
+  std::string names;
+  for (const Object& dump : spaces.objects()) {
+    if (dump.pid != jit.pid || !dump.name.starts_with("jit-") || !dump.name.ends_with(".dump")) {
+      continue;
+    }
+    FileDescriptor file = open_regular_file(symfs + dump.path);
+    if (!file) file = open_regular_file(fmt::format("/proc/{}/root{}", jit.pid, dump.path));
+    if (file) names += jit_dump_as_map(file);
+  }
+  return names;
 }
 
 }  // namespace
@@ -76,6 +118,10 @@ std::optional<std::string> ObjectFiles::kallsyms(const Object& kernel) const {
 std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
   if (auto text = packed_text(jit)) return text;
   std::vector<std::string> paths{options_.symfs + jit.path};
+  if (!jit.build_id.empty()) {
+    paths.insert(paths.begin(),
+                 fmt::format("{}/{}/symbols", options_.build_id_dir, build_id_path(jit.build_id)));
+  }
   // In a container, the runtime names the file after the pid that it sees.
   const std::string status = read_file(fmt::format("/proc/{}/status", jit.pid)).value_or("");
   for (const std::string_view line : split(status, '\n')) {
@@ -83,8 +129,15 @@ std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
       paths.push_back(
           fmt::format("/proc/{}/root/tmp/perf-{}.map", jit.pid, split(line, '\t').back()));
   }
-  for (const std::string& path : paths)
-    if (auto text = read_file(path)) return text;
+  std::optional<std::string> text;
+  for (const std::string& path : paths) {
+    if (!text) text = read_file(path);
+  }
+  if (text && !text->empty()) return text;
+  text = names_in_jit_dumps(jit, spaces_, options_.symfs);
+  if (!text->empty()) return text;
+  diagnostics_.warn("code generated at run time has no names; record it again with " +
+                    how_to_name_jit_code(spaces_));
   return std::nullopt;
 }
 

@@ -1,5 +1,7 @@
 #include "amdmem/symbols/stack_walker.h"
 
+#include <algorithm>
+
 #include "amdmem/perfdata/format.h"
 #include "amdmem/perfdata/recording.h"
 #include "symbols/unwind/unwinder.h"
@@ -78,9 +80,20 @@ const std::vector<Place>& StackWalker::frames(const perfdata::Sample& sample) {
     if (frames_.empty() || event.attr.exclude_callchain_user)
       unwinder_->unwind(sample, event.attr.sample_regs_user, image, frames_);
   }
-  // A tick is blamed on an instruction just before the one that it interrupted.
-  if (event.is_timer_tick() && !frames_.empty() && sample.cpumode() == PERF_RECORD_MISC_USER)
-    frames_[0] = spaces_.code_place(image, sample.time, sample.ip, false);
+  // A tick is blamed on an instruction just before the one that it interrupted, and IBS interrupts
+  // a little after its op, by when the task may be in the other mode.
+  const bool is_ibs = (sample.misc & PERF_RECORD_MISC_EXACT_IP) != 0 && !has_call_stack &&
+                      recording_.features().cpuid.starts_with("AuthenticAMD");
+  const bool in_kernel = sample.cpumode() == PERF_RECORD_MISC_KERNEL;
+  if ((!is_ibs && !event.is_timer_tick()) || frames_.empty() || frames_[0].address == sample.ip)
+    return frames_;
+  const auto first_user = std::find_if(frames_.begin(), frames_.end(), [](const Place& frame) {
+    return static_cast<int64_t>(frame.address) >= 0;
+  });
+  const bool keeps_first = in_kernel && first_user == frames_.begin();
+  if (!in_kernel) frames_.erase(frames_.begin(), first_user);
+  if (keeps_first || frames_.empty()) frames_.emplace(frames_.begin());
+  frames_[0] = spaces_.code_place(image, sample.time, sample.ip, in_kernel);
   return frames_;
 }
 
