@@ -5,7 +5,6 @@ import os
 import platform
 import re
 import shutil
-import signal
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -209,18 +208,16 @@ def test_pprof_maps_the_program_first(build: Build, tmp_path: Path) -> None:
 
 def test_a_binary_overwritten_while_it_is_read(build: Build, tmp_path: Path) -> None:
     program = build()
-    path, later = sampled(program, data="accounts"), tmp_path / "later.data"
-    os.mkfifo(later)
-    # The filter makes the first recording open its binary; the second then holds the report up.
-    command = [AMDMEM, "report", "-i", path, "-i", later, "-S", "credit", "-s", "type"]
+    recording = s.busy_ledger(program, BASE, 10_000)
+    # Long after the first lines are out, this asks for a name that is no longer in the file.
+    recording.sample(BASE + program.symbols["main"], time=10**10)
+    path = recording.write(tmp_path / "perf.data")
+    command = [AMDMEM, "script", "-i", path, "--jobs", "1", "-F", "+srcline"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reader:
-        with later.open("wb") as pipe:
-            assert str(program.path) in Path(f"/proc/{reader.pid}/maps").read_text()
-            program.path.write_bytes(b"")
-            pipe.write(s.Recording().as_pipe())
-        output, errors = reader.communicate(timeout=20)
-    assert reader.returncode not in (0, -signal.SIGBUS) and output == b""
-    assert b"program was overwritten" in errors
+        assert reader.stdout is not None and reader.stdout.read(1)  # and then it waits for us
+        program.path.write_bytes(b"")
+        errors = reader.communicate(timeout=20)[1]
+    assert reader.returncode == 1 and b"program was overwritten" in errors
 
 
 def test_merged_recordings_share_their_binary(build: Build, tmp_path: Path) -> None:
