@@ -130,10 +130,13 @@ void write_overview_page() {
        {"PAGER", "The program that shows text on a terminal (default: less)."},
        {"PERF_BUILDID_DIR", "perf's cache of binaries (default: ~/.debug)."},
        {"TMPDIR", "Where scratch files go (default: /var/tmp)."}});
-  page.list("EXIT STATUS", {{"0", "Success. record and stat pass on the status of the workload."},
-                            {"1", "Failure."},
-                            {"2", "Bad usage."},
-                            {"3", "A --fail-on gate tripped."}});
+  page.list(
+      "EXIT STATUS",
+      {{"0", "Success. record and stat pass on the status of the workload."},
+       {"1", "Failure."},
+       {"2", "Bad usage."},
+       {"3", "A --fail-on gate tripped."},
+       {"4", "A --fail-on gate could not decide, since the recording cannot support a verdict."}});
   page.examples({{"run a program and list its contended cache lines", "amdmem c2c -- ./program"},
                  {"see what this machine can sample", "amdmem doctor"}});
   std::sort(pages.begin(), pages.end());

@@ -7,8 +7,8 @@ namespace amdmem::cli {
 // Freeing debug information and results piece by piece takes a tenth of a short run, and the exit
 // does it for nothing. The pointer keeps leak checkers content.
 template <class T>
-const T* keep_until_exit(T value) {
-  static const T* volatile kept = nullptr;
+T* keep_until_exit(T value) {
+  static T* volatile kept = nullptr;
   kept = new T(std::move(value));
   return kept;
 }

@@ -202,7 +202,7 @@ IbsPlan plan_ibs_by_registers(const SamplingRequest& request, const Capabilities
   return plan;
 }
 
-EventPlan plan_software(const SamplingRequest& request, const Capabilities& capabilities) {
+EventPlan plan_ticks(const SamplingRequest& request, const Capabilities& capabilities) {
   EventPlan plan = sampling_plan(request, capabilities);
   plan.name = "cpu-clock:u";
   perf_event_attr& attr = plan.kernel;
@@ -212,13 +212,23 @@ EventPlan plan_software(const SamplingRequest& request, const Capabilities& capa
   adjust_period(plan, std::max<uint64_t>(attr.sample_period, kMinTimerPeriod),
                 "the software source's period is in nanoseconds, from 10000");
   add_call_graph(request, Modes::kUser, attr);
+  derive_stored_attr(plan, EventRole::kCompanion);
+  attr.sample_type |= PERF_SAMPLE_ID;
+  return plan;
+}
 
-  derive_stored_attr(plan, EventRole::kSoftware);
+EventPlan plan_software(const SamplingRequest& request, const Capabilities& capabilities) {
+  EventPlan plan = plan_ticks(request, capabilities);
+  plan.stored.sig_data = perfdata::event_tag(EventRole::kSoftware);
   plan.stored.sample_type |= kMemoryFields | PERF_SAMPLE_RAW;
-  attr.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  request_machine_state(plan.kernel);
+  return plan;
+}
+
+void request_machine_state(perf_event_attr& attr) {
+  attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   attr.sample_regs_user = kUserRegisters;
   attr.sample_stack_user = std::max(attr.sample_stack_user, kFrameCopyBytes);
-  return plan;
 }
 
 EventPlan plan_branches(const SamplingRequest& request, const Capabilities& capabilities,

@@ -35,7 +35,13 @@ Event event_like(Event event, std::string name, EventRole role) {
   return event;
 }
 
-std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log) {
+// Breakpoints see user code only, and need samples of it to go by.
+bool wants_watcher(const RecordOptions& options, const OpenedEvents& opened) {
+  return options.confirms && opened.source && options.request.modes != pmu::Modes::kKernel;
+}
+
+std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log,
+                                 bool with_watch_log) {
   std::vector<Event> events;
   for (const OpenedEvent& event : opened.events) {
     if (event.job == Job::kTracker) continue;
@@ -45,11 +51,10 @@ std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log)
       events.push_back(event_like(events.back(), "cpu-clock-nearby:u", EventRole::kNearby));
     }
   }
-  if (with_heap_log) {
-    Event log{.attr = pmu::plan_tracker({})};
-    log.attr.sample_type |= PERF_SAMPLE_RAW;
-    events.push_back(event_like(log, "heap-log", EventRole::kHeapLog));
-  }
+  Event log{.attr = pmu::plan_tracker({})};
+  log.attr.sample_type |= PERF_SAMPLE_RAW;
+  if (with_heap_log) events.push_back(event_like(log, "heap-log", EventRole::kHeapLog));
+  if (with_watch_log) events.push_back(event_like(log, "watch-log", EventRole::kWatchLog));
   pmu::request_side_band(events[0].attr);
   for (size_t at = 0; at < events.size(); ++at) {
     events[at].ids = {at + 1};
@@ -77,12 +82,20 @@ Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilit
       diagnostics_(diagnostics),
       opened_(open_events(options, scope_, capabilities, diagnostics)),
       rings_(sets_of(opened_), ring_pages(options), diagnostics, options.ring_pages == 0),
-      output_(options.output, stored_events(opened_, heap != nullptr),
+      output_(options.output,
+              stored_events(opened_, heap != nullptr, wants_watcher(options, opened_)),
               features_for(options, capabilities),
               ring_pages(options) * ::sysconf(_SC_PAGESIZE) * scope_.cpus.size()),
       code_(processes_, diagnostics),
+#if AMDMEM_HAS_X86
+      watcher_(wants_watcher(options, opened_)
+                   ? make_watcher(scope_, processes_, code_,
+                                  [this](const auto& entry) { write_watch_log(entry); })
+                   : nullptr),
+#endif
       pipeline_(pipeline_inputs(), pipeline_options(), processes_, code_, output_, diagnostics),
-      rate_(scope_, opened_, !scope_.is_per_task() || scope_.cpus == capabilities.online_cpus) {}
+      rate_(scope_, opened_, !scope_.is_per_task() || scope_.cpus == capabilities.online_cpus) {
+}
 
 std::vector<Pipeline::Input> Capture::pipeline_inputs() const {
   const auto& stored = output_.events();
@@ -109,7 +122,8 @@ Pipeline::Options Capture::pipeline_options() {
           .command_pid = scope_.kind == Scope::Kind::kCommand ? scope_.ids[0] : 0,
           .looks_up_strangers = scope_.kind != Scope::Kind::kCommand,
           .follows_tasks = scope_.is_per_task() && !opened_.picks_tasks,
-          .heap = heap_ != nullptr ? &heap_filter_ : nullptr};
+          .heap = heap_ != nullptr ? &heap_filter_ : nullptr,
+          .suspects = watcher_ ? &watcher_->suspects : nullptr};
 }
 
 void Capture::describe_kernel_image() {
@@ -132,7 +146,7 @@ void Capture::prepare() {
     pipeline_.describe({{0, perfdata::CommRecord{scope_.ids[0], scope_.ids[0], false, name}}});
   }
   if (heap_ != nullptr) heap_->start_draining();
-  if (options_.delay_nanoseconds == 0) rate_.start();
+  if (options_.delay_nanoseconds == 0) start_sampling();
   for (const OpenedEvent& event : opened_.events) {
     const bool waits = event.set.attr().enable_on_exec ||
                        (event.job != Job::kTracker && options_.delay_nanoseconds != 0);
@@ -151,8 +165,13 @@ void Capture::begin() {
   for (const uint32_t pid : scope_.processes()) pipeline_.describe(describe_process(pid));
 }
 
-void Capture::end_delay() {
+void Capture::start_sampling() {
   rate_.start();
+  sampling_start_ = {monotonic_time(), scope_.cpu_time().busy()};
+}
+
+void Capture::end_delay() {
+  start_sampling();
   for (const OpenedEvent& event : opened_.events) event.set.set_enabled(true);
 }
 
@@ -169,16 +188,36 @@ bool Capture::collect() {
   return found;
 }
 
+void Capture::write_log(EventRole role, uint32_t pid, Bytes payload) {
+  const auto& events = output_.events();
+  const auto log = std::find_if(events.begin(), events.end(),
+                                [&](const Event& event) { return event.role() == role; });
+  pipeline_.add_sample(log - events.begin(), {.misc = PERF_RECORD_MISC_USER,
+                                              .pid = pid,
+                                              .tid = pid,
+                                              .cpu = scope_.cpus[0],
+                                              .time = start_time_,
+                                              .period = 1,
+                                              .raw = payload});
+}
+
 void Capture::write_heap_log(uint64_t until) {
-  heap_filter_.release(until, [&](uint32_t pid, Bytes payload) {
-    pipeline_.add_sample(output_.events().size() - 1, {.misc = PERF_RECORD_MISC_USER,
-                                                       .pid = pid,
-                                                       .tid = pid,
-                                                       .cpu = scope_.cpus[0],
-                                                       .time = start_time_,
-                                                       .period = 1,
-                                                       .raw = payload});
-  });
+  heap_filter_.release(
+      until, [&](uint32_t pid, Bytes payload) { write_log(EventRole::kHeapLog, pid, payload); });
+}
+
+void Capture::write_watch_log(const perfdata::WatchEntry& entry) {
+  ByteBuffer raw;
+  write_watch_entry(entry, raw);
+  write_log(EventRole::kWatchLog, scope_.ids.empty() ? 0 : scope_.ids[0], raw.bytes());
+}
+
+void Capture::idle_until(uint64_t time) {
+  if (watcher_) watcher_->watch_until(time);
+  // The command may have ended while a round slept, and its signal is spent.
+  if (watcher_ && scope_.kind == Scope::Kind::kCommand && scope_.has_ended()) return;
+  if (const uint64_t now = monotonic_time(); now < time && !SignalWatch::stop_requested())
+    pause_for(time - now);
 }
 
 void Capture::run_round() {
@@ -217,6 +256,10 @@ bool Capture::target_has_ended() {
 
 void Capture::finish() {
   for (const OpenedEvent& event : opened_.events) event.set.set_enabled(false);
+  const auto [start, cpu_at_start] = sampling_start_;
+  const perfdata::RunTimes times{
+      monotonic_time() - start,
+      static_cast<uint64_t>(std::max(scope_.cpu_time().busy() - cpu_at_start, 0.0) * 1e9)};
   rings_.stop_draining();
   if (heap_ != nullptr) heap_->close();
   for (int round = 0; collect() && round < kMaxFinalRounds; ++round) pipeline_.end_round();
@@ -225,6 +268,9 @@ void Capture::finish() {
   }
   pipeline_.end_round(true);
   write_heap_log(UINT64_MAX);
+  // The times are of the whole run, so they are not of a file that holds a part of it.
+  if (watcher_ && start != 0 && !options_.output.switching.wanted() && !options_.output.overwrite)
+    write_watch_log(times);
   pipeline_.end_round(true);
   const uint32_t short_rate = is_full() ? 0 : rate_.rate_if_short(pipeline_.counts());
   if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
@@ -253,7 +299,7 @@ void Capture::report(uint32_t short_rate) const {
   if (heap_ != nullptr) heap_->warn_of_gaps(diagnostics_);
   std::string details = opened_.source ? opened_.source->filtering() : "no memory source";
   if (output_.events()[0].is_timer_tick()) {
-    details += fmt::format("; {} kept only as evidence for c2c, {} had no knowable address",
+    details += fmt::format("; {} kept only as evidence for c2c, {} in code that could not be read",
                            counts.nearby, counts.hidden);
   }
   if (options_.request.branch_filter != 0)

@@ -6,6 +6,7 @@
 #include "record/pipeline.h"
 #include "record/rate_watch.h"
 #include "record/tasks/signal_watch.h"
+#include "record/watch/watcher.h"
 
 namespace amdmem::record {
 
@@ -21,6 +22,8 @@ class Capture {
   // Once it has: takes the file's name, and describes what was already running.
   void begin();
   void end_delay();
+  // Passes the time, some of it with breakpoints. Returns early on a signal.
+  void idle_until(uint64_t time);
   // Moves what the rings hold toward the file.
   void run_round();
   void switch_file();
@@ -36,7 +39,10 @@ class Capture {
   [[nodiscard]] std::vector<Pipeline::Input> pipeline_inputs() const;
   [[nodiscard]] Pipeline::Options pipeline_options();
   void describe_kernel_image();
+  void start_sampling();
   bool collect();
+  void write_log(perfdata::EventRole role, uint32_t pid, Bytes payload);
+  void write_watch_log(const perfdata::WatchEntry& entry);
   void write_heap_log(uint64_t until);
   void report(uint32_t short_rate) const;
 
@@ -52,9 +58,12 @@ class Capture {
   ProcessTable processes_;
   HeapFilter heap_filter_;
   CodeReader code_;
+  std::unique_ptr<Watcher> watcher_;  // may be null
   Pipeline pipeline_;
   RateWatch rate_;
   std::vector<std::byte> records_;
+  // When sampling began, and the scope's CPU time by then.
+  std::pair<uint64_t, double> sampling_start_;
   uint64_t start_time_ = 0, round_time_ = 0, rounds_ = 0;
 };
 

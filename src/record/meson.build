@@ -28,6 +28,7 @@ layer_sources = files(
   'rate_watch.cpp',
   'recorder.cpp',
   'sources/sources.cpp',
+  'sources/tick_source.cpp',
   'tasks/binaries.cpp',
   'tasks/jit_maps.cpp',
   'tasks/moved_text.cpp',
@@ -36,6 +37,8 @@ layer_sources = files(
   'tasks/scope.cpp',
   'tasks/signal_watch.cpp',
   'tasks/workload.cpp',
+  'timed_run.cpp',
+  'watch/suspects.cpp',
 )
 if is_x86
   layer_sources += files(
@@ -43,6 +46,9 @@ if is_x86
     'sources/first_frame.cpp',
     'sources/ibs_source.cpp',
     'sources/software_source.cpp',
+    'watch/breakpoints.cpp',
+    'watch/rounds.cpp',
+    'watch/watcher.cpp',
   )
 endif
 layer_deps = [pmu_dep, x86_dep, symbols_dep]

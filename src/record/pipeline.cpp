@@ -5,6 +5,7 @@
 
 #include "amdmem/perfdata/encode.h"
 #include "record/tasks/moved_text.h"
+#include "record/watch/suspects.h"
 
 namespace amdmem::record {
 namespace {
@@ -210,6 +211,8 @@ void Pipeline::release_sample(Queue& queue, Record record) {
     write_sample(input.event + (outcome == Outcome::kKeptAsNearby), sample_);
     if (options_.heap != nullptr)
       options_.heap->note_sample(output_.events()[input.event], sample_);
+    if (options_.suspects != nullptr)
+      options_.suspects->note(output_.events()[input.event], sample_);
   } else {
     ++counts_.filtered;
     counts_.hidden += outcome == Outcome::kHidden;

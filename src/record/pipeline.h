@@ -12,6 +12,8 @@
 
 namespace amdmem::record {
 
+class Suspects;
+
 struct Counts {
   uint64_t kept = 0, nearby = 0, branches = 0;
   uint64_t filtered = 0, hidden = 0, guests = 0;  // the last two are part of the first
@@ -35,8 +37,9 @@ class Pipeline {
     std::optional<TaskFilter> tasks;
     uint32_t command_pid = 0;  // not the user's program until it executes
     bool looks_up_strangers = false;
-    bool follows_tasks = false;  // the events do, rather than CPUs
-    HeapFilter* heap = nullptr;  // is told of samples and forks
+    bool follows_tasks = false;    // the events do, rather than CPUs
+    HeapFilter* heap = nullptr;    // is told of samples and forks
+    Suspects* suspects = nullptr;  // is told of samples
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,

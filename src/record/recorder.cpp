@@ -10,7 +10,8 @@
 namespace amdmem::record {
 namespace {
 
-constexpr uint64_t kRoundNanoseconds = 50'000'000, kNever = UINT64_MAX;
+constexpr uint64_t kFirstRoundNanoseconds = 15'000'000, kRoundNanoseconds = 50'000'000,
+                   kNever = UINT64_MAX;
 
 uint64_t after(uint64_t start, uint64_t span) { return span == 0 ? kNever : start + span; }
 
@@ -39,7 +40,9 @@ const char* run_until_stopped(const RecordOptions& options, Capture& capture,
       capture.switch_file();
       next_switch = after(now, switching.nanoseconds);
     }
-    pause_for(std::min({end, delay_end, next_switch, now + kRoundNanoseconds}) - now);
+    // Short rounds at first, so that even a brief run has samples in time to aim breakpoints by.
+    const uint64_t round = std::clamp((now - start) / 8, kFirstRoundNanoseconds, kRoundNanoseconds);
+    capture.idle_until(std::min({end, delay_end, next_switch, now + round}));
     capture.run_round();
   }
 }

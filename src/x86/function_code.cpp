@@ -119,17 +119,17 @@ FunctionCode::FunctionCode(Bytes code)
   }
 }
 
-AccessPlan FunctionCode::plan_at(size_t offset) const {
+AccessPlan FunctionCode::plan(size_t offset, bool fell_through) const {
   using enum BlockModel::Interest;
   const size_t index = std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
   if (index == starts_.size() || starts_[index] != offset) {
     return plan_ahead(code_.subspan(std::min(offset, code_.size())));
   }
-  size_t first = index;
+  size_t first = index - (fell_through && index > 0);
   while (index - first < kModelled && !begins_block_[starts_[first]]) --first;
 
   const auto current = decode(code_, offset, offset);
-  const bool in_mid_run = current && repeats(current->info);
+  const bool in_mid_run = !fell_through && current && repeats(current->info);
   BlockModel model(has_frame_pointer_);
   // A `rep` in mid-run has already changed its registers.
   for (size_t at = in_mid_run ? index : first; at < index; ++at) {

@@ -20,8 +20,7 @@ using perfdata::SourceKind;
 
 // False for the events that are evidence for c2c or a log, rather than part of a profile.
 inline bool is_reported(const perfdata::Event& event) {
-  return event.role() != perfdata::EventRole::kNearby &&
-         event.role() != perfdata::EventRole::kHeapLog;
+  return event.role() != perfdata::EventRole::kNearby && !event.is_log();
 }
 
 struct SessionOptions {

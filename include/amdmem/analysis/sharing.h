@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "amdmem/analysis/cache_line.h"
+#include "amdmem/analysis/run_seconds.h"
 
 // Which cache lines threads fight over, why, and what to change.
 namespace amdmem::analysis {
@@ -29,19 +30,50 @@ struct ObjectKey {
   auto operator<=>(const ObjectKey&) const = default;
 };
 
+// Whether watchpoints saw the threads alternate, or there are only samples to go by.
+enum class Confidence { kSuspected, kConfirmed };
+
+// The share of CPU time that control runs show a finding to cost.
+struct MeasuredCost {
+  double percent = 0, error_percent = 0;
+
+  [[nodiscard]] bool is_nothing() const;
+};
+
+// Why control runs gave no figure.
+enum class NoFigure {
+  kFailed,
+  kInterrupted,
+  kStalled,
+  kTooShort,
+  kLeftItsCpu,
+  kUsedOneCpu,
+  kFewerThreads,
+  kRunsByTheClock,
+  kWorkVaries,
+};
+
 // The lines that have one cause.
 struct Finding {
   Verdict verdict = Verdict::kUnknown;
   std::string object, type, allocated_at;
   std::vector<uint32_t> lines;  // indices into SharingReport::lines, worst first
-  double cost_percent = 0;      // a lower bound
+  double cost_percent = 0;      // the share in its instructions; not what a fix would save
   CostBasis cost_basis = CostBasis::kSamples;
+  std::optional<MeasuredCost> measured;
+  Confidence confidence = Confidence::kSuspected;
+  uint64_t signs = 0;              // meetings and HITMs
+  bool needs_watchpoints = false;  // samples alone would not have shown it
   Travel travel = Travel::kUnknown;
   std::shared_ptr<const Advice> advice;
   // These outlast a rebuild: no addresses, array indices or line numbers. Sorted.
   std::vector<ObjectKey> identity;
   std::vector<std::string> fields, functions;
   uint32_t recordings = 1;  // how many of the inputs have it
+
+  [[nodiscard]] double best_known_cost() const {
+    return measured ? measured->percent : cost_percent;
+  }
 };
 
 // How often each pair met on a listed line; or, for memory, who used what.
@@ -72,6 +104,12 @@ struct Note {
     kReadOnlyLines,  // `count` of them
     kNamelessMemory,
     kMatricesOfFirstInput,
+    kUnreadableCode,  // `count` ticks of `total`
+    kNeverAtOnce,
+    kNotWatched,
+    kBreakpointsRefused,  // `count` is the errno
+    kClearedLines,        // `count` of them
+    kNotMeasured,         // `count` is a NoFigure
   };
 
   Kind kind = Kind::kSoftwareSource;
@@ -85,6 +123,10 @@ struct SharingReport {
   uint32_t line_size = 64;
   bool sees_hitm = false, sees_latency = false;  // if not, those counts are N/A
   uint64_t samples = 0, lost = 0;
+  uint64_t time_samples = 0;  // those, or all ticks, whether stored or not
+  RunSeconds seconds;
+  bool was_watched = false;       // breakpoints were on, and not refused
+  std::optional<Note> undecided;  // why the lack of a finding would mean nothing
   AccessCounts totals;
   std::vector<CacheLine> lines;   // worst first
   std::vector<Finding> findings;  // worst first
@@ -113,6 +155,8 @@ struct SharingDiff {
   SharingReport before, after;
   std::vector<uint32_t> gone, added;                // findings of `before`, and of `after`
   std::vector<std::pair<uint32_t, uint32_t>> kept;  // of both
+  // Findings that one recording has, and that the other is too thin to rule out.
+  std::vector<uint32_t> unclear_before, unclear_after;
 };
 SharingDiff compare_sharing(SharingReport before, SharingReport after);
 

@@ -14,7 +14,13 @@
 // completion.
 namespace amdmem::cli {
 
-enum ExitStatus : int { kSuccess = 0, kFailure = 1, kBadUsage = 2, kGateTripped = 3 };
+enum ExitStatus : int {
+  kSuccess = 0,
+  kFailure = 1,
+  kBadUsage = 2,
+  kGateTripped = 3,
+  kGateUndecided = 4
+};
 
 struct Console {
   Output& out;               // standard output, flushed after the command returns

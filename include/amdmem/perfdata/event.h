@@ -23,6 +23,10 @@ struct Event {
     return attr.sig_data >> 32 == kEventTagMagic ? static_cast<EventRole>(attr.sig_data & 0xffff)
                                                  : EventRole::kForeign;
   }
+  // Its samples only carry entries, and say nothing of where or when they were taken.
+  [[nodiscard]] bool is_log() const {
+    return role() == EventRole::kHeapLog || role() == EventRole::kWatchLog;
+  }
   [[nodiscard]] bool is_timer_tick() const {
     return role() == EventRole::kSoftware || role() == EventRole::kNearby;
   }

@@ -19,6 +19,7 @@ enum class EventRole : uint16_t {
   kNearby = 3,    // timer ticks that only landed near one: evidence for c2c, not time in report
   kHeapLog = 4,
   kCompanion = 5,  // any other event, such as the one that carries branch stacks
+  kWatchLog = 6,   // see watch_log.h
 };
 
 // The value of attr.sig_data, which means nothing to perf or the kernel without `sigtrap`.

@@ -19,6 +19,7 @@ struct SamplingRequest {
   uint32_t stack_bytes = 8192;
   bool code_page_sizes = false, cgroups = false;
   uint64_t branch_filter = 0;  // PERF_SAMPLE_BRANCH_*; 0 records no branches
+  bool only_ticks = false;     // no loads or stores: every tick of the timer, as it is
 
   // IBS only.
   uint32_t min_latency = 0;  // keeps only loads that take longer
@@ -49,12 +50,15 @@ struct IbsPlan : EventPlan {
 IbsPlan plan_ibs(const SamplingRequest& request, const Capabilities& capabilities);
 // For a kernel that may not fill in data source, address and weight.
 IbsPlan plan_ibs_by_registers(const SamplingRequest& request, const Capabilities& capabilities);
+EventPlan plan_ticks(const SamplingRequest& request, const Capabilities& capabilities);
 EventPlan plan_software(const SamplingRequest& request, const Capabilities& capabilities);
 // The event that carries branch stacks: cycles, or the one event that Zen 3's BRS works on.
 EventPlan plan_branches(const SamplingRequest& request, const Capabilities& capabilities,
                         bool for_brs);
 // An event that takes no samples, to carry only the side band.
 perf_event_attr plan_tracker(const SamplingRequest& request);
+// Asks for the registers, and the top of the stack, that addresses are worked out from.
+void request_machine_state(perf_event_attr& attr);
 // Asks for the records that say what tasks and mappings come and go.
 void request_side_band(perf_event_attr& attr);
 

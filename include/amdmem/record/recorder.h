@@ -33,6 +33,7 @@ struct RecordOptions {
   std::string option_that_needs_ibs;  // as typed, if any
   OutputOptions output;
   bool heap = false;
+  bool confirms = true;  // with hardware breakpoints
   uint64_t delay_nanoseconds = 0, duration_nanoseconds = 0;
   uint64_t ring_pages = 0;  // a power of two; 0 chooses
   std::vector<std::string> command_line;

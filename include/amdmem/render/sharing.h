@@ -33,8 +33,9 @@ void print_perf_tables(const analysis::PerfC2cReport& report, const SharingLayou
                        Output& out);
 
 // Wording that every view of a finding shares. None of it is made printable here.
-std::string_view verdict_title(analysis::Verdict verdict);  // "False sharing"
-std::string region_text(const analysis::Region& region);    // "the heap"
+std::string_view verdict_title(analysis::Verdict verdict);          // "False sharing"
+std::string_view confidence_name(analysis::Confidence confidence);  // "confirmed"
+std::string region_text(const analysis::Region& region);            // "the heap"
 // Whole sentences, with names in `backquotes`.
 std::string summary_text(const analysis::Advice& advice);
 std::string advice_text(const analysis::Advice& advice);

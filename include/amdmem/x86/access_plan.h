@@ -61,9 +61,14 @@ class FunctionCode {
   explicit FunctionCode(Bytes code);
 
   // For an interrupt taken before the instruction at `offset` ran.
-  [[nodiscard]] AccessPlan plan_at(size_t offset) const;
+  [[nodiscard]] AccessPlan plan_at(size_t offset) const { return plan(offset, false); }
+  // For a watchpoint's trap, which comes just after an access: so the instruction before `offset`
+  // is the one that ran last, even where a jump could have led there.
+  [[nodiscard]] AccessPlan plan_after_access(size_t offset) const { return plan(offset, true); }
 
  private:
+  [[nodiscard]] AccessPlan plan(size_t offset, bool fell_through) const;
+
   Bytes code_;
   std::vector<uint32_t> starts_;
   std::vector<bool> begins_block_;  // by offset

@@ -4,6 +4,8 @@ layer_sources += files(
   'name_cache.cpp',
   'named_sample.cpp',
   'recording_facts.cpp',
+  'run_seconds.cpp',
   'session.cpp',
   'time_ranges.cpp',
+  'watch_log.cpp',
 )

@@ -113,8 +113,7 @@ struct StreamWorker {
       if (!session.filter().may_keep(recording.chunks()[index])) continue;
       reader.open(recording.chunks()[index], slice.first_time, slice.last_time);
       while (const perfdata::Sample* sample = reader.next()) {
-        if (recording.events()[sample->event].role() == perfdata::EventRole::kHeapLog ||
-            !session.filter().keeps(*sample)) {
+        if (recording.events()[sample->event].is_log() || !session.filter().keeps(*sample)) {
           continue;
         }
         named.set(*sample);

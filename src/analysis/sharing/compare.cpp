@@ -2,6 +2,7 @@
 #include <set>
 
 #include "amdmem/analysis/session.h"
+#include "analysis/sharing/judge/limits.h"
 #include "analysis/sharing/ranking.h"
 
 namespace amdmem::analysis {
@@ -69,6 +70,9 @@ SharingReport find_sharing(const Sessions& sessions, const SharingOptions& optio
     merged.sees_latency = merged.sees_latency || part.sees_latency;
     merged.samples += part.samples;
     merged.lost += part.lost;
+    merged.time_samples += part.time_samples;
+    // One recording that can decide is enough to say that something was looked for.
+    if (input == 0 || !part.undecided) merged.undecided = part.undecided;
     merged.totals += part.totals;
     for (const Note& note : part.notes) {
       if (std::count(merged.notes.begin(), merged.notes.end(), note) == 0)
@@ -118,7 +122,8 @@ SharingDiff compare_sharing(SharingReport before, SharingReport after) {
       is_matched[*best] = true;
       diff.kept.emplace_back(*best, index);
     } else {
-      diff.added.push_back(index);
+      (could_show(diff.before, finding, diff.after) ? diff.added : diff.unclear_after)
+          .push_back(index);
     }
   }
   for (uint32_t index = 0; index < earlier.size(); ++index) {
@@ -126,7 +131,8 @@ SharingDiff compare_sharing(SharingReport before, SharingReport after) {
       return same_cause(earlier[index], finding);
     };
     if (std::none_of(diff.after.findings.begin(), diff.after.findings.end(), is_like)) {
-      diff.gone.push_back(index);
+      (could_show(diff.after, earlier[index], diff.before) ? diff.gone : diff.unclear_before)
+          .push_back(index);
     }
   }
   return diff;

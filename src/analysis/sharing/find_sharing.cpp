@@ -2,25 +2,30 @@
 
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/advice/advice.h"
+#include "analysis/sharing/judge/causes.h"
+#include "analysis/sharing/judge/cost.h"
 #include "analysis/sharing/judge/judge_line.h"
-#include "analysis/sharing/judge/selection.h"
+#include "analysis/sharing/judge/limits.h"
+#include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/naming/labels.h"
 #include "analysis/sharing/ranking.h"
 #include "analysis/sharing/scan/matrices.h"
+#include "analysis/sharing/scan/watched.h"
 
 namespace amdmem::analysis {
 namespace {
 
-// Below this many samples, seeing no contention means little.
-constexpr uint64_t kFewSamples = 200;
-
-SharingReport start_report(const LineScan& scan, const Survey& survey) {
+SharingReport start_report(const LineScan& scan, const Survey& survey, const WatchLog& log) {
   Session& session = scan.session();
   SharingReport report{.source = std::string(source_name(session.source())),
                        .line_size = scan.line_size()};
   report.samples = survey.samples;
   report.lost = session.recording().totals().lost;
   report.totals = survey.totals;
+  report.time_samples = survey.time_samples();
+  report.was_watched = log.is_present && !log.refusal;
+  report.undecided = why_undecided(survey, session.recording().features().cpus_online);
+  report.seconds = run_seconds(session, log, survey.ticks);
   const bool is_software = session.source() == SourceKind::kSoftware;
   const bool is_blind = !pmu::parse_cpu_id(session.recording().features().cpuid).reports_hitm() &&
                         survey.totals.hitm() == 0;
@@ -32,12 +37,16 @@ SharingReport start_report(const LineScan& scan, const Survey& survey) {
   };
   note(is_software, {Note::Kind::kSoftwareSource});
   note(is_blind && !is_software, {Note::Kind::kCpuReportsNoHitm});
-  note(survey.samples < kFewSamples, {Note::Kind::kFewSamples, survey.samples});
-  note(survey.hidden_ticks * 5 > survey.ticks,
+  note(survey.time_samples() < threshold::kFewSamples, {Note::Kind::kFewSamples, survey.samples});
+  note(double(survey.hidden_ticks) > threshold::kHiddenShareToNote * double(survey.ticks),
        {Note::Kind::kHiddenTicks, survey.hidden_ticks, survey.ticks});
   note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,
        {Note::Kind::kOneCpu});
   note(survey.totals.stores == 0 && survey.totals.loads > 0, {Note::Kind::kNoStores});
+  note(
+      report.undecided == Note{Note::Kind::kNeverAtOnce} && survey.lowest_cpu != survey.highest_cpu,
+      {Note::Kind::kNeverAtOnce});
+  if (log.refusal) note(true, {Note::Kind::kBreakpointsRefused, log.refusal->error_number});
   return report;
 }
 
@@ -77,28 +86,37 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
   finding.functions.assign(functions.begin(), functions.end());
 }
 
-// One finding for each verdict, and each kind of cost, among the lines of one cause.
-void add_cause(const std::vector<const LineEvidence*>& cause, const Survey& survey,
-               std::span<DescribedLine> described, std::span<const SharingSplit> splits,
-               SharingReport& report) {
+// One finding for each verdict among the lines of one cause.
+void add_cause(const Cause& cause, const CauseCost& cost, std::span<DescribedLine> described,
+               std::span<const SharingSplit> splits, SharingReport& report) {
   SharingSplit whole;
   for (const SharingSplit& split : splits) whole += split;
-  std::map<std::pair<Verdict, CostBasis>, Finding> findings;
-  for (size_t index = 0; index < cause.size(); ++index) {
+  const bool has_confirmed = std::any_of(cause.lines.begin(), cause.lines.end(),
+                                         [](const Cause::Line& line) { return line.is_confirmed; });
+  // One round sees little, so lines that were each watched once or twice are judged together.
+  const bool is_spread = cause.spread_percent > 0;
+  std::map<Verdict, Finding> findings;
+  for (size_t index = 0; index < cause.lines.size(); ++index) {
+    const LineEvidence& evidence = *cause.lines[index].evidence;
+    const bool tells = has_confirmed
+                           ? cause.lines[index].is_confirmed && !is_spread
+                           : stands_alone(evidence) && splits[index].verdict() != Verdict::kUnknown;
+    const SharingSplit& split = tells ? splits[index] : whole;
     CacheLine& line = described[index].line;
-    const Verdict own = splits[index].verdict();
-    line.verdict = stands_alone(*cause[index]) && own != Verdict::kUnknown ? own : whole.verdict();
-    const Cost cost = cost_of(*cause[index], survey);
-    line.cost_percent = cost.percent;
-    Finding& finding = findings
-                           .try_emplace({line.verdict, cost.basis},
-                                        Finding{.verdict = line.verdict, .cost_basis = cost.basis})
-                           .first->second;
-    finding.cost_percent += cost.percent;
-
+    line.verdict = split.verdict();
+    line.moves_anyway = split.moves_anyway();
+    line.cost_percent = cost.percents[index];
+    Finding& finding = findings[line.verdict];
+    finding.verdict = line.verdict;
+    finding.cost_basis = cost.basis;
+    finding.cost_percent += line.cost_percent;
+    if (cause.lines[index].is_confirmed) finding.confidence = Confidence::kConfirmed;
+    finding.signs += evidence.meetings + evidence.transfers();
+    finding.needs_watchpoints = cause.needs_watchpoints;
     finding.lines.push_back(report.lines.size());
     report.lines.push_back(std::move(line));
   }
+  if (is_spread) findings.begin()->second.cost_percent += cause.spread_percent;
   for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
 }
 
@@ -136,28 +154,40 @@ std::string_view cost_basis_text(CostBasis basis) {
 SharingReport find_sharing(Session& session, const SharingOptions& options) {
   const LineScan scan(session, options);
   const Topology topology(session.recording().features());
-  const Survey survey = survey_lines(scan);
-  const std::vector<LineEvidence> evidence = gather_evidence(scan, topology, survey.candidates);
-  const Selection selection =
-      select_lines(evidence, survey, session.symbolizer(), options.show_all);
+  const Watched watched(scan, read_watch_log(session));
+  const Survey survey = survey_lines(scan, watched);
+  const Evidence evidence = gather_evidence(scan, topology, watched, survey.candidates);
+  Selection selection;
+  for (const EvidenceList& group :
+       group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()))
+    select_lines(group, survey, options.show_all, selection);
 
-  SharingReport report = start_report(scan, survey);
-  if (selection.read_only_lines > 0) {
+  SharingReport report = start_report(scan, survey, watched.log());
+  if (!watched.log().is_present && !selection.causes.empty())
+    report.notes.push_back({Note::Kind::kNotWatched});
+  if (selection.read_only_lines > 0)
     report.notes.push_back({Note::Kind::kReadOnlyLines, selection.read_only_lines});
+  if (selection.cleared_lines > 0)
+    report.notes.push_back({Note::Kind::kClearedLines, selection.cleared_lines});
+  EvidenceList listed;
+  std::vector<bool> is_confirmed;
+  for (const Cause& cause : selection.causes) {
+    for (const Cause::Line& line : cause.lines) {
+      listed.push_back(line.evidence);
+      is_confirmed.push_back(line.is_confirmed);
+    }
   }
-  std::vector<const LineEvidence*> listed;
-  for (const auto& cause : selection.causes)
-    listed.insert(listed.end(), cause.begin(), cause.end());
   std::vector<DescribedLine> described = describe_lines(scan, topology, listed, options);
   std::vector<SharingSplit> splits(listed.size());
   parallel_for(listed.size(), session.jobs(), [&](size_t index, unsigned) {
-    splits[index] = judge_line(*listed[index], described[index]);
+    splits[index] = judge_line(*listed[index], is_confirmed[index], described[index]);
     summarize_objects(described[index].line);
   });
-  for (const auto& cause : selection.causes) {
-    const size_t first = report.lines.size();
-    add_cause(cause, survey, std::span(described).subspan(first, cause.size()),
-              std::span(splits).subspan(first, cause.size()), report);
+  const std::vector<CauseCost> costs = costs_of(selection.causes, evidence, survey);
+  for (size_t index = 0; index < costs.size(); ++index) {
+    const size_t first = report.lines.size(), count = costs[index].percents.size();
+    add_cause(selection.causes[index], costs[index], std::span(described).subspan(first, count),
+              std::span(splits).subspan(first, count), report);
   }
   if (!session.heap().has_log() &&
       std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {

@@ -52,10 +52,11 @@ std::vector<DisturbedFunction> disturbed_functions(const SharingReport& report) 
       DisturbedFunction& victim = victims[name];
       victim.function = name;
       victim.counts += use.counts;
-      victim.cost_percent += line.cost_percent *
-                             (line.counts.latency > 0
-                                  ? double(use.counts.latency) / double(line.counts.latency)
-                                  : double(use.counts.accesses()) / double(line.counts.accesses()));
+      victim.cost_percent +=
+          line.cost_percent * (line.counts.latency > 0
+                                   ? double(use.counts.latency) / double(line.counts.latency)
+                                   : double(use.counts.accesses()) /
+                                         double(std::max<uint64_t>(line.counts.accesses(), 1)));
       for (const auto& [writer_name, writer_use] : uses) {
         if (!disturbs(writer_use, use)) continue;
         DisturbedFunction::Writer& writer = writers_of[name][writer_name];

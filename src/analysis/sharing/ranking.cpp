@@ -61,6 +61,9 @@ void join_findings(std::vector<Finding>& findings,
     }
     earlier->lines.insert(earlier->lines.end(), finding.lines.begin(), finding.lines.end());
     earlier->cost_percent += finding.cost_percent;
+    earlier->confidence = std::max(earlier->confidence, finding.confidence);
+    earlier->signs += finding.signs;
+    earlier->needs_watchpoints = earlier->needs_watchpoints && finding.needs_watchpoints;
     add_missing(earlier->fields, finding.fields);
     add_missing(earlier->functions, finding.functions);
   }

@@ -48,8 +48,7 @@ std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& sess
     readers[worker].open(recording.chunks()[chunk]);
     while (const perfdata::Sample* sample = readers[worker].next()) {
       const perfdata::Event& event = recording.events()[sample->event];
-      if (event.role() == perfdata::EventRole::kHeapLog || !session.filter().keeps(*sample))
-        continue;
+      if (event.is_log() || !session.filter().keeps(*sample)) continue;
       const symbols::ImageId image = session.spaces().image_of(sample->pid, sample->time);
       // A tick that only landed near an access counts for nothing, but its function can be listed.
       Tally& tally = tallies[worker][session.code_place(*sample, image)];

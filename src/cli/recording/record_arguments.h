@@ -32,6 +32,9 @@ struct RecordArguments : Arguments {
   Flag heap{
       this,
       {"heap", 0, "", "log allocations, so that reports can say where heap objects came from"}};
+  Flag no_confirm{this,
+                  {"no-confirm", 0, "",
+                   "do not use hardware breakpoints to confirm contention and follow hot loads"}};
   Text call_graph{this,
                   {"call-graph",
                    0,

@@ -184,6 +184,7 @@ RecordOptions options_from(const RecordArguments& arguments) {
                         .request = request_from(arguments),
                         .output = output_from(arguments),
                         .heap = arguments.heap,
+                        .confirms = !arguments.no_confirm,
                         .delay_nanoseconds = nanoseconds_from(arguments.delay, 1e6),
                         .duration_nanoseconds = nanoseconds_from(arguments.duration, 1e9),
                         .ring_pages = ring_pages_from(arguments),

@@ -34,8 +34,8 @@ WorkloadOptions::WorkloadOptions(Arguments* owner) : owner_(*owner) {
   record.count.option.letter = record.no_buildid_cache.option.letter = 0;
   for (Field* field : std::initializer_list<Field*>{
            &record.freq, &record.count, &record.all_user, &record.all_kernel, &record.source,
-           &record.heap, &record.ldlat, &record.phys_data, &record.output, &record.delay,
-           &record.duration, &record.mmap_pages, &record.no_buildid_cache}) {
+           &record.heap, &record.no_confirm, &record.ldlat, &record.phys_data, &record.output,
+           &record.delay, &record.duration, &record.mmap_pages, &record.no_buildid_cache}) {
     field->option.help.insert(0, "with a command: ");
     owner->fields.push_back(field);
     offered_.push_back(field);

@@ -12,6 +12,10 @@ struct C2cArguments : Arguments {
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
   Text html{this, html_option()};
+  Flag measure{
+      this,
+      {"measure", 0, "",
+       "run the command several more times, to measure the CPU time that each finding costs"}};
   Flag matrix{this,
               {"matrix", 0, "", "show who contends with whom: by thread, L3 complex and node"}};
   Flag function{this,

@@ -2,6 +2,7 @@
 #include "amdmem/render/sharing.h"
 #include "c2c_arguments.h"
 #include "keep_until_exit.h"
+#include "measure.h"
 #include "reports/browsing.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
@@ -29,7 +30,10 @@ void check_combination(const C2cArguments& arguments) {
   if (wants_perf_tables(arguments)) {
     refuse_with("perf's tables (--perf-style, --stats, --coalesce)",
                 {&arguments.json, &arguments.html, &arguments.matrix, &arguments.function,
-                 &arguments.gate.fail_on});
+                 &arguments.gate.fail_on, &arguments.measure});
+  }
+  if (arguments.measure && arguments.workload.empty()) {
+    throw UsageError("--measure runs a command again, but no command was given", "add -- COMMAND");
   }
   if (arguments.function) refuse_with("--function", {&arguments.json, &arguments.html});
   if (arguments.html) refuse_with("--html", {&arguments.json});
@@ -116,6 +120,8 @@ int run_c2c(C2cArguments& arguments, Console& console) {
                                          arguments.stats};
   session_options(arguments.inputs);
 
+  std::optional<Measurement> measurement;
+  if (arguments.measure) measurement.emplace(arguments.workload, console);
   ExitStatus status = kSuccess;
   if (!arguments.workload.empty() && !record_workload(arguments, console)) status = kFailure;
   if (wants_perf_tables(arguments)) {
@@ -123,14 +129,15 @@ int run_c2c(C2cArguments& arguments, Console& console) {
     return status;
   }
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
-  const analysis::SharingReport& report =
+  analysis::SharingReport& report =
       *keep_until_exit(analysis::find_sharing(sessions, options.sharing));
+  if (measurement) measurement->measure(report, session_options(arguments.inputs));
   if (const auto& page = arguments.html) {
     write_web_report(*page, sessions, report, std::nullopt, console);
   } else {
     show_findings(sessions, report, arguments, console);
   }
-  return status != kSuccess ? status : gate.check(report.findings, console);
+  return status != kSuccess ? status : gate.check({report.findings, report.undecided}, console);
 }
 
 }  // namespace amdmem::cli

@@ -25,12 +25,13 @@ Command c2c_command() {
           "data apart cures. If they use the same bytes it is true sharing, which needs sharding "
           "or "
           "batching. Mixed is both. Lines with one cause form one finding, with the object, its "
-          "fields, the code, a lower bound on the cost, and the change to make.\n\n"
+          "fields, the code, its share of the time, and the change to make.\n\n"
           "Read-only data, private copies after fork, memory handed over in phases, threads on one "
           "CPU, and sharing too rare to cost anything are not listed.\n\n"
           "Names come from debug information, so build with -g; optimisation may stay on. For "
           "objects on the heap, --heap adds where they were allocated.",
       .examples = {{"Record a program and report on it", "amdmem c2c -- ./server --threads 8"},
+                   {"Measure what each finding costs", "amdmem c2c --measure -- ./bench"},
                    {"Name heap objects by where they were allocated",
                     "amdmem c2c --heap -- ./server"},
                    {"Rank the findings of several machines together",

@@ -1,1 +1,8 @@
-layer_sources += files('c2c_command.cpp', 'c2c_table.cpp', 'commands.cpp', 'diff_command.cpp', 'gate.cpp')
+layer_sources += files(
+  'c2c_command.cpp',
+  'c2c_table.cpp',
+  'commands.cpp',
+  'diff_command.cpp',
+  'gate.cpp',
+  'measure.cpp',
+)

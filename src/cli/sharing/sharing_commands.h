@@ -13,26 +13,39 @@ struct GateOptions {
   Arguments* owner;
   std::string_view which_findings;
 
-  Text fail_on{owner,
-               {"fail-on",
-                0,
-                "KIND",
-                fmt::format("exit 3 on {} of this kind; a mixed one is of both", which_findings),
-                Completion::kChoice,
-                {"false-sharing", "true-sharing", "any"}}};
+  Text fail_on{
+      owner,
+      {"fail-on",
+       0,
+       "KIND",
+       fmt::format(
+           "exit 3 on {} of this kind (a mixed one is of both), or 4 if the recording cannot tell",
+           which_findings),
+       Completion::kChoice,
+       {"false-sharing", "true-sharing", "any"}}};
   Decimal min_cost{owner,
-                   {"min-cost", 0, "PERCENT", "with --fail-on, overlook findings that cost less"}};
+                   {"min-cost", 0, "PERCENT",
+                    "with --fail-on, overlook findings that cost less: as measured, if they were"}};
+};
+
+struct GateEvidence {
+  std::vector<analysis::Finding> findings;
+  std::optional<analysis::Note> undecided;
+  std::vector<analysis::Finding> unclear;  // they count if they are new, which cannot be told
 };
 
 class Gate {
  public:
   explicit Gate(const GateOptions& options);
   [[nodiscard]] bool is_set() const { return kind_.has_value(); }
-  // Says on standard error why it trips.
-  [[nodiscard]] ExitStatus check(const std::vector<analysis::Finding>& findings,
-                                 Console& console) const;
+  // Says on standard error why it trips, or cannot decide.
+  [[nodiscard]] ExitStatus check(const GateEvidence& evidence, Console& console) const;
 
  private:
+  // Those of the gate's kind and cost, where a verdict of `also` is of any kind.
+  [[nodiscard]] size_t count(const std::vector<analysis::Finding>& findings,
+                             analysis::Verdict also) const;
+
   std::optional<std::string> kind_;
   double min_cost_;
 };

@@ -10,4 +10,5 @@ layer_sources += files(
   'sample_reader.cpp',
   'side_band.cpp',
   'time_slices.cpp',
+  'watch_log.cpp',
 )

@@ -1,20 +1,11 @@
 #include "record/sources/code_reader.h"
+#include "record/sources/machine_state.h"
 #include "record/sources/source.h"
 
 namespace amdmem::record {
 namespace {
 
 using namespace perfdata;
-
-constexpr size_t kSampledRegisters = 20;
-// Where each register, in encoding order, lies among those that the kernel saves.
-constexpr std::array<uint8_t, 16> kSampledAs{0,  2,  3,  1,  7,  6,  4,  5,
-                                             12, 13, 14, 15, 16, 17, 18, 19};
-
-uint8_t flags_of(const x86::Access& access) {
-  return (access.load ? kAccessLoad : 0) | (access.store ? kAccessStore : 0) |
-         (access.locked ? kAccessLocked : 0);
-}
 
 class SoftwareSource : public Source {
  public:
@@ -42,12 +33,19 @@ class SoftwareSource : public Source {
     std::erase_if(accesses_, [&](const x86::Access& access) {
       return !(request_.loads && access.load) && !(request_.stores && access.store);
     });
-    const bool hidden = !has_code || (!accesses_.empty() && accesses_[0].blamed);
-    std::erase_if(accesses_, [](const x86::Access& access) { return !access.known; });
+    // A tick on an access counts for its instruction, whether or not the address is known.
+    const bool is_on_access = !accesses_.empty() && accesses_[0].blamed;
+    const auto first_known = std::find_if(accesses_.begin(), accesses_.end(),
+                                          [](const x86::Access& access) { return access.known; });
+    const bool keeps_first =
+        is_on_access && (first_known == accesses_.end() || !first_known->blamed);
+    accesses_.erase(std::remove_if(accesses_.begin() + keeps_first, accesses_.end(),
+                                   [](const x86::Access& access) { return !access.known; }),
+                    accesses_.end());
     if (accesses_.empty()) {
       ++tick.skipped_ticks;
-      tick.hidden_ticks += hidden;
-      return hidden ? Outcome::kHidden : Outcome::kFiltered;
+      tick.hidden_ticks += !has_code;
+      return has_code ? Outcome::kFiltered : Outcome::kHidden;
     }
     describe(sample, std::exchange(tick, {}));
     return accesses_[0].blamed ? Outcome::kKept : Outcome::kKeptAsNearby;
@@ -56,18 +54,11 @@ class SoftwareSource : public Source {
  private:
   bool find_accesses(const Sample& sample, CodeReader& code) {
     accesses_.clear();
-    const Registers& registers = sample.user_registers;
-    if (sample.cpumode() != PERF_RECORD_MISC_USER || registers.abi != PERF_SAMPLE_REGS_ABI_64 ||
-        registers.values.size() != kSampledRegisters) {
-      return false;
-    }
-    const x86::AccessPlan* plan = code.plan_at({sample.pid, sample.ip, sample.time});
+    const std::optional<x86::MachineState> state = machine_state_of(sample);
+    const x86::AccessPlan* plan =
+        state ? code.plan_at({sample.pid, sample.ip, sample.time}) : nullptr;
     if (plan == nullptr) return false;
-    x86::MachineState state{.ip = sample.ip, .stack = sample.user_stack};
-    for (size_t at = 0; at < kSampledAs.size(); ++at) {
-      state.registers[at] = registers.values[kSampledAs[at]];
-    }
-    plan->resolve(state, accesses_);
+    plan->resolve(*state, accesses_);
     return true;
   }
 
@@ -81,13 +72,13 @@ class SoftwareSource : public Source {
     if (own.locked) sample.data_src.word ^= PERF_MEM_S(LOCK, NA) | PERF_MEM_S(LOCK, LOCKED);
 
     tick.width = own.width;
-    tick.flags = flags_of(own);
+    tick.flags = access_flags(own);
     tick.neighbour_count = accesses_.size() - 1;
     raw_.clear();
     raw_.put(tick);
     for (const x86::Access& other : std::span(accesses_).subspan(1)) {
-      raw_.put(
-          Neighbour{other.address, other.ip_delta - own.ip_delta, other.width, flags_of(other)});
+      raw_.put(Neighbour{other.address, other.ip_delta - own.ip_delta, other.width,
+                         access_flags(other)});
     }
     sample.raw = raw_.bytes();
   }

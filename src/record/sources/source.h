@@ -15,7 +15,7 @@ enum class Outcome {
   kKept,
   kKeptAsNearby,  // goes to the event after the source's own
   kFiltered,
-  kHidden,  // filtered because its address cannot be known
+  kHidden,  // filtered because its code cannot be read
 };
 
 // The kernel, as a source sees it while it looks for the best event that it can have.
@@ -66,5 +66,7 @@ std::unique_ptr<Source> make_ibs_source(const pmu::SamplingRequest& request,
                                         const pmu::Capabilities& capabilities);
 std::unique_ptr<Source> make_software_source(const pmu::SamplingRequest& request,
                                              const pmu::Capabilities& capabilities);
+std::unique_ptr<Source> make_tick_source(const pmu::SamplingRequest& request,
+                                         const pmu::Capabilities& capabilities);
 
 }  // namespace amdmem::record

@@ -131,6 +131,11 @@ std::optional<uint32_t> process_of(uint32_t tid) {
   return parse_unsigned(pmu::named_field(text_of(fmt::format("/proc/{}/status", tid)), "Tgid"));
 }
 
+bool wants_a_cpu(uint32_t tid) {
+  const auto fields = stat_fields(tid, false);
+  return !fields.empty() && fields[kState] == "R";
+}
+
 bool is_running(uint32_t id, bool whole_process) {
   const auto fields = stat_fields(id, whole_process);
   if (fields.empty()) return false;

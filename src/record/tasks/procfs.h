@@ -14,6 +14,8 @@ std::vector<uint32_t> threads_of(uint32_t pid);
 std::optional<uint32_t> process_of(uint32_t tid);
 // A process runs while any of its threads does.
 bool is_running(uint32_t id, bool whole_process);
+// Whether the thread is on a CPU, or queued for one.
+bool wants_a_cpu(uint32_t tid);
 // The name of a process that runs and has not begun to exit.
 std::optional<std::string> name_if_alive(uint32_t pid);
 // Children, grandchildren and so on, other than amdmem and what it has started.

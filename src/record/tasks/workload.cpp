@@ -1,6 +1,8 @@
 #include "record/tasks/workload.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +16,16 @@ namespace {
 
 constexpr int kCannotExecute = 127, kKilledBase = 128;
 
+void step_aside(std::optional<int64_t> input_offset) {
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (!input_offset || ::lseek(STDIN_FILENO, *input_offset, SEEK_SET) < 0)
+    ::dup2(nothing, STDIN_FILENO);
+  ::dup2(nothing, STDOUT_FILENO);
+  ::dup2(nothing, STDERR_FILENO);
+}
+
 [[noreturn]] void run_child(std::vector<std::string>& command, const Workload::Setup& setup,
                             int gate) {
   std::vector<char*> argv;
@@ -21,6 +33,7 @@ constexpr int kCannotExecute = 127, kKilledBase = 128;
   argv.push_back(nullptr);
   for (const auto& [name, value] : setup.environment) ::setenv(name.c_str(), value.c_str(), 1);
   if (setup.stdout_to_stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (setup.is_aside) step_aside(setup.input_offset);
   char go = 0;
   if (TEMP_FAILURE_RETRY(::read(gate, &go, 1)) == 1) {
     ::execvp(argv[0], argv.data());

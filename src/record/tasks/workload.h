@@ -14,6 +14,10 @@ class Workload {
   struct Setup {
     std::vector<std::pair<std::string, std::string>> environment;  // added
     bool stdout_to_stderr = false;
+    // In a process group of its own, with no output, and killed if amdmem is. Its input is the file
+    // on standard input from that offset, or none.
+    bool is_aside = false;
+    std::optional<int64_t> input_offset;
   };
 
   Workload(std::vector<std::string> command, const Setup& setup);

@@ -1,4 +1,5 @@
 #include "amdmem/base/text.h"
+#include "render/sharing/run_times.h"
 #include "render/wording/wording.h"
 
 namespace amdmem::render {
@@ -12,10 +13,13 @@ void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& o
                                                                 place_text(report, finding)))));
     print_paragraph("", kIndent, summary_text(*finding.advice), style, out);
     print_paragraph("", kIndent,
-                    fmt::format("Cost: {} of {}.", cost, cost_basis_text(finding.cost_basis)),
+                    fmt::format("Share: {} of {}.", cost, cost_basis_text(finding.cost_basis)),
                     style, out);
   };
-  out.print("{} gone, {} new, {} kept.\n", diff.gone.size(), diff.added.size(), diff.kept.size());
+  const size_t unclear = diff.unclear_before.size() + diff.unclear_after.size();
+  out.print("{} gone, {} new, {} kept{}.\n", diff.gone.size(), diff.added.size(), diff.kept.size(),
+            unclear > 0 ? fmt::format(", {} unclear", unclear) : "");
+  print_run_times(diff.before.seconds, diff.after.seconds, out);
   for (const uint32_t index : diff.added) {
     const analysis::Finding& finding = diff.after.findings[index];
     print("New", Tone::kRed, diff.after, finding, fmt::format("{:.2f}%", finding.cost_percent));
@@ -33,6 +37,20 @@ void print_diff(const analysis::SharingDiff& diff, const Style& style, Output& o
     print("Gone", Tone::kGreen, diff.before, finding,
           fmt::format("was {:.2f}%", finding.cost_percent));
   }
+  const auto print_unclear = [&](const analysis::SharingReport& own, uint32_t index,
+                                 const analysis::SharingReport& other, std::string_view which) {
+    const analysis::Finding& finding = own.findings[index];
+    print("Unclear ", Tone::kYellow, own, finding, fmt::format("{:.2f}%", finding.cost_percent));
+    print_paragraph("", kIndent,
+                    fmt::format("The {} recording could not have shown it. {}", which,
+                                other.undecided ? note_text(*other.undecided)
+                                                : "Record both alike, and for as long."),
+                    style, out);
+  };
+  for (const uint32_t index : diff.unclear_before)
+    print_unclear(diff.before, index, diff.after, "later");
+  for (const uint32_t index : diff.unclear_after)
+    print_unclear(diff.after, index, diff.before, "earlier");
 }
 
 }  // namespace amdmem::render

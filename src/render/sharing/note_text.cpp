@@ -1,9 +1,43 @@
 #include <fmt/core.h>
 
+#include <cerrno>
+#include <cstring>
+
 #include "amdmem/base/text.h"
 #include "amdmem/render/sharing.h"
 
 namespace amdmem::render {
+
+namespace {
+
+std::string_view no_figure_text(analysis::NoFigure reason) {
+  using enum analysis::NoFigure;
+  switch (reason) {
+    case kFailed:
+      return "the command failed in one of its runs; it must be one that can run again and again";
+    case kInterrupted:
+      return "the runs were interrupted";
+    case kStalled:
+      return "on one CPU the command stalled, as threads that spin for each other do, and was "
+             "stopped; make the fix and compare with amdmem diff";
+    case kTooShort:
+      return "the command is over too soon; give it more work";
+    case kLeftItsCpu:
+      return "the command would not stay on one CPU; turn off its own pinning";
+    case kUsedOneCpu:
+      return "even when free, the command ran on one CPU; measure on an idle machine";
+    case kFewerThreads:
+      return "on one CPU the command ran one thread; fix its number of threads";
+    case kRunsByTheClock:
+      return "the command takes the same time on one CPU, so it seems to stop by the clock; give "
+             "it a fixed amount of work";
+    case kWorkVaries:
+      return "the command's work varies too much from run to run; give it a fixed input and seed";
+  }
+  return "";
+}
+
+}  // namespace
 
 std::string note_text(const analysis::Note& note) {
   using Kind = analysis::Note::Kind;
@@ -36,6 +70,30 @@ std::string note_text(const analysis::Note& note) {
              "and with -g if the program is not optimised.";
     case Kind::kMatricesOfFirstInput:
       return "The matrices are of the first recording alone.";
+    case Kind::kUnreadableCode:
+      return fmt::format(
+          "{} of {} ticks are in code that could not be read, where sharing cannot be seen.",
+          note.count, note.total);
+    case Kind::kNeverAtOnce:
+      return "The threads never ran at once, so they could not contend: give the program two or "
+             "more idle CPUs.";
+    case Kind::kNotWatched:
+      return "This recording has no watchpoint hits, so its findings are only suspected: "
+             "amdmem record confirms them, unless given --no-confirm.";
+    case Kind::kBreakpointsRefused:
+      return fmt::format(
+          "Hardware breakpoints were {}, so findings may stay suspected.",
+          note.count == ENOSPC
+              ? "taken, as by a debugger"
+              : fmt::format("refused ({})", std::strerror(static_cast<int>(note.count))));
+    case Kind::kClearedLines:
+      return fmt::format(
+          "Cleared by watchpoints: {} that threads use in turn, but not at once. --show-all lists "
+          "them.",
+          counted(note.count, "line"));
+    case Kind::kNotMeasured:
+      return fmt::format("No cost was measured: {}.",
+                         no_figure_text(static_cast<analysis::NoFigure>(note.count)));
   }
   return "";
 }

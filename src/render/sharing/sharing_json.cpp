@@ -3,6 +3,7 @@
 
 #include "amdmem/render/json.h"
 #include "amdmem/render/sharing.h"
+#include "render/sharing/run_times.h"
 
 namespace amdmem::render {
 namespace {
@@ -11,7 +12,7 @@ using namespace analysis;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json hex(uint64_t address) { return fmt::format("{:#x}", address); }
-Json percent(double value) { return std::round(value * 1000) / 1000; }
+Json rounded(double value) { return std::round(value * 1000) / 1000; }
 
 Json travel_json(Travel travel) {
   constexpr const char* kNames[] = {"", "within-l3", "between-l3s", "between-sockets"};
@@ -81,7 +82,7 @@ Json line_json(const SharingReport& report, const CacheLine& line) {
   object["type"] = or_null(line.type);
   object["allocated_at"] = or_null(line.allocated_at);
   add_counts(report, line.counts, object);
-  object["cost_percent"] = percent(line.cost_percent);
+  object["cost_percent"] = rounded(line.cost_percent);
   object["travel"] = travel_json(line.travel);
   object["cpus"] = line.cpus;
   object["physical_address"] = line.physical_address ? hex(*line.physical_address) : Json();
@@ -103,8 +104,13 @@ Json finding_json(const SharingReport& report, uint32_t index) {
   object["type"] = or_null(finding.type);
   object["allocated_at"] = or_null(finding.allocated_at);
   object["cachelines"] = std::move(lines);
-  object["cost_percent"] = percent(finding.cost_percent);
+  object["cost_percent"] = rounded(finding.cost_percent);
   object["cost_basis"] = kBases[static_cast<size_t>(finding.cost_basis)];
+  object["measured"] = finding.measured
+                           ? Json{{"percent", rounded(finding.measured->percent)},
+                                  {"error_percent", rounded(finding.measured->error_percent)}}
+                           : Json();
+  object["confidence"] = confidence_name(finding.confidence);
   object["travel"] = travel_json(finding.travel);
   object["summary"] = summary_text(*finding.advice);
   object["advice"] = advice_text(*finding.advice);
@@ -168,7 +174,16 @@ void print_diff_json(const SharingDiff& diff, Output& out) {
     kept.push_back({{"before", finding_json(diff.before, before)},
                     {"after", finding_json(diff.after, after)}});
   }
+  Json unclear = findings_json(diff.before, diff.unclear_before);
+  for (Json& finding : unclear) finding["seen"] = "before";
+  for (Json& finding : findings_json(diff.after, diff.unclear_after)) {
+    finding["seen"] = "after";
+    unclear.push_back(std::move(finding));
+  }
   print_json({{"schema", 1},
+              {"before", run_times_json(diff.before.seconds)},
+              {"after", run_times_json(diff.after.seconds)},
+              {"unclear", std::move(unclear)},
               {"gone", findings_json(diff.before, diff.gone)},
               {"new", findings_json(diff.after, diff.added)},
               {"kept", std::move(kept)}},

@@ -72,6 +72,11 @@ class SharingPrinter {
                                       style_.width > 0 ? clip(title, style_.width) : title));
     print_paragraph("", kIndent, summary_text(*finding.advice), style_, out_);
     print_paragraph("   Fix:", kLabelWidth, advice_text(*finding.advice), style_, out_);
+    print_paragraph("   Seen:", kLabelWidth,
+                    finding.confidence == Confidence::kConfirmed
+                        ? "Confirmed: watchpoints saw the threads alternate."
+                        : "Suspected, from samples alone.",
+                    style_, out_);
     print_paragraph("   Cost:", kLabelWidth, cost_text(finding), style_, out_);
     const size_t shown =
         layout_.every_line ? finding.lines.size() : std::min(finding.lines.size(), kLinesShown);

@@ -14,6 +14,10 @@ std::string_view verdict_title(Verdict verdict) {
   return kTitles[static_cast<size_t>(verdict)];
 }
 
+std::string_view confidence_name(analysis::Confidence confidence) {
+  return confidence == analysis::Confidence::kConfirmed ? "confirmed" : "suspected";
+}
+
 Tone tone_of(Verdict verdict) {
   return verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed ? Tone::kRed
                                                                          : Tone::kYellow;
@@ -43,12 +47,22 @@ std::string cost_text(const analysis::Finding& finding) {
       "", " The line stays within one L3 complex.",
       " The line crosses between L3 complexes, which is slower than staying in one.",
       " The line crosses between sockets, the slowest way to go."};
-  return fmt::format(
-      "At least {:.{}f}% of {}{}{}.{}", finding.cost_percent, finding.cost_percent < 1 ? 2 : 1,
-      analysis::cost_basis_text(finding.cost_basis),
+  std::string text;
+  if (const auto& measured = finding.measured) {
+    text = fmt::format(
+        "{}{:.0f}% ± {:.0f} of CPU time, measured{}. ",
+        measured->is_nothing() ? "Nothing worth a fix: " : "", measured->percent,
+        measured->error_percent,
+        finding.verdict == Verdict::kMixed ? ", of which padding saves a part at most" : "");
+  }
+  text += fmt::format(
+      "{:.{}f}% of {} {} in these instructions{}{}{}.", finding.cost_percent,
+      finding.cost_percent < 1 ? 2 : 1, analysis::cost_basis_text(finding.cost_basis),
+      finding.cost_basis == analysis::CostBasis::kSamples ? "are" : "is",
       finding.lines.size() > 1 ? fmt::format(", over {} lines", finding.lines.size()) : "",
       finding.recordings > 1 ? fmt::format(" in {} recordings", finding.recordings) : "",
-      kTravels[static_cast<size_t>(finding.travel)]);
+      finding.measured ? "" : "; a fix may save less, or more");
+  return text.append(kTravels[static_cast<size_t>(finding.travel)]);
 }
 
 std::string threads_text(const std::vector<uint32_t>& tids) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/sharing/judge/rounds.h"
 #include "analysis/sharing/naming/labels.h"
 
 namespace amdmem::analysis {
@@ -14,7 +15,7 @@ bool is_by_lock_code(const LineOffset& offset, const AccessRow& row) {
   });
 }
 
-std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const DescribedLine& described) {
+std::vector<ByteUse> byte_uses(const DescribedLine& described, const RowWeight& weight_of) {
   const CacheLine& line = described.line;
   std::vector<ByteUse> uses;
   std::vector<size_t> by_lock_code;
@@ -31,7 +32,7 @@ std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const DescribedLine
       }
     }
     for (const AccessRow* row : described.rows[index]) {
-      const uint64_t weight = involvement(evidence, *row);
+      const uint64_t weight = weight_of(*row);
       if (weight == 0) continue;
       if (!is_known_lock && is_by_lock_code(offset, *row)) {
         by_lock_code.push_back(uses.size());
@@ -49,17 +50,29 @@ std::vector<ByteUse> byte_uses(const LineEvidence& evidence, const DescribedLine
 
 }  // namespace
 
-SharingSplit judge_line(const LineEvidence& evidence, DescribedLine& described) {
-  const std::vector<bool> contended = find_contended(evidence, described.rows);
-  for (size_t index = 0; index < contended.size(); ++index) {
+SharingSplit judge_line(const LineEvidence& evidence, bool is_confirmed, DescribedLine& described) {
+  const RowWeight by_samples = [&](const AccessRow& row) { return involvement(evidence, row); };
+  const RowWeight by_hits = [&](const AccessRow& row) { return is_confirmed ? row.hits : 0; };
+  const std::vector<bool> sampled = find_contended(described.rows, by_samples);
+  const std::vector<bool> watched = find_contended(described.rows, by_hits);
+  for (size_t index = 0; index < sampled.size(); ++index) {
     LineOffset& offset = described.line.offsets[index];
-    offset.contended = contended[index];
+    offset.contended = sampled[index] || watched[index];
     for (const AccessRow* row : described.rows[index]) {
-      if (row->writes && (!offset.contended || involvement(evidence, *row) > 0))
+      if (row->writes && (!offset.contended || by_samples(*row) + by_hits(*row) > 0))
         insert_id(offset.writers, row->tid);
     }
   }
-  return split_sharing(evidence, byte_uses(evidence, described));
+  // Watchpoints see every access, where samples see the slow ones.
+  SharingSplit split =
+      split_sharing(evidence, byte_uses(described, is_confirmed ? by_hits : by_samples));
+  if (is_confirmed) {
+    Moments moments = moments_of(evidence);
+    split.same_byte_hits = moments.same_bytes;
+    split.other_byte_hits = moments.other_bytes;
+    described.line.clashes = std::move(moments.clashes);
+  }
+  return split;
 }
 
 }  // namespace amdmem::analysis

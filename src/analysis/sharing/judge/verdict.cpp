@@ -2,23 +2,25 @@
 
 #include <map>
 
+#include "analysis/sharing/judge/thresholds.h"
+
 namespace amdmem::analysis {
 namespace {
 
-constexpr uint64_t kEnoughMeetings = 16;
-// The lesser kind of sharing makes a line "mixed" from this share.
-constexpr double kMixedShare = 0.1;
-// A thread that spends less of its writes on some bytes only initialised them.
-constexpr double kWriterShare = 0.02;
+using threshold::kEnoughMeetings;
+using threshold::kMeetingsToRuleOut;
+using threshold::kMixedShare;
+using threshold::kWriterShare;
 
 struct Thread {
   double writes = 0;
-  double writes_here = 0, accesses_here = 0;  // of the bytes in question
+  double truly = 0, falsely_on_unwritten = 0;  // its blame so far
+  double writes_here = 0, accesses_here = 0;   // of the bytes in question
 };
 
 // A thread that misses on some bytes blames the other threads' writes. The writer that also writes
 // those bytes would have caused the miss anyway, so a lock and the data under it are truly shared.
-SharingSplit blame_for(const std::vector<Thread>& threads) {
+SharingSplit blame_for(std::vector<Thread>& threads) {
   double by_writers = 0, by_others = 0, writes_here = 0, seen_once = 0, writers = 0;
   const auto writes_these = [](const Thread& thread) {
     return thread.writes_here > 0 && thread.writes_here >= kWriterShare * thread.writes;
@@ -30,10 +32,14 @@ SharingSplit blame_for(const std::vector<Thread>& threads) {
     seen_once += thread.writes_here == 1;
   }
   SharingSplit split;
-  for (const Thread& thread : threads) {
-    split.truly += thread.accesses_here * (by_writers - (writes_these(thread) ? thread.writes : 0));
-    split.falsely +=
-        thread.accesses_here * (by_others - (writes_these(thread) ? 0 : thread.writes));
+  for (Thread& thread : threads) {
+    const double own = thread.writes;
+    const double truly = thread.accesses_here * (by_writers - (writes_these(thread) ? own : 0));
+    const double falsely = thread.accesses_here * (by_others - (writes_these(thread) ? 0 : own));
+    split.truly += truly;
+    split.falsely += falsely;
+    thread.truly += truly;
+    if (writers == 0) thread.falsely_on_unwritten += falsely;
   }
   // Where many threads write and few are sampled, the writers seen just once tell how many were
   // missed (Good and Turing's estimate).
@@ -55,9 +61,8 @@ uint64_t involvement(const LineEvidence& line, const AccessRow& row) {
   return meetings_tell ? std::max(row.meetings, row.transfers()) : row.counts.accesses();
 }
 
-std::vector<bool> find_contended(const LineEvidence& line,
-                                 const std::vector<std::vector<const AccessRow*>>& groups) {
-  constexpr uint64_t kLeastFraction = 30;
+std::vector<bool> find_contended(const std::vector<std::vector<const AccessRow*>>& groups,
+                                 const RowWeight& weight_of) {
   std::vector<bool> contended(groups.size());
   // Stores can be far fewer than loads, so each kind is measured against its own.
   for (const bool writes : {false, true}) {
@@ -65,19 +70,19 @@ std::vector<bool> find_contended(const LineEvidence& line,
     uint64_t heaviest = 1;
     for (const auto& rows : groups) {
       uint64_t& weight = weights.emplace_back();
-      for (const AccessRow* row : rows)
-        weight += row->writes == writes ? involvement(line, *row) : 0;
+      for (const AccessRow* row : rows) weight += row->writes == writes ? weight_of(*row) : 0;
       heaviest = std::max(heaviest, weight);
     }
     for (size_t index = 0; index < groups.size(); ++index) {
-      if (weights[index] * kLeastFraction >= heaviest) contended[index] = true;
+      if (double(weights[index]) / double(heaviest) >= threshold::kContendedShare)
+        contended[index] = true;
     }
   }
   return contended;
 }
 
 bool stands_alone(const LineEvidence& line) {
-  return line.meetings >= kEnoughMeetings || line.counts.hitm() + line.counts.peer_hits >= 2;
+  return line.meetings >= kEnoughMeetings || line.transfers() >= 2;
 }
 
 SharingSplit split_sharing(const LineEvidence& line, const std::vector<ByteUse>& uses) {
@@ -93,7 +98,7 @@ SharingSplit split_sharing(const LineEvidence& line, const std::vector<ByteUse>&
   }
   SharingSplit split;
   for (const auto& [range, own_uses] : by_range) {
-    for (Thread& thread : threads) thread = {thread.writes};
+    for (Thread& thread : threads) thread.writes_here = thread.accesses_here = 0;
     for (const auto& [index, use] : own_uses) threads[index].accesses_here += double(use->weight);
     for (const auto& [other, other_uses] : by_range) {
       if (other.first >= range.second) break;
@@ -104,6 +109,10 @@ SharingSplit split_sharing(const LineEvidence& line, const std::vector<ByteUse>&
     }
     split += blame_for(threads);
   }
+  for (const Thread& thread : threads) {
+    split.fetched_anyway +=
+        std::min(thread.falsely_on_unwritten, thread.truly / threshold::kMovesAnywayRatio);
+  }
   split.meetings = line.meetings;
   split.same_byte_meetings = line.same_byte_meetings;
   return split;
@@ -112,21 +121,31 @@ SharingSplit split_sharing(const LineEvidence& line, const std::vector<ByteUse>&
 SharingSplit& SharingSplit::operator+=(const SharingSplit& other) {
   falsely += other.falsely;
   truly += other.truly;
+  fetched_anyway += other.fetched_anyway;
+  same_byte_hits += other.same_byte_hits;
+  other_byte_hits += other.other_byte_hits;
   meetings += other.meetings;
   same_byte_meetings += other.same_byte_meetings;
   return *this;
 }
 
 Verdict SharingSplit::verdict() const {
+  const double total = falsely + truly;
+  if (const auto hits = double(same_byte_hits + other_byte_hits); hits > 0) {
+    if (double(same_byte_hits) < kMixedShare * hits) return Verdict::kFalseSharing;
+    return falsely <= kMixedShare * total ? Verdict::kTrueSharing : Verdict::kMixed;
+  }
   // Slots that change hands, as in a thread pool, have many writers but never two at once.
-  constexpr uint64_t kMeetingsToRuleOut = 100;
   if (meetings >= kMeetingsToRuleOut && same_byte_meetings * kMeetingsToRuleOut < meetings) {
     return Verdict::kFalseSharing;
   }
-  const double total = falsely + truly;
   if (total <= 0) return Verdict::kUnknown;
   if (truly < kMixedShare * total) return Verdict::kFalseSharing;
   return falsely < kMixedShare * total ? Verdict::kTrueSharing : Verdict::kMixed;
+}
+
+bool SharingSplit::moves_anyway() const {
+  return verdict() == Verdict::kMixed && falsely - fetched_anyway < kMixedShare * falsely;
 }
 
 }  // namespace amdmem::analysis

@@ -8,9 +8,11 @@ namespace amdmem::analysis {
 // rivals from a thread that only set it up; on any other, every access counts.
 uint64_t involvement(const LineEvidence& line, const AccessRow& row);
 
+using RowWeight = std::function<uint64_t(const AccessRow&)>;
+
 // Which groups of a line's rows have a real part in the fight, beside the busiest.
-std::vector<bool> find_contended(const LineEvidence& line,
-                                 const std::vector<std::vector<const AccessRow*>>& groups);
+std::vector<bool> find_contended(const std::vector<std::vector<const AccessRow*>>& groups,
+                                 const RowWeight& weight_of);
 
 // One thread's use of some bytes. All of a lock counts as used, whichever word was sampled.
 struct ByteUse {
@@ -23,10 +25,14 @@ struct ByteUse {
 // The weight of the misses that moving data apart would remove, and of those it would not.
 struct SharingSplit {
   double falsely = 0, truly = 0;
+  double fetched_anyway = 0;  // of `falsely`: reads on visits that also want truly shared bytes
   uint64_t meetings = 0, same_byte_meetings = 0;
+  uint64_t same_byte_hits = 0,
+           other_byte_hits = 0;  // see Moments; where there are any, they decide
 
   SharingSplit& operator+=(const SharingSplit& other);
   [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] bool moves_anyway() const;
 };
 
 SharingSplit split_sharing(const LineEvidence& line, const std::vector<ByteUse>& uses);

@@ -3,8 +3,9 @@
 #include <bit>
 #include <tuple>
 
-#include "amdmem/x86/flow.h"
 #include "analysis/sharing/scan/row_tally.h"
+#include "analysis/sharing/scan/updates.h"
+#include "analysis/sharing/scan/watched.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -14,10 +15,13 @@ using symbols::HeapBlock;
 
 class Gatherer {
  public:
-  Gatherer(const LineScan& scan, const Topology& topology, const LineSet& candidates, size_t count)
+  Gatherer(const LineScan& scan, const Topology& topology, const Watched& watched,
+           const Updates& updates, const LineSet& candidates, size_t count)
       : tally(scan, topology, count),
         scan_(&scan),
         topology_(&topology),
+        watched_(&watched),
+        updates_(&updates),
         candidates_(&candidates),
         heap_(&scan.session().heap()),
         has_heap_log_(heap_->has_log()) {}
@@ -30,6 +34,8 @@ class Gatherer {
       if (line != kNone) keep(sample, image, is_inside, touch, access, line);
     });
     if (details_.size() > details_before) contended_lines_.push_back(0);
+    if (is_inside && scan_->session().recording().events()[sample.event].is_timer_tick())
+      count_tick(sample, image, details_before);
   }
 
   void end_slice(const perfdata::TimeSlice& slice) {
@@ -54,6 +60,7 @@ class Gatherer {
   }
 
   RowTally tally;
+  absl::flat_hash_map<TickLines, uint64_t> ticks;
 
  private:
   struct Detail {
@@ -62,6 +69,25 @@ class Gatherer {
     uint32_t latency = 0;
     bool transferred = false;
   };
+
+  [[gnu::noinline]] void count_tick(const perfdata::Sample& sample, symbols::ImageId image,
+                                    size_t first_detail) {
+    TickLines lines;
+    lines.fill(kNone);
+    const auto add = [&](uint32_t line) {
+      const auto at = std::find_if(lines.begin(), lines.end(),
+                                   [&](uint32_t known) { return known == line || known == kNone; });
+      if (at != lines.end()) *at = line;
+    };
+    if (const uint64_t likely = sample.addr == 0 ? watched_->likely_address(sample) : 0)
+      add(candidates_->find(scan_->line_of(sample, image, likely)));
+    for (size_t at = first_detail; at < details_.size(); ++at) add(details_[at].line);
+    if (lines[0] != kNone) ++ticks[lines];
+  }
+
+  [[nodiscard]] bool is_update(const perfdata::Sample& sample, symbols::ImageId image) const {
+    return updates_->contains({scan_->session().code_place(sample, image).mapping, sample.ip});
+  }
 
   [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
                               bool is_inside, Touch touch, const perfdata::Access& access,
@@ -73,6 +99,7 @@ class Gatherer {
     if (touch.sampled && sample.data_src.is_load())
       detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
     touch.detail = details_.size();
+    if (!updates_->empty() && is_update(sample, image)) touch.writes = true;
     if (is_inside) tally.add(line, sample, image, touch, access, detail.block, transfers);
     details_.push_back(detail);
     touches_.push_back(touch);
@@ -85,9 +112,15 @@ class Gatherer {
     row.turns += visit.takes_turn;
     row.stays += visit.stays;
     line.returns += visit.returns;
+    if (const Touch* previous = visit.previous) {
+      ++line.close_pairs;
+      line.close_changes += previous->tid != visit.first().tid &&
+                            (previous->cpu != visit.first().cpu || previous->cpu == kUnknownCpu);
+    }
     // A sample's own access is its first touch.
     if (visit.rival != nullptr || first.transferred) {
       line.contended_latency += first.latency;
+      line.contended_timed_loads += first.latency != 0;
       ++contended_lines_[first.sample];
       contended_.push_back(&first);
     }
@@ -102,6 +135,10 @@ class Gatherer {
       }
     }
     ++line.meetings;
+    if (!watched_->log().rounds.empty()) {
+      for (auto [round, end] = watched_->rounds_near(visit.first().time); round < end; ++round)
+        insert_id(line.rounds_near_meetings, round);
+    }
     line.same_byte_meetings += same_bytes;
     ++line.travels[static_cast<size_t>(
         topology_->between(visit.first().cpu, visit.rival->first().cpu))];
@@ -109,6 +146,8 @@ class Gatherer {
 
   const LineScan* scan_;
   const Topology* topology_;
+  const Watched* watched_;
+  const Updates* updates_;
   const LineSet* candidates_;
   const symbols::HeapIndex* heap_;
   bool has_heap_log_;
@@ -128,6 +167,11 @@ void absorb(LineEvidence& total, LineEvidence& part) {
   total.returns += part.returns;
   total.contended_shares += part.contended_shares;
   total.contended_latency += part.contended_latency;
+  total.contended_timed_loads += part.contended_timed_loads;
+  total.close_pairs += part.close_pairs;
+  total.close_changes += part.close_changes;
+  for (const uint32_t round : part.rounds_near_meetings)
+    insert_id(total.rounds_near_meetings, round);
   for (size_t travel = 0; travel < total.travels.size(); ++travel) {
     total.travels[travel] += part.travels[travel];
   }
@@ -155,26 +199,45 @@ void join_rows(LineEvidence& line) {
     same.meetings += row.meetings;
     same.turns += row.turns;
     same.stays += row.stays;
+    same.hits += row.hits;
     same.last_time = std::max(same.last_time, row.last_time);
   }
   line.rows.resize(joined);
   line.rows.shrink_to_fit();
 }
 
-// IBS reports an op that loads and stores as a load, and only amdmem's own files say more. On a
-// line that would otherwise pass for read-only, the instruction tells.
-void reveal_updates(LineEvidence& line, symbols::Symbolizer& symbolizer) {
-  constexpr uint64_t kLongestInstruction = 15;
-  if (std::any_of(line.rows.begin(), line.rows.end(),
-                  [](const AccessRow& row) { return row.writes || row.width != 0; }))
-    return;
-  for (AccessRow& row : line.rows) {
-    const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
-    const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
-    row.writes = !steps.empty() && steps[0].writes_memory &&
-                 steps[0].effect != x86::flow::Effect::kMove &&
-                 steps[0].destination.kind == x86::flow::Operand::Kind::kMemory;
+Evidence gather_pass(const LineScan& scan, const Topology& topology, const Watched& watched,
+                     const Updates& updates, const std::vector<LineId>& candidates) {
+  if (candidates.empty()) return {};
+  const LineSet set(candidates);
+  std::vector<Gatherer> workers(scan.worker_count(),
+                                Gatherer(scan, topology, watched, updates, set, candidates.size()));
+  scan.run("Examining shared lines", workers);
+
+  Evidence evidence{std::vector<LineEvidence>(candidates.size())};
+  for (const Gatherer& worker : workers) {
+    for (const auto& [lines, count] : worker.ticks) evidence.ticks[lines] += count;
   }
+  parallel_for(candidates.size(), workers.size(), [&](size_t index, unsigned) {
+    LineEvidence& line = evidence.lines[index];
+    FirstTouch first;
+    for (Gatherer& worker : workers) {
+      absorb(line, worker.tally.lines[index]);
+      first = std::min(first, worker.tally.first_touches[index]);
+    }
+    line.id = candidates[index];
+    line.physical_address = first.physical_address;
+    line.place_at(scan.session(), first.pid, first.time, first.address);
+    watched.add_hits(line);
+    join_rows(line);
+    if (evidence.ticks.empty()) line.sampled_shares = line.counts.accesses() * kSharesPerSample;
+  });
+  for (const auto& [lines, count] : evidence.ticks) {
+    const size_t touched = std::find(lines.begin(), lines.end(), kNone) - lines.begin();
+    for (const uint32_t line : std::span(lines).first(touched))
+      evidence.lines[line].sampled_shares += count * kSharesPerSample / touched;
+  }
+  return evidence;
 }
 
 }  // namespace
@@ -188,34 +251,21 @@ LineSet::LineSet(const std::vector<LineId>& lines)
   }
 }
 
-std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& topology,
-                                          const std::vector<LineId>& candidates) {
-  if (candidates.empty()) return {};
-  const LineSet set(candidates);
-  std::vector<Gatherer> workers(scan.worker_count(),
-                                Gatherer(scan, topology, set, candidates.size()));
-  scan.run("Examining shared lines", workers);
-
-  const symbols::AddressSpaces& spaces = scan.session().spaces();
-  std::vector<LineEvidence> lines(candidates.size());
-  parallel_for(lines.size(), workers.size(), [&](size_t index, unsigned) {
-    LineEvidence& line = lines[index];
-    FirstTouch first;
-    for (Gatherer& worker : workers) {
-      absorb(line, worker.tally.lines[index]);
-      first = std::min(first, worker.tally.first_touches[index]);
-    }
-    join_rows(line);
-    line.id = candidates[index];
-    line.pid = first.pid;
-    line.physical_address = first.physical_address;
-    line.place =
-        spaces.data_place(spaces.image_of(first.pid, first.time), first.time, first.address);
-  });
-  if (scan.session().source() == SourceKind::kIbs) {
-    for (LineEvidence& line : lines) reveal_updates(line, scan.session().symbolizer());
+Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
+                         const std::vector<LineId>& candidates) {
+  Evidence evidence = gather_pass(scan, topology, watched, {}, candidates);
+  if (scan.session().source() != SourceKind::kIbs) return evidence;
+  // Who met whom depends on who writes, so lines with updates are gathered again.
+  Updates updates;
+  std::vector<LineEvidence*> updated;
+  for (LineEvidence& line : evidence.lines) {
+    if (find_updates(line, scan.session().symbolizer(), updates)) updated.push_back(&line);
   }
-  return lines;
+  Evidence again =
+      gather_pass(scan, topology, watched, updates, ids_of({updated.begin(), updated.end()}));
+  for (size_t index = 0; index < updated.size(); ++index)
+    *updated[index] = std::move(again.lines[index]);
+  return evidence;
 }
 
 }  // namespace amdmem::analysis

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <compare>
+#include <map>
 
+#include "amdmem/perfdata/watch_log.h"
 #include "amdmem/symbols/heap_index.h"
 #include "analysis/sharing/scan/topology.h"
 #include "analysis/sharing/scan/touches.h"
@@ -27,10 +29,29 @@ struct AccessRow {
   symbols::Place code;
   BlockKey block;
   AccessCounts counts;
-  uint64_t meetings = 0, turns = 0, stays = 0;  // see Visit
-  uint64_t first_time = UINT64_MAX, last_time = 0;
+  uint64_t meetings = 0, turns = 0, stays = 0;      // see Visit
+  uint64_t first_time = UINT64_MAX, last_time = 0;  // of its samples
+  uint64_t hits = 0;                                // of watchpoints, which are in no other count
 
   [[nodiscard]] uint64_t transfers() const { return counts.hitm() + counts.peer_hits; }
+};
+
+// The part of a watchpoint's hit that lies in one line.
+struct LineHit {
+  uint32_t delay = 0;  // nanoseconds into its round
+  uint32_t tid = 0;
+  uint16_t cpu = 0;
+  uint8_t offset = 0, width = 0;
+  bool writes = false;
+};
+
+// See perfdata::WatchRound.
+struct LineRound {
+  uint32_t number = 0;  // among all the recording's rounds
+  uint64_t picked_by = 0;
+  uint8_t words = 0;
+  bool saw_everything = false;  // every thread was watched, and no write can have passed for a read
+  std::vector<LineHit> hits;
 };
 
 // A sample that meets rivals on several lines shares out its cost, in these fractions.
@@ -40,26 +61,49 @@ inline constexpr uint64_t kSharesPerSample = 840;
 struct LineEvidence {
   LineId id = 0;
   symbols::Place place;  // as the first process to touch it saw it
-  uint32_t pid = 0;
+  uint32_t pid = perfdata::kNone;
   uint64_t physical_address = 0;
   std::vector<AccessRow> rows;  // by offset
   AccessCounts counts;
   uint64_t meetings = 0, same_byte_meetings = 0, returns = 0;
   // Of the samples that met a rival or found the line in another cache.
-  uint64_t contended_shares = 0, contended_latency = 0;
+  uint64_t contended_shares = 0, contended_latency = 0, contended_timed_loads = 0;
+  uint64_t sampled_shares = 0;  // of every sample that touched it
+  // Consecutive samples within the mixing window, and those of them by two threads on two CPUs.
+  uint64_t close_pairs = 0, close_changes = 0;
+  bool may_hide_updates = false;      // some of its loads are by code that is not at hand
   std::array<uint64_t, 4> travels{};  // meetings, by Travel
   std::vector<uint32_t> cpus, memory_nodes;
+  std::vector<LineRound> rounds;
+  std::vector<uint32_t> rounds_near_meetings;  // their numbers, whichever line they watched
+
+  [[nodiscard]] uint64_t transfers() const { return counts.hitm() + counts.peer_hits; }
+  void place_at(const Session& session, uint32_t process, uint64_t time, uint64_t address) {
+    pid = process;
+    place = session.spaces().data_place(session.spaces().image_of(pid, time), time, address);
+  }
+};
+using EvidenceList = std::vector<const LineEvidence*>;
+
+// The candidates, by number, that a timer tick landed on or near: nearest first, then kNone.
+using TickLines = std::array<uint32_t, 4>;
+
+struct Evidence {
+  std::vector<LineEvidence> lines;  // in the candidates' order
+  std::map<TickLines, uint64_t> ticks;
 };
 
-inline std::vector<LineId> ids_of(const std::vector<const LineEvidence*>& lines) {
+inline std::vector<LineId> ids_of(const EvidenceList& lines) {
   std::vector<LineId> ids;
   for (const LineEvidence* line : lines) ids.push_back(line->id);
   return ids;
 }
 
-// The second pass. The result is in the order of `candidates`.
-std::vector<LineEvidence> gather_evidence(const LineScan& scan, const Topology& topology,
-                                          const std::vector<LineId>& candidates);
+class Watched;
+
+// The second pass.
+Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
+                         const std::vector<LineId>& candidates);
 
 // Finds a line among a few. Ids are hashes already, and the table is sparse so that a miss is
 // quick.

@@ -7,4 +7,6 @@ layer_sources += files(
   'survey.cpp',
   'topology.cpp',
   'touches.cpp',
+  'updates.cpp',
+  'watched.cpp',
 )

@@ -3,19 +3,21 @@
 #include <sys/mman.h>
 
 #include <bit>
+#include <map>
 #include <numeric>
 #include <tuple>
+
+#include "analysis/sharing/judge/thresholds.h"
 
 namespace amdmem::analysis {
 namespace {
 
 using perfdata::Event;
 
-constexpr uint64_t kShortestWindow = 1'000'000;
-constexpr uint64_t kLongestWindow = 100'000'000;
-constexpr uint64_t kPeriodsPerWindow = 4;
-// How many visits each way are looked at. It bounds the work on a line that every CPU hammers.
-constexpr size_t kReach = 8;
+using threshold::kLongestWindow;
+using threshold::kPeriodsPerWindow;
+using threshold::kShortestWindow;
+using threshold::kVisitsInReach;
 
 uint32_t recorded_line_size(const perfdata::Features& features) {
   uint32_t size = features.line_size;
@@ -31,6 +33,36 @@ uint64_t window_for(const Event& event) {
   if (!attr.freq && event.is_timer_tick())
     period = std::min<uint64_t>(attr.sample_period, kLongestWindow);
   return std::clamp(period * kPeriodsPerWindow, kShortestWindow, kLongestWindow);
+}
+
+// The usual time between one CPU's loads and stores, from a few thousand in mid-recording. Only
+// some of IBS's samples are either, and a kernel that filters them lowers the rate further.
+uint64_t kept_period(const perfdata::Recording& recording) {
+  constexpr size_t kEnoughGaps = 4096, kLeastGaps = 32;
+  constexpr uint64_t kIdleGapOverMedian = 8;
+  const perfdata::RecordTotals& totals = recording.totals();
+  const uint64_t from = totals.samples > 4 * kEnoughGaps
+                            ? totals.first_time + (totals.last_time - totals.first_time) / 2
+                            : 0;
+  std::map<uint32_t, uint64_t> latest;  // by CPU
+  std::vector<uint64_t> gaps;
+  perfdata::SampleReader reader(recording);
+  for (const perfdata::Chunk& chunk : recording.chunks()) {
+    if (chunk.last_time < from || gaps.size() == kEnoughGaps) continue;
+    reader.open(chunk, from);
+    while (const perfdata::Sample* sample = gaps.size() < kEnoughGaps ? reader.next() : nullptr) {
+      if (!sample->data_src.is_load() && !sample->data_src.is_store()) continue;
+      const uint64_t before = std::exchange(
+          latest[sample->cpu != perfdata::kNone ? sample->cpu : sample->tid], sample->time);
+      if (before != 0 && before < sample->time) gaps.push_back(sample->time - before);
+    }
+  }
+  if (gaps.size() < kLeastGaps) return 0;
+  std::sort(gaps.begin(), gaps.end());
+  const uint64_t median = std::min(gaps[gaps.size() / 2], kLongestWindow);
+  if (median == kLongestWindow) return median;
+  gaps.erase(std::upper_bound(gaps.begin(), gaps.end(), median * kIdleGapOverMedian), gaps.end());
+  return std::accumulate(gaps.begin(), gaps.end(), uint64_t{0}) / gaps.size();
 }
 
 // Processes that map one file, or one segment, must agree on this number.
@@ -56,11 +88,14 @@ LineScan::LineScan(Session& session, const SharingOptions& options)
                                                : recorded_line_size(session.recording().features());
   line_bits_ = std::countr_zero(size) + (options.double_line ? 1 : 0);
   for (const Event& event : events_) {
-    is_memory_event_.push_back(event.has(PERF_SAMPLE_DATA_SRC) &&
-                               event.role() != perfdata::EventRole::kHeapLog &&
+    is_memory_event_.push_back(event.has(PERF_SAMPLE_DATA_SRC) && !event.is_log() &&
                                event.role() != perfdata::EventRole::kCompanion);
     if (is_memory_event_.back() && event.sample_count > 0)
       window_ = std::max(window_, window_for(event));
+  }
+  if (session.source() == SourceKind::kIbs) {
+    window_ = std::max(window_, std::min(kept_period(session.recording()) * kPeriodsPerWindow,
+                                         threshold::kLongestKeptRateWindow));
   }
   const std::vector<symbols::Mapping>& mappings = spaces_.mappings();
   if (std::any_of(mappings.begin(), mappings.end(), [](const symbols::Mapping& mapping) {
@@ -118,8 +153,11 @@ void VisitFinder::relate(size_t index, uint64_t window, const Veto& unrelated) {
     return theirs.tid != own.tid && (theirs.cpu != own.cpu || own.cpu == kUnknownCpu) &&
            (visit.writes || other.writes) && !(unrelated && unrelated(own, theirs));
   };
+  if (index > 0 && own.time - visits_[index - 1].first().time <= threshold::kMixingWindow)
+    visit.previous = &visits_[index - 1].first();
   bool was_here = false;
-  for (size_t step = 1; step <= std::min(kReach, index) && !(was_here && visit.rival); ++step) {
+  for (size_t step = 1; step <= std::min(kVisitsInReach, index) && !(was_here && visit.rival);
+       ++step) {
     const Visit& earlier = visits_[index - step];
     if (own.time - earlier.first().time > window) break;
     if (earlier.first().tid == own.tid) {
@@ -132,7 +170,8 @@ void VisitFinder::relate(size_t index, uint64_t window, const Veto& unrelated) {
   visit.takes_turn = visit.rival != nullptr && !visit.stays;
   visit.returns = visit.takes_turn && was_here;
   for (size_t next = index + 1;
-       visit.rival == nullptr && next < std::min(visits_.size(), index + 1 + kReach); ++next) {
+       visit.rival == nullptr && next < std::min(visits_.size(), index + 1 + kVisitsInReach);
+       ++next) {
     if (visits_[next].first().time - own.time > window) break;
     if (is_rival(visits_[next])) visit.rival = &visits_[next];
   }

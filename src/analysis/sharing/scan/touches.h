@@ -91,7 +91,10 @@ class LineScan {
         reader.open(run, slice.first_time - std::min(window_, slice.first_time),
                     slice.last_time + std::min(window_, UINT64_MAX - slice.last_time));
         while (const perfdata::Sample* sample = reader.next()) {
-          if (!is_memory_event_[sample->event] || !filter.keeps(*sample)) continue;
+          // A guest's addresses mean nothing in the host process that runs it.
+          if (!is_memory_event_[sample->event] ||
+              sample->cpumode() >= PERF_RECORD_MISC_GUEST_KERNEL || !filter.keeps(*sample))
+            continue;
           worker.add(*sample, image_of(*sample, latest), slice.contains(sample->time));
         }
       }
@@ -162,6 +165,7 @@ struct Visit {
   bool writes = false;
   // The nearest visit by another thread on another CPU, where one of the two writes; or null.
   const Visit* rival = nullptr;
+  const Touch* previous = nullptr;  // of the visit just before, if within the mixing window
   bool takes_turn = false;  // it has a rival, and the visit just before was another thread's
   bool returns = false;     // and its own thread was there shortly before that
   bool stays = false;       // the visit just before was its own thread's

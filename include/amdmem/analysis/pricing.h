@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "amdmem/analysis/sharing.h"
+
+// What contention costs. On one CPU no line can move between caches, so it is the time that a
+// finding's functions take on many CPUs, less what they take on one.
+namespace amdmem::analysis {
+
+// Where one run's time went, in seconds.
+struct RunProfile {
+  double wall = 0, cpu = 0;
+  std::map<std::string, double> functions;  // in user code; a file stands for its nameless code
+  size_t busy_threads = 0;
+  double busiest_cpu_share = 0;
+};
+// The session's samples are plain timer ticks, each with its period.
+RunProfile profile_run(Session& session, double wall, double cpu);
+
+struct RunPair {
+  RunProfile on_many, on_one;
+};
+
+// Why the pairs so far can give no figure, if they cannot.
+std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs);
+// Whether another pair would no longer change the figures much.
+bool has_settled(const SharingReport& report, const std::vector<RunPair>& pairs);
+// Sets each finding's measured cost, and ranks by it.
+void price(SharingReport& report, const std::vector<RunPair>& pairs);
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,1 @@
+layer_sources += files('pricing.cpp', 'run_profile.cpp')

@@ -1,0 +1,62 @@
+#include "amdmem/perfdata/watch_log.h"
+
+namespace amdmem::perfdata {
+namespace {
+
+// An entry's kind is its index in WatchEntry.
+enum WatchKind : uint8_t { kRound = 1, kBurst, kRefusal, kRunTimes };
+
+struct WatchHeader {
+  uint8_t kind, flags = 0, words = 0, reserved = 0;
+  uint32_t pid = 0, detail = 0;
+};
+
+template <class Item>
+std::vector<Item> read_to_end(ByteCursor& cursor) {
+  std::vector<Item> items;
+  while (!cursor.empty()) items.push_back(load<Item>(cursor.take(sizeof(Item)).data()));
+  return items;
+}
+
+}  // namespace
+
+void write_watch_entry(const WatchEntry& entry, ByteBuffer& raw) {
+  if (const auto* round = std::get_if<WatchRound>(&entry)) {
+    raw.put(WatchHeader{kRound, round->on_every_thread, round->words, 0, round->pid});
+    raw.put(round->time).put(round->address).put(round->picked_by);
+    raw.put_bytes(std::as_bytes(std::span(round->hits)));
+  } else if (const auto* burst = std::get_if<Burst>(&entry)) {
+    raw.put(WatchHeader{.kind = kBurst, .pid = burst->pid, .detail = burst->tid});
+    raw.put(burst->time).put(burst->ip).put_bytes(std::as_bytes(std::span(burst->addresses)));
+  } else if (const auto* refusal = std::get_if<BreakpointRefusal>(&entry)) {
+    raw.put(WatchHeader{.kind = kRefusal, .detail = refusal->error_number});
+  } else {
+    raw.put(WatchHeader{kRunTimes}).put(std::get<RunTimes>(entry));
+  }
+}
+
+WatchEntry read_watch_entry(Bytes raw) {
+  ByteCursor cursor(raw, "the watch log");
+  const auto header = load<WatchHeader>(cursor.take(sizeof(WatchHeader)).data());
+  switch (header.kind) {
+    case kRound:
+      return WatchRound{header.pid,
+                        cursor.u64(),
+                        cursor.u64(),
+                        cursor.u64(),
+                        header.words,
+                        (header.flags & 1) != 0,
+                        read_to_end<WatchHit>(cursor)};
+    case kBurst:
+      return Burst{header.pid, header.detail, cursor.u64(), cursor.u64(),
+                   read_to_end<uint64_t>(cursor)};
+    case kRefusal:
+      return BreakpointRefusal{header.detail};
+    case kRunTimes:
+      return RunTimes{cursor.u64(), cursor.u64()};
+    default:
+      return {};
+  }
+}
+
+}  // namespace amdmem::perfdata

@@ -1,0 +1,117 @@
+#include "record/watch/breakpoints.h"
+
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "amdmem/perfdata/watch_log.h"
+#include "amdmem/pmu/sampling.h"
+
+namespace amdmem::record {
+namespace {
+
+// A trap takes about 5 µs, so a thread stays watched for longer than its rival takes to wake.
+constexpr int kTrapsPerRegister = 24;
+// Room for some 40 traps. A ring is read once, from its start, so it never wraps.
+constexpr size_t kTrapRingPage = 4096, kTrapRingBytes = 4 * kTrapRingPage;
+
+perf_event_attr breakpoint_attr(Trigger trigger, uint64_t address) {
+  perf_event_attr attr = pmu::plan_tracker({});
+  attr.type = PERF_TYPE_BREAKPOINT;
+  attr.config = 0;
+  attr.bp_type = trigger == Trigger::kExecute ? HW_BREAKPOINT_X
+                 : trigger == Trigger::kWrite ? HW_BREAKPOINT_W
+                                              : HW_BREAKPOINT_RW;
+  attr.bp_addr = address;
+  attr.bp_len = perfdata::kWatchedWordSize;  // also what x86 wants for an instruction
+  attr.sample_type |= PERF_SAMPLE_ADDR;
+  pmu::request_machine_state(attr);
+  return attr;
+}
+
+}  // namespace
+
+void Breakpoints::Unmap::operator()(perf_event_mmap_page* ring) const {
+  ::munmap(ring, kTrapRingPage + kTrapRingBytes);
+}
+
+int Breakpoints::open(std::span<const uint64_t> addresses) {
+  for (const uint64_t address : addresses) {
+    perf_event_attr attr = breakpoint_attr(trigger_, address);
+    FileDescriptor event(static_cast<int>(
+        ::syscall(SYS_perf_event_open, &attr, tid_, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+    if (!event) return errno;
+    if (registers_.empty()) {
+      void* ring = ::mmap(nullptr, kTrapRingPage + kTrapRingBytes, PROT_READ | PROT_WRITE,
+                          MAP_SHARED, event.get(), 0);
+      if (ring == MAP_FAILED) return errno;
+      ring_.reset(static_cast<perf_event_mmap_page*>(ring));
+    } else if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, registers_[0].event.get()) != 0) {
+      return errno;
+    }
+    registers_.push_back({std::move(event), address});
+  }
+  return 0;
+}
+
+int Breakpoints::aim(Trigger trigger, std::span<const uint64_t> addresses) {
+  // Moving a register is far cheaper than opening one. But one that has run out stays stopped.
+  bool is_aimed = registers_.size() == addresses.size() && !has_trapped();
+  const bool same_trigger = std::exchange(trigger_, trigger) == trigger;
+  for (size_t at = 0; is_aimed && at < addresses.size(); ++at) {
+    if (std::exchange(registers_[at].address, addresses[at]) == addresses[at] && same_trigger)
+      continue;
+    perf_event_attr attr = breakpoint_attr(trigger, addresses[at]);
+    is_aimed = ::ioctl(registers_[at].event.get(), PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) == 0;
+  }
+  if (is_aimed) return 0;
+  release();
+  const int code = open(addresses);
+  if (code != 0) release();
+  return code;
+}
+
+void Breakpoints::enable() {
+  for (Register& one : registers_) {
+    ::ioctl(one.event.get(), PERF_EVENT_IOC_REFRESH,
+            kTrapsPerRegister - std::exchange(one.traps_left, kTrapsPerRegister));
+  }
+}
+
+void Breakpoints::disable() {
+  for (const Register& one : registers_) ::ioctl(one.event.get(), PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool Breakpoints::has_trapped() const {
+  return ring_ && __atomic_load_n(&ring_->data_head, __ATOMIC_ACQUIRE) != 0;
+}
+
+void Breakpoints::take(const std::function<void(const perfdata::Sample&)>& visit) {
+  if (!has_trapped()) return;
+  const perf_event_attr attr = breakpoint_attr(trigger_, 0);
+  ByteCursor records({reinterpret_cast<const std::byte*>(ring_.get()) + kTrapRingPage,
+                      std::min<size_t>(ring_->data_head, kTrapRingBytes)},
+                     "a breakpoint's ring");
+  perfdata::Sample sample;
+  while (!records.empty()) {
+    const perfdata::Record record{
+        records.take(load<perf_event_header>(records.rest().data()).size)};
+    if (record.type() != PERF_RECORD_SAMPLE) return;
+    decode_sample(attr, record, sample);
+    visit(sample);
+    for (Register& one : registers_) {
+      if (one.address == sample.addr && --one.traps_left == 0) return;
+    }
+  }
+}
+
+void Breakpoints::release() {
+  ring_.reset();
+  registers_.clear();
+}
+
+}  // namespace amdmem::record

@@ -1,0 +1,212 @@
+#include "record/watch/suspects.h"
+
+#include <sys/mman.h>
+
+#include <cmath>
+
+#include "record/watch/breakpoints.h"
+
+namespace amdmem::record {
+namespace {
+
+using perfdata::kWatchedLineSize;
+using perfdata::kWordsPerWatchedLine;
+
+// Enough to see a line that has 0.3% of the samples.
+constexpr size_t kTouchesKept = 2048, kSamplesKeptPerBatch = 512;
+constexpr uint64_t kTouchLifetime = 300'000'000;
+constexpr size_t kMostRemembered = 1 << 16;
+// An instruction is hot from this share of the samples.
+constexpr double kHotInstructionShare = 0.01;
+// A few runs of addresses show a stride. One that hides its address needs more, to find its lines.
+constexpr uint32_t kBurstsForStride = 3, kBurstsForAddresses = 8;
+// The registers of a timer tick, in the kernel's order, have the stack pointer here.
+constexpr size_t kStackPointerIndex = 7;
+
+uint8_t word_bit(uint64_t address) {
+  return 1U << (address % kWatchedLineSize / perfdata::kWatchedWordSize);
+}
+
+bool is_in_own_frame(const perfdata::Sample& sample, uint64_t address) {
+  constexpr uint64_t kRedZone = 128, kFrameBytes = 4096;
+  const Words& registers = sample.user_registers.values;
+  return registers.size() > kStackPointerIndex &&
+         address + kRedZone - registers[kStackPointerIndex] < kFrameBytes;
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, const Item& item) {
+  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+}
+
+}  // namespace
+
+LineKey Suspects::key_of(uint32_t pid, uint64_t address) const {
+  const uint64_t line = address / kWatchedLineSize * kWatchedLineSize;
+  const ProcessTable::Mapping* mapping = processes_.mapping_at(pid, address);
+  if (mapping == nullptr || (mapping->origin->flags & MAP_SHARED) == 0) return {pid, line};
+  const perfdata::MmapRecord& map = *mapping->origin;
+  return {~(map.inode ^ uint64_t{map.major} << 51 ^ uint64_t{map.minor} << 36),
+          line - map.start + map.page_offset};
+}
+
+void Suspects::keep(const perfdata::Event& event, const perfdata::Sample& sample) {
+  if (sample.cpumode() != PERF_RECORD_MISC_USER) return;
+  latest_time_ = std::max(latest_time_, sample.time);
+  perfdata::Access own = own_access(event, sample);
+  if (own.address == 0) {
+    const auto known = instructions_.find({sample.tid, own.ip});
+    if (known != instructions_.end() && !known->second.addresses.empty())
+      own.address = known->second.addresses[chance_() % known->second.addresses.size()];
+  }
+  add(sample, own, true);
+  for_each_neighbour(event, sample,
+                     [&](const perfdata::Access& near) { add(sample, near, false); });
+}
+
+void Suspects::add(const perfdata::Sample& sample, const perfdata::Access& access, bool sampled) {
+  if (access.flags == 0 || is_in_own_frame(sample, access.address)) return;
+  const Touch touch{access.address != 0 ? key_of(sample.pid, access.address) : LineKey{},
+                    sample.time,
+                    sample.ip,
+                    access.address,
+                    sample.pid,
+                    sample.tid,
+                    (access.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0,
+                    sampled};
+  is_sorted_ = false;
+  if (touches_.size() < kTouchesKept) return touches_.push_back(touch);
+  touches_[chance_() % kTouchesKept] = touch;
+}
+
+void Suspects::end_batch() {
+  stride_ = std::exchange(offered_, 0) / kSamplesKeptPerBatch + 1;
+  std::erase_if(touches_,
+                [&](const Touch& touch) { return touch.time + kTouchLifetime < latest_time_; });
+  if (lines_.size() > kMostRemembered) lines_.clear();
+  if (instructions_.size() > kMostRemembered) instructions_.clear();
+}
+
+std::span<const Suspects::Touch> Suspects::recent_touches() {
+  if (!std::exchange(is_sorted_, true)) {
+    std::sort(touches_.begin(), touches_.end(),
+              [](const Touch& a, const Touch& b) { return a.line < b.line; });
+  }
+  return {std::partition_point(touches_.begin(), touches_.end(),
+                               [](const Touch& touch) { return touch.address == 0; }),
+          touches_.end()};
+}
+
+WatchTarget Suspects::describe(std::span<const Touch> touches) const {
+  WatchTarget target{touches.front().line};
+  std::array<uint32_t, kWordsPerWatchedLine> heat{};
+  for (const Touch& touch : touches) {
+    add_once(target.addresses, {touch.pid, touch.address / kWatchedLineSize * kWatchedLineSize});
+    add_once(target.tids, touch.tid);
+    target.is_written = target.is_written || touch.writes;
+    target.used_words |= word_bit(touch.address);
+    ++heat[std::countr_zero(word_bit(touch.address))];
+  }
+  target.busiest_word = 1U << (std::max_element(heat.begin(), heat.end()) - heat.begin());
+  if (const auto history = lines_.find(target.key); history != lines_.end())
+    target.used_words |= history->second.used_words;
+  return target;
+}
+
+std::optional<WatchTarget> Suspects::most_suspect_line() {
+  // A line that has had its share waits for those that have not, and for random picks.
+  constexpr double kLeastUrgency = 0.5;
+  std::span<const Touch> best;
+  double best_urgency = kLeastUrgency;
+  for (std::span<const Touch> rest = recent_touches(); !rest.empty();) {
+    size_t count = 0;
+    bool is_written = false, has_several_threads = false;
+    for (; count < rest.size() && rest[count].line == rest[0].line; ++count) {
+      is_written = is_written || rest[count].writes;
+      has_several_threads = has_several_threads || rest[count].tid != rest[0].tid;
+    }
+    const auto known = count > 1 ? lines_.find(rest[0].line) : lines_.end();
+    const LineHistory history = known != lines_.end() ? known->second : LineHistory{};
+    const double urgency = std::sqrt(count) / (1 + history.rounds);
+    if (((is_written && has_several_threads) || history.had_rivals) && urgency > best_urgency) {
+      best = rest.first(count);
+      best_urgency = urgency;
+    }
+    rest = rest.subspan(count);
+  }
+  return best.empty() ? std::nullopt : std::optional(describe(best));
+}
+
+std::optional<WatchTarget> Suspects::random_line() {
+  const std::span<const Touch> touches = recent_touches();
+  if (touches.empty()) return std::nullopt;
+  const Touch& pick = touches[chance_() % touches.size()];
+  const auto [first, last] =
+      std::equal_range(touches.begin(), touches.end(), pick,
+                       [](const Touch& a, const Touch& b) { return a.line < b.line; });
+  WatchTarget target = describe({first, last});
+  target.picked_by = pick.ip;
+  return target;
+}
+
+std::optional<HotInstruction> Suspects::random_instruction() {
+  constexpr int kTries = 8;
+  for (int attempt = 0; attempt < kTries && !touches_.empty(); ++attempt) {
+    const Touch& pick = touches_[chance_() % touches_.size()];
+    if (!pick.sampled) continue;
+    size_t samples = 0, own_samples = 0;
+    bool moves = false, is_hidden = false;
+    for (const Touch& touch : touches_) {
+      samples += touch.sampled;
+      if (touch.ip != pick.ip || !touch.sampled) continue;
+      ++own_samples;
+      is_hidden = is_hidden || touch.address == 0;
+      moves = moves || (touch.tid == pick.tid && touch.line != pick.line);
+    }
+    if (double(own_samples) < kHotInstructionShare * double(samples) || !(moves || is_hidden))
+      continue;
+    uint32_t& bursts =
+        is_hidden ? instructions_[{pick.tid, pick.ip}].bursts : bursts_by_address_[pick.ip];
+    if (bursts >= (is_hidden ? kBurstsForAddresses : kBurstsForStride)) continue;
+    ++bursts;
+    return HotInstruction{pick.pid, pick.tid, pick.ip};
+  }
+  return std::nullopt;
+}
+
+uint8_t Suspects::next_words(const WatchTarget& target) {
+  LineHistory& history = lines_[target.key];
+  const bool all_fit = std::popcount(target.used_words) < int{kDebugRegisters};
+  uint8_t words = all_fit ? target.used_words : target.busiest_word;
+  // Of many words in use, a random few, so that each pair is seen together sooner or later.
+  while (!all_fit && std::popcount(words) < int{kDebugRegisters})
+    words |= target.used_words & 1U << chance_() % kWordsPerWatchedLine;
+  while (std::popcount(words) < int{kDebugRegisters})
+    words |= 1U << history.cursor++ % kWordsPerWatchedLine;
+  return words;
+}
+
+void Suspects::learn(WatchTarget& target, std::span<const perfdata::WatchHit> hits) {
+  for (const perfdata::WatchHit& hit : hits) {
+    add_once(target.tids, hit.tid);
+    target.is_written = target.is_written || (hit.flags & perfdata::kAccessStore) != 0;
+    target.used_words |= word_bit(hit.address);
+  }
+  LineHistory& history = lines_[target.key];
+  history.rounds += target.has_rivals() || history.had_rivals;
+  history.had_rivals = history.had_rivals || target.has_rivals();
+  history.used_words = target.used_words;
+}
+
+void Suspects::learn(const perfdata::Burst& burst) {
+  if (burst.addresses.empty()) return;
+  instructions_[{burst.tid, burst.ip}].addresses = burst.addresses;
+  for (Touch& touch : touches_) {
+    if (touch.address != 0 || touch.ip != burst.ip || touch.tid != burst.tid) continue;
+    touch.address = burst.addresses[chance_() % burst.addresses.size()];
+    touch.line = key_of(touch.pid, touch.address);
+    is_sorted_ = false;
+  }
+}
+
+}  // namespace amdmem::record

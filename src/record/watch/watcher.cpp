@@ -1,0 +1,115 @@
+#include "record/watch/watcher.h"
+
+#include <cerrno>
+#include <ctime>
+
+#include "record/kernel/event_set.h"
+#include "record/tasks/signal_watch.h"
+#include "record/watch/rounds.h"
+
+namespace amdmem::record {
+namespace {
+
+// The workload may be delayed by this share of its time, and this much at the start, so that a
+// short run gets its rounds too. In nanoseconds.
+constexpr double kBudgetShare = 0.004, kOpeningBudget = 8e6;
+// As measured in a virtual machine, where it is dearest.
+constexpr double kTrapNanoseconds = 5000;
+
+double own_cpu_nanoseconds() {
+  timespec now{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return double(now.tv_sec) * 1e9 + double(now.tv_nsec);
+}
+
+class BudgetedWatcher : public Watcher {
+ public:
+  BudgetedWatcher(const Scope& scope, const ProcessTable& processes, CodeReader& code, Write write)
+      : Watcher(processes), rounds_(scope, code), write_(std::move(write)) {
+    raise_file_limit();
+  }
+
+  void watch_until(uint64_t deadline) override {
+    using Step = bool (BudgetedWatcher::*)();
+    constexpr Step kSteps[] = {&BudgetedWatcher::confirm, &BudgetedWatcher::explore,
+                               &BudgetedWatcher::confirm, &BudgetedWatcher::follow};
+    suspects.end_batch();
+    const uint64_t now = monotonic_time();
+    budget_ = std::min(budget_ + kBudgetShare * double(now - std::exchange(paid_until_, now)),
+                       kOpeningBudget);
+    // One pass at a time spreads the rounds over the run.
+    for (size_t count = 0;
+         count < std::size(kSteps) && budget_ > 0 && !has_given_up_ && monotonic_time() < deadline;
+         ++count) {
+      const double start = own_cpu_nanoseconds();
+      has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
+      // amdmem's own time takes one CPU, of the two or more that rivals run on.
+      budget_ -= (own_cpu_nanoseconds() - start) / 2 +
+                 kTrapNanoseconds * double(rounds_.take_trap_count());
+      if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
+    }
+  }
+
+ private:
+  // Each of these returns whether a breakpoint trapped.
+  bool confirm() {
+    std::optional<WatchTarget> target = suspects.most_suspect_line();
+    return target ? watch(*target, suspects.next_words(*target)) : explore();
+  }
+
+  bool explore() {
+    std::optional<WatchTarget> target = suspects.random_line();
+    if (!target) return false;
+    const uint8_t words = suspects.next_words(*target);
+    if (!target->has_rivals()) {
+      const std::optional<perfdata::WatchRound> round = rounds_.scout(*target, words);
+      if (!round) return false;
+      if (round->hits.empty()) {
+        if (round->on_every_thread) write_(*round);
+        return false;
+      }
+      suspects.learn(*target, round->hits);
+    }
+    return watch(*target, words);
+  }
+
+  bool watch(WatchTarget& target, uint8_t words) {
+    const std::optional<perfdata::WatchRound> round = rounds_.watch(target, words);
+    if (!round) return false;
+    suspects.learn(target, round->hits);
+    if (round->on_every_thread || !round->hits.empty()) write_(*round);
+    return !round->hits.empty();
+  }
+
+  bool follow() {
+    const std::optional<HotInstruction> instruction = suspects.random_instruction();
+    if (!instruction) return false;
+    const perfdata::Burst burst = rounds_.follow(*instruction);
+    suspects.learn(burst);
+    if (!burst.addresses.empty()) write_(burst);
+    return !burst.addresses.empty();
+  }
+
+  void log_refusal() {
+    const int code = rounds_.refusal();
+    // Taken registers may be one thread's or one process's; any other refusal is the system's.
+    has_given_up_ = code != ENOSPC && !has_succeeded_;
+    write_(perfdata::BreakpointRefusal{static_cast<uint32_t>(code)});
+  }
+
+  Rounds rounds_;
+  Write write_;
+  double budget_ = kOpeningBudget;
+  uint64_t paid_until_ = 0;
+  size_t next_step_ = 0;
+  bool has_succeeded_ = false, has_logged_refusal_ = false, has_given_up_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Watcher> make_watcher(const Scope& scope, const ProcessTable& processes,
+                                      CodeReader& code, Watcher::Write write) {
+  return std::make_unique<BudgetedWatcher>(scope, processes, code, std::move(write));
+}
+
+}  // namespace amdmem::record
