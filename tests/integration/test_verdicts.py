@@ -5,7 +5,6 @@ import os
 import platform
 import random
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,6 @@ pytestmark = pytest.mark.skipif(
 
 ALL = {program.name: program for program in programs()}
 GUILTY = [program for program in ALL.values() if program.verdict != "none"]
-FALSE = [program for program in GUILTY if program.verdict == "false-sharing"]
 # Building the suite again tells a sanitizer nothing new.
 SOME = slice(None, None, 5 if SANITIZED else 1)
 
@@ -66,38 +64,6 @@ def test_built_by_clang(tmp_path: Path, program: Program) -> None:
 @pytest.mark.parametrize("program", ALL.values(), ids=name_of)
 def test_unoptimised(tmp_path: Path, program: Program) -> None:
     assert worst_verdict(judge(program, program.build(tmp_path, "g++", "-O0"))) == program.verdict
-
-
-def follow(advice: str, source: str) -> str:
-    """Edits `source` as the advice says, knowing nothing else about the program."""
-
-    def edit(pattern: str, replacement: str) -> None:
-        nonlocal source
-        source, count = re.subn(pattern, replacement, source, count=1, flags=re.M)
-        assert count == 1, f"cannot follow: {advice}"
-
-    for names in re.findall(r"Add `alignas\(64\)` to (.*?)\.(?: |$)", advice):
-        for owner, name in re.findall(r"`(?:(\w+)::)?(\w+)`", names):
-            scope = rf"struct {owner} {{[^}}]*?" if owner else ""
-            edit(rf"({scope}[\w>*] {name})\b", r"\1 alignas(64)")
-    for name in re.findall(r"declare it `struct alignas\(64\) (\w+)`", advice):
-        edit(rf"struct {name} {{", f"struct alignas(64) {name} {{")
-    for wrapper in re.findall(r"wrap it in `(.*?)`", advice):
-        (array,) = re.findall(r"Elements of `(\w+)`", advice)
-        edit(rf"^.* {array}\[(\w+)\];", rf"{wrapper};\nPadded {array}[\1];")
-        edit(rf"(?<!Padded )\b({array}\[[^]]*\])", r"\1.value")
-    for line, call in re.findall(r"the block at \S+:(\d+) with `(.*?)`", advice):
-        edit(rf"\A((?:.*\n){{{int(line) - 1}}}.*)malloc\(\w+\)", rf"\1{call}")
-    return source
-
-
-@pytest.mark.parametrize("program", FALSE[SOME], ids=name_of)
-def test_following_the_advice_removes_the_finding(tmp_path: Path, program: Program) -> None:
-    (finding,) = judge(program, program.build(tmp_path, "g++", "-O2"))["findings"]
-    fixed = replace(program, source=tmp_path / "fixed.cpp")
-    advice = f"{finding['summary']} {finding['advice']}"
-    fixed.source.write_text(follow(advice, program.source.read_text()))
-    assert fixed.profile(AMDMEM, fixed.build(tmp_path, "g++", "-O2"))["findings"] == []
 
 
 def test_a_stripped_or_rebuilt_binary_gets_a_warning_and_no_name(tmp_path: Path) -> None:

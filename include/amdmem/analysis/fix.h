@@ -1,51 +1,74 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "amdmem/analysis/cache_line.h"
+#include "amdmem/analysis/patch.h"
+#include "amdmem/symbols/declarations.h"
 
 // What to change about a finding, as values. render/wording puts them in words.
 namespace amdmem::analysis {
 
+using SharedLayout = std::shared_ptr<const symbols::TypeLayout>;
+
+// Members are indices into the type's.
 struct SeparateMembers {
-  std::string first, second;  // as the summary calls them
-  std::string moved;          // the declaration that must start a line
-  bool is_bit_field = false;
+  SharedLayout type;
+  std::string object;                         // what to call the type if it has no name
+  std::vector<std::vector<uint32_t>> groups;  // as few as will do; each needs a line
+  std::vector<uint32_t> line_starts;          // the members that must start one, if none is moved
 
-  bool operator==(const SeparateMembers&) const = default;
-};
-
-struct SeparateVariables {
-  std::string first, second;
-
-  bool operator==(const SeparateVariables&) const = default;
+  [[nodiscard]] bool gains_by_moving() const { return groups.size() <= line_starts.size(); }
 };
 
 struct PadElement {
+  SharedLayout element;
   bool is_array = true;  // else the objects only lie side by side
-  std::string array, element;
-  uint64_t size = 0;
-  bool is_struct = false;
-
-  bool operator==(const PadElement&) const = default;
+  std::string array;     // empty if unknown
+  uint64_t count = 0;    // 0 if unknown
+  // Where the array is declared, if it is a variable, or a member of the user's.
+  std::shared_ptr<const symbols::Declaration> variable;
+  SharedLayout owner;
+  uint32_t member = 0;
 };
 
-struct SeparateBlocks {
-  struct Block {
-    std::string place, function;  // of its allocation
-    uint64_t size = 0;
-
-    bool operator==(const Block& other) const {
-      return place == other.place && function == other.function;
-    }
+struct AlignVariables {
+  struct Variable {
+    std::string name;
+    std::shared_ptr<const symbols::Declaration> declared;  // null if unknown
   };
 
-  Block first, second;
-  bool is_typed = false;
+  std::vector<Variable> variables;
+};
 
-  bool operator==(const SeparateBlocks&) const = default;
+struct HeapBlock {
+  symbols::SourceLine allocated_at;
+  std::string allocated_in;
+  uint64_t size = 0;
+  SharedLayout type;  // null if unknown
+  bool is_written = false;
+};
+
+struct AlignBlocks {
+  std::vector<HeapBlock> blocks;  // one for each place of allocation
+};
+
+// The threads use different parts of a type that the user cannot edit.
+struct ReplaceLibraryType {
+  std::string holder, type;
+  std::vector<std::string> parts;
+};
+
+// The layout is sound, and the way that the threads share out an array is not.
+struct DivideWork {
+  std::string array;  // empty if unknown
+  uint64_t element_size = 0;
+  bool is_interleaved = true;  // else each thread has a run, and the runs meet inside a line
+  bool is_openmp = false;
 };
 
 // For bytes that no declaration describes.
@@ -53,16 +76,13 @@ struct MoveApart {
   struct Value {
     std::string label;
     bool is_named = false;
-
-    bool operator==(const Value&) const = default;
   };
 
-  Value first, second;
-
-  bool operator==(const MoveApart&) const = default;
+  std::vector<Value> values;
 };
 
-using Fix = std::variant<SeparateMembers, SeparateVariables, PadElement, SeparateBlocks, MoveApart>;
+using Fix = std::variant<SeparateMembers, PadElement, AlignVariables, AlignBlocks,
+                         ReplaceLibraryType, DivideWork, MoveApart>;
 
 // For bytes that the threads truly share.
 struct ShardOrBatch {
@@ -76,14 +96,19 @@ struct ShardOrBatch {
 
 struct Advice {
   Verdict verdict = Verdict::kUnknown;
-  std::vector<Fix> fixes;  // for the false sharing
+  symbols::Language language = symbols::Language::kUnknown;
+  std::vector<Fix> fixes;  // for the false sharing; all are needed
   ShardOrBatch truly_shared;
-  std::string object;  // of the worst line, as is the region
+  bool moves_anyway = false;  // so the fixes alone save nothing
+  std::string object;         // of the worst line, as is the region
   Region region;
   uint32_t line_size = 64;
   size_t line_count = 0;
+  int standard = 0;  // of C or C++, as in symbols::Build
+  // Whether a type that the fixes align may be on the heap, and in which block if that is known.
   bool is_on_heap = false;
-  bool has_more_values = false;  // than the two of the first MoveApart
+  std::optional<HeapBlock> block;
+  Patch patch;
 };
 
 }  // namespace amdmem::analysis

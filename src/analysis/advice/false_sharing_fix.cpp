@@ -1,136 +1,287 @@
 #include "analysis/advice/false_sharing_fix.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "analysis/advice/rivalry.h"
+#include "analysis/advice/work_division.h"
 #include "analysis/sharing/naming/labels.h"
 
 namespace amdmem::analysis {
 namespace {
 
 using Kind = DataObject::Kind;
-using symbols::ArrayStep;
-using symbols::Field;
+using symbols::Route;
+using symbols::TypeLayout;
 
 constexpr size_t kLinesConsulted = 8;
 
-bool contains(const std::vector<uint32_t>& tids, uint32_t tid) {
-  return std::binary_search(tids.begin(), tids.end(), tid);
-}
+// Which members of one struct must not share a line.
+struct MemberRivals {
+  SharedLayout type;
+  std::string object;
+  std::map<uint32_t, std::set<uint32_t>> of;
 
-// Whether a writer of `written` takes the line from another thread that wants `wanted`, which the
-// writer does not change.
-bool disturbs(const LineOffset& written, const LineOffset& wanted) {
-  return std::any_of(written.writers.begin(), written.writers.end(), [&](uint32_t writer) {
-    return !contains(wanted.writers, writer) &&
-           (wanted.tids.size() != 1 || wanted.tids[0] != writer);
-  });
-}
-
-// The array in which the two accesses go to different elements, if there is one.
-const ArrayStep* diverging_array(const LineOffset& a, const LineOffset& b) {
-  if (a.fields.empty() || b.fields.empty()) return nullptr;
-  const Field& first = a.fields.back();
-  const Field& second = b.fields.front();
-  for (size_t depth = 0; depth < std::min(first.arrays.size(), second.arrays.size()); ++depth) {
-    if (first.arrays[depth].path != second.arrays[depth].path) return nullptr;
-    if (first.arrays[depth].index != second.arrays[depth].index) return &second.arrays[depth];
+  [[nodiscard]] bool fits(uint32_t member, const std::vector<uint32_t>& group) const {
+    return std::none_of(group.begin(), group.end(),
+                        [&](uint32_t other) { return of.at(member).contains(other); });
   }
-  // An index that is known only at run time shows in the distance.
-  const int64_t slip = int64_t{b.offset} - a.offset - int64_t(second.offset - first.offset);
-  if (second.path.find("[]") == std::string::npos || slip == 0) return nullptr;
-  for (const ArrayStep& step : second.arrays) {
-    if (step.element_size > 0 && slip % int64_t(step.element_size) == 0) return &step;
+
+  [[nodiscard]] SeparateMembers grouped() const {
+    SeparateMembers fix{type, object};
+    std::vector<uint32_t> since_start;
+    for (const auto& entry : of) {
+      const uint32_t member = entry.first;
+      const auto group = std::find_if(fix.groups.begin(), fix.groups.end(),
+                                      [&](const auto& members) { return fits(member, members); });
+      (group != fix.groups.end() ? *group : fix.groups.emplace_back()).push_back(member);
+      if (!fits(member, since_start)) {
+        fix.line_starts.push_back(member);
+        since_start.clear();
+      }
+      since_start.push_back(member);
+    }
+    return fix;
   }
-  return nullptr;
+};
+
+bool is_same_type(const TypeLayout& a, const TypeLayout& b) {
+  return a.size == b.size && a.name == b.name;
 }
 
-// Collects what must be parted from what.
+// What the source calls the thing that the route's first `depth` steps lead to.
+std::string name_down_to(const DataObject& object, const Route& route, size_t depth) {
+  const bool is_fortran = route.root->declared.language == symbols::Language::kFortran;
+  std::string name = object.type.name.starts_with("common /") ? "" : object.name;
+  for (size_t step = 0; step < depth; ++step) {
+    const TypeLayout& type = *route.steps[step].container;
+    if (type.members.empty() || type.members[route.steps[step].index].name.empty()) continue;
+    const std::string& member = type.members[route.steps[step].index].name;
+    if (name.empty()) {
+      name = type.name.starts_with("common /")
+                 ? member
+                 : member_name(type.name, member, type.declared.language);
+    } else {
+      name.append(is_fortran ? "%" : ".").append(member);
+    }
+  }
+  return name;
+}
+
+// Sorts the pairs of rivals by what declaration puts them side by side.
 class Separation {
  public:
   explicit Separation(Advice& advice) : advice_(advice) {}
 
-  // Cuts the line wherever an offset must not stay with those since the last cut.
-  void add_line(const CacheLine& line) {
-    std::vector<const LineOffset*> together;
-    for (const LineOffset& offset : line.offsets) {
-      if (!offset.contended) continue;
-      const auto rival =
-          std::find_if(together.rbegin(), together.rend(), [&](const LineOffset* earlier) {
-            const bool one_thing = earlier->offset + std::max(earlier->size, 1U) > offset.offset ||
-                                   (is_lock_word(*earlier) && is_lock_word(offset) &&
-                                    earlier->tids == offset.tids && earlier->field == offset.field);
-            return !one_thing && (disturbs(*earlier, offset) || disturbs(offset, *earlier));
-          });
-      if (rival != together.rend()) {
-        part(line, **rival, offset);
-        together.clear();
-      }
-      together.push_back(&offset);
-    }
-  }
-
- private:
   void part(const CacheLine& line, const LineOffset& a, const LineOffset& b) {
     const DataObject& first = line.objects[a.object];
     const DataObject& second = line.objects[b.object];
-    const bool is_struct = !b.fields.empty() && !b.fields.front().owner.empty();
-    const bool on_heap =
-        second.kind == Kind::kHeapBlock ||
-        (second.kind == Kind::kPointedTo && line.region.kind != Region::Kind::kStack &&
-         line.region.kind != Region::Kind::kShared);
+    const bool is_typed = a.route && b.route;
+    const bool is_one_type = is_typed && is_same_type(*a.route->root, *b.route->root);
+    const bool are_locals = first.kind == Kind::kPointedTo && second.kind == Kind::kPointedTo &&
+                            line.region.kind == Region::Kind::kStack;
     if (a.object == b.object) {
-      if (const ArrayStep* array = diverging_array(a, b)) {
-        const std::string base =
-            second.name.empty() && !array->path.empty() ? second.type.name : second.name;
-        add(PadElement{true, symbols::join_path(base, array_name(array->path)), array->element_type,
-                       array->element_size, array->element_is_struct},
-            on_heap);
-      } else if (is_struct && !a.fields.empty()) {
-        const bool same_member = declared_name(a) == declared_name(b);
-        add(SeparateMembers{same_member ? a.label : declared_name(a),
-                            same_member ? b.label : declared_name(b), declared_name(b),
-                            b.fields.front().is_bit_field},
-            on_heap);
-      } else {
-        part_bytes(line, a, b);
-      }
-    } else if (first.kind == Kind::kVariable && second.kind == Kind::kVariable) {
-      add(SeparateVariables{first.name, second.name});
+      if (is_one_type && part_within(line, a, b)) return;
+    } else if (first.kind == second.kind && (first.kind == Kind::kVariable || are_locals) &&
+               first.name != second.name && !first.name.empty() && !second.name.empty() &&
+               !(are_locals && is_one_type && a.route->root->is_users_struct())) {
+      add_variable(first);
+      return add_variable(second);
     } else if (first.kind == Kind::kHeapBlock && second.kind == Kind::kHeapBlock) {
-      add(SeparateBlocks{{first.allocated_at.brief(), first.allocated_in, first.size},
-                         {second.allocated_at.brief(), second.allocated_in, second.size},
-                         !second.type.name.empty()});
-    } else if (second.kind == Kind::kPointedTo && first.type.name == second.type.name) {
-      add(PadElement{false, "", second.type.name, second.type.size, is_struct}, on_heap);
-    } else {
-      part_bytes(line, a, b);
+      add_block(block_of(first, a));
+      return add_block(block_of(second, b));
+    } else if (first.kind == Kind::kPointedTo && second.kind == Kind::kPointedTo && is_typed &&
+               part_neighbours(line, a, b)) {
+      return;
     }
+    add_value(line, a);
+    add_value(line, b);
   }
 
-  void part_bytes(const CacheLine& line, const LineOffset& a, const LineOffset& b) {
-    const auto value = [&](const LineOffset& offset) {
-      return MoveApart::Value{declared_name(offset),
-                              line.objects[offset.object].kind != Kind::kUnknown};
+  void finish(std::span<const CacheLine* const> lines) {
+    for (const MemberRivals& rivals : members_) advice_.fixes.emplace_back(rivals.grouped());
+    for (const PadElement& padding : paddings_) {
+      const auto division = padding.is_array || padding.element->kind == TypeLayout::Kind::kLeaf
+                                ? find_work_division(lines, &padding)
+                                : std::nullopt;
+      advice_.fixes.push_back(division ? Fix(*division) : Fix(padding));
+    }
+    if (!variables_.variables.empty()) advice_.fixes.emplace_back(variables_);
+    // A block whose type gets whole lines has no neighbours left, and one that is only read harms
+    // none.
+    const size_t covered = std::erase_if(blocks_.blocks, [&](const HeapBlock& block) {
+      return advice_.block && is_same_site(block, *advice_.block);
+    });
+    if (covered > 0)
+      std::erase_if(blocks_.blocks, [](const HeapBlock& block) { return !block.is_written; });
+    if (!blocks_.blocks.empty()) advice_.fixes.emplace_back(blocks_);
+    advice_.fixes.insert(advice_.fixes.end(), libraries_.begin(), libraries_.end());
+    // Bytes with no name, among named ones, are most likely more of the same.
+    const bool has_name = std::any_of(values_.values.begin(), values_.values.end(),
+                                      [](const MoveApart::Value& value) { return value.is_named; });
+    if (values_.values.empty() || (!advice_.fixes.empty() && (!has_name || !paddings_.empty())))
+      return;
+    const auto division = find_work_division(lines, nullptr);
+    advice_.fixes.push_back(division ? Fix(*division) : Fix(values_));
+  }
+
+ private:
+  static bool is_same_site(const HeapBlock& a, const HeapBlock& b) {
+    return a.allocated_in == b.allocated_in && a.allocated_at.line == b.allocated_at.line &&
+           a.allocated_at.file == b.allocated_at.file;
+  }
+
+  static HeapBlock block_of(const DataObject& object, const LineOffset& offset) {
+    return {object.allocated_at, object.allocated_in, object.size,
+            offset.route ? offset.route->root : nullptr, !offset.writers.empty()};
+  }
+
+  // Finds the outermost level at which the two go different ways.
+  bool part_within(const CacheLine& line, const LineOffset& a, const LineOffset& b) {
+    const DataObject& object = line.objects[b.object];
+    const Route &first = *a.route, &second = *b.route;
+    // An index that is known only at run time shows in the distance.
+    const int64_t slip =
+        int64_t{b.offset} - a.offset - int64_t(b.fields.front().offset - a.fields.front().offset);
+    const auto slips_by = [&](uint64_t size) {
+      return slip != 0 && size > 0 && slip % int64_t(size) == 0;
     };
-    if (advice_.fixes.empty()) advice_.has_more_values = line.offsets.size() > 2;
-    add(MoveApart{value(a), value(b)});
+    if (object.kind != Kind::kVariable && second.root->kind != TypeLayout::Kind::kArray &&
+        slips_by(second.root->size)) {
+      add_padding({second.root, true, object.name}, line, b);
+      return true;
+    }
+    const bool is_indexed = b.fields.front().path.find("[]") != std::string::npos ||
+                            b.fields.front().path.find(':') != std::string::npos;
+    for (size_t depth = 0; depth < std::min(first.steps.size(), second.steps.size()); ++depth) {
+      const SharedLayout& type = second.steps[depth].container;
+      const uint32_t one = first.steps[depth].index, other = second.steps[depth].index;
+      if (type->kind == TypeLayout::Kind::kArray) {
+        if (one == other && !(is_indexed && slips_by(type->element->size))) continue;
+        PadElement padding{type->element, true, name_down_to(object, second, depth), type->count};
+        if (depth == 0) padding.variable = object.declared;
+        if (depth > 0 && second.steps[depth - 1].container->is_users_struct()) {
+          padding.owner = second.steps[depth - 1].container;
+          padding.member = second.steps[depth - 1].index;
+        }
+        add_padding(std::move(padding), line, b);
+        return true;
+      }
+      if (one == other) continue;
+      if (type->is_users_struct()) {
+        MemberRivals& rivals = rivals_in(type, name_down_to(object, second, depth));
+        rivals.of[one].insert(other);
+        rivals.of[other].insert(one);
+        note_storage(line, b);
+        return true;
+      }
+      // A union, or a block that a smart pointer makes, has no declaration to change.
+      if (type->kind == TypeLayout::Kind::kUnion || type->members[one].name.starts_with('('))
+        return false;
+      add_library_type(name_down_to(object, second, depth), *type,
+                       {type->members[one].name, type->members[other].name});
+      return true;
+    }
+    if (!second.leaf->declared.is_library) return false;
+    add_library_type(name_down_to(object, second, second.steps.size()), *second.leaf, {});
+    return true;
   }
 
-  void add(Fix fix, bool on_heap = false) {
-    advice_.is_on_heap = advice_.is_on_heap || on_heap;
-    if (std::count(advice_.fixes.begin(), advice_.fixes.end(), fix) == 0)
-      advice_.fixes.push_back(std::move(fix));
+  // Objects that the code reaches through pointers, with no word of how they came to be adjacent.
+  bool part_neighbours(const CacheLine& line, const LineOffset& a, const LineOffset& b) {
+    if (is_same_type(*a.route->root, *b.route->root)) {
+      const std::string& name = line.objects[a.object].name;
+      const bool is_array =
+          !b.route->root->is_users_struct() && !name.empty() && name == line.objects[b.object].name;
+      add_padding({b.route->root, is_array, is_array ? name : ""}, line, b);
+      return true;
+    }
+    const LineOffset& own = !a.writers.empty() && a.route->root->is_users_struct() ? a : b;
+    if (!own.route->root->is_users_struct()) return false;
+    const auto is_padded = [&](const LineOffset& offset) {
+      return std::any_of(paddings_.begin(), paddings_.end(), [&](const PadElement& known) {
+        return is_same_type(*known.element, *offset.route->root);
+      });
+    };
+    if (!is_padded(a) && !is_padded(b)) add_padding({own.route->root, false}, line, own);
+    return true;
+  }
+
+  MemberRivals& rivals_in(const SharedLayout& type, const std::string& object) {
+    for (MemberRivals& known : members_)
+      if (is_same_type(*known.type, *type) && known.type->members.size() == type->members.size())
+        return known;
+    return members_.emplace_back(MemberRivals{type, object});
+  }
+
+  void note_storage(const CacheLine& line, const LineOffset& offset) {
+    const DataObject& object = line.objects[offset.object];
+    if (object.kind == Kind::kHeapBlock && !advice_.block) advice_.block = block_of(object, offset);
+    advice_.is_on_heap |= object.kind != Kind::kVariable &&
+                          line.region.kind != Region::Kind::kStack &&
+                          line.region.kind != Region::Kind::kFile;
+  }
+
+  void add_padding(PadElement padding, const CacheLine& line, const LineOffset& offset) {
+    note_storage(line, offset);
+    for (const PadElement& known : paddings_) {
+      const bool is_one_edit = padding.element->is_users_struct() || known.array == padding.array ||
+                               !known.is_array || !padding.is_array;
+      if (is_same_type(*known.element, *padding.element) && is_one_edit) return;
+    }
+    paddings_.push_back(std::move(padding));
+  }
+
+  void add_variable(const DataObject& object) {
+    for (const AlignVariables::Variable& known : variables_.variables)
+      if (known.name == object.name) return;
+    variables_.variables.push_back({object.name, object.declared});
+  }
+
+  void add_block(const HeapBlock& block) {
+    for (HeapBlock& known : blocks_.blocks) {
+      if (!is_same_site(known, block)) continue;
+      known.is_written |= block.is_written;
+      known.size = std::max(known.size, block.size);
+      return;
+    }
+    blocks_.blocks.push_back(block);
+  }
+
+  void add_library_type(const std::string& holder, const TypeLayout& type,
+                        const std::vector<std::string>& parts) {
+    const std::string name = brief_type(type.name);
+    auto known = std::find_if(
+        libraries_.begin(), libraries_.end(),
+        [&](const ReplaceLibraryType& fix) { return fix.holder == holder && fix.type == name; });
+    if (known == libraries_.end()) known = libraries_.insert(known, {holder, name});
+    for (const std::string& part : parts) add_distinct(known->parts, part);
+  }
+
+  void add_value(const CacheLine& line, const LineOffset& offset) {
+    for (const MoveApart::Value& known : values_.values)
+      if (known.label == offset.label) return;
+    values_.values.push_back({offset.label, line.objects[offset.object].kind != Kind::kUnknown});
   }
 
   Advice& advice_;
+  std::vector<MemberRivals> members_;
+  std::vector<PadElement> paddings_;
+  AlignVariables variables_;
+  AlignBlocks blocks_;
+  std::vector<ReplaceLibraryType> libraries_;
+  MoveApart values_;
 };
 
 }  // namespace
 
 void add_false_sharing_fixes(std::span<const CacheLine* const> lines, Advice& advice) {
   Separation separation(advice);
-  for (const CacheLine* line : lines.first(std::min(lines.size(), kLinesConsulted)))
-    separation.add_line(*line);
+  for (const CacheLine* line : lines.first(std::min(lines.size(), kLinesConsulted))) {
+    for (const auto& [a, b] : find_rivals(*line, advice.verdict)) separation.part(*line, *a, *b);
+  }
+  separation.finish(lines);
 }
 
 }  // namespace amdmem::analysis

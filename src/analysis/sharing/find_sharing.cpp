@@ -2,6 +2,7 @@
 
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/advice/advice.h"
+#include "analysis/advice/patch/patcher.h"
 #include "analysis/sharing/judge/causes.h"
 #include "analysis/sharing/judge/cost.h"
 #include "analysis/sharing/judge/judge_line.h"
@@ -200,6 +201,7 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
                [&](size_t index, unsigned) { complete(report.findings[index], report); });
   join_findings(report.findings, wants_the_same_fix);
   rank(report, options.rank_by);
+  if (options.source_lines) add_patches(report);
   return report;
 }
 

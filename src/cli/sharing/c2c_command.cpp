@@ -3,6 +3,7 @@
 #include "c2c_arguments.h"
 #include "keep_until_exit.h"
 #include "measure.h"
+#include "patch_output.h"
 #include "reports/browsing.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
@@ -36,6 +37,11 @@ void check_combination(const C2cArguments& arguments) {
     throw UsageError("--measure runs a command again, but no command was given", "add -- COMMAND");
   }
   if (arguments.function) refuse_with("--function", {&arguments.json, &arguments.html});
+  if (arguments.patch) {
+    refuse_with("--patch", {&arguments.json, &arguments.html, &arguments.matrix,
+                            &arguments.function, &arguments.perf_style, &arguments.stats,
+                            &arguments.coalesce, &arguments.no_source});
+  }
   if (arguments.html) refuse_with("--html", {&arguments.json});
 }
 
@@ -46,7 +52,7 @@ bool record_workload(C2cArguments& arguments, Console& console) {
   if (const auto& mode = arguments.call_graph; mode && mode != "none") {
     record.call_graph.take(mode == "dwarf" ? "dwarf" : "fp");
   }
-  return arguments.recording.run(arguments.input, arguments.json, console);
+  return arguments.recording.run(arguments.input, arguments.json || arguments.patch, console);
 }
 
 analysis::SharingOptions sharing_options(const C2cArguments& arguments) {
@@ -97,6 +103,7 @@ void show_perf_tables(const analysis::PerfC2cOptions& options, const C2cArgument
 
 void show_findings(const analysis::Sessions& sessions, const analysis::SharingReport& report,
                    const C2cArguments& arguments, Console& console) {
+  if (arguments.patch) return print_patch(report, console);
   if (arguments.json) return render::print_sharing_json(report, console.out);
   const bool wants_text = arguments.stdio || arguments.function || arguments.gate.fail_on ||
                           report.matrices || report.findings.empty();

@@ -5,4 +5,5 @@ layer_sources += files(
   'diff_command.cpp',
   'gate.cpp',
   'measure.cpp',
+  'patch_output.cpp',
 )

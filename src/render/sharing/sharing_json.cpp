@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "amdmem/render/json.h"
+#include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
 #include "render/sharing/run_times.h"
 
@@ -114,6 +115,8 @@ Json finding_json(const SharingReport& report, uint32_t index) {
   object["travel"] = travel_json(finding.travel);
   object["summary"] = summary_text(*finding.advice);
   object["advice"] = advice_text(*finding.advice);
+  object["language"] = or_null(language_name(*finding.advice));
+  object["patch"] = or_null(patch_text(*finding.advice));
   object["fields"] = finding.fields;
   object["functions"] = finding.functions;
   object["recordings"] = finding.recordings;

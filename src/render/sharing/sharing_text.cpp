@@ -78,6 +78,7 @@ class SharingPrinter {
                         : "Suspected, from samples alone.",
                     style_, out_);
     print_paragraph("   Cost:", kLabelWidth, cost_text(finding), style_, out_);
+    print_patch(*finding.advice, kLabelWidth, style_, out_);
     const size_t shown =
         layout_.every_line ? finding.lines.size() : std::min(finding.lines.size(), kLinesShown);
     for (size_t rank = 0; rank < shown; ++rank) print_line(report_.lines[finding.lines[rank]]);

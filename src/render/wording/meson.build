@@ -1,4 +1,6 @@
 layer_sources += files(
   'advice_text.cpp',
+  'fix_text.cpp',
+  'patch_text.cpp',
   'wording.cpp',
 )

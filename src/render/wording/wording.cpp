@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/patch_text.h"
 
 namespace amdmem::render {
 
@@ -100,6 +101,22 @@ void print_paragraph(std::string_view label, size_t indent, std::string_view tex
       style.width == 0 ? SIZE_MAX : std::max(style.prose_width(), indent + 20) - indent;
   for (const std::string& line : wrap(printable(text), width)) {
     out.print("{:<{}}{}\n", label, indent, line);
+    label = "";
+  }
+}
+
+void print_patch(const analysis::Advice& advice, size_t indent, const Style& style, Output& out) {
+  std::string_view label = "   Edit:";
+  for (const std::string& line : patch_lines(advice)) {
+    const bool is_heading =
+        line.starts_with("--- a/") || line.starts_with("+++ b/") || line.starts_with("@@");
+    const Tone tone = is_heading              ? Tone::kDim
+                      : line.starts_with('+') ? Tone::kGreen
+                      : line.starts_with('-') ? Tone::kRed
+                                              : Tone::kPlain;
+    out.print(
+        "{:<{}}{}\n", label, indent,
+        style.paint(tone, style.width > indent + 20 ? clip(line, style.width - indent) : line));
     label = "";
   }
 }

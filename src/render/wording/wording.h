@@ -14,5 +14,7 @@ std::string symbol_text(const std::string& name, const SharingLayout& layout);
 // Wraps `text`, made printable, under a label that is `indent` columns wide.
 void print_paragraph(std::string_view label, size_t indent, std::string_view text,
                      const Style& style, Output& out);
+// The finding's diff under a label, if it has one.
+void print_patch(const analysis::Advice& advice, size_t indent, const Style& style, Output& out);
 
 }  // namespace amdmem::render

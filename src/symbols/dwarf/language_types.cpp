@@ -83,7 +83,8 @@ void TypeTable::look_into_rust_wrapper(TypeNode& type) {
     std::vector<Member> members;
     for (const Member& member : type.members())
       if (member.name == "strong" || member.name == "weak")
-        members.push_back({"(reference counts)", member.type, member.offset, member.size});
+        members.push_back(
+            {fmt::format("({} count)", member.name), member.type, member.offset, member.size});
     members.push_back({"", held->type, held->offset, held->size, true});
     type.kind = TypeNode::Kind::kStruct;
     type.name = held->type->name;

@@ -1,12 +1,10 @@
 #pragma once
 
 #include "amdmem/analysis/cache_line.h"
+#include "amdmem/analysis/type_names.h"
 
 // What a finding calls things.
 namespace amdmem::analysis {
-
-// A type's name for a sentence: template arguments go if they make it long.
-std::string brief_type(const std::string& name);
 
 // Appends a name that is neither empty nor there already.
 void add_distinct(std::vector<std::string>& names, const std::string& name);
@@ -22,10 +20,6 @@ std::string array_name(const std::string& element);
 
 // That of its type, else that of its code.
 symbols::Language language_of_data(const LineOffset& offset);
-
-// "Stats::hits", "stats.hits" or "stats%hits", as the language has it.
-std::string member_name(const std::string& type, const std::string& member,
-                        symbols::Language language);
 
 // As it is declared, which is where the fix goes: "Stats::hits" rather than "pool.stats[3].hits",
 // and never the inside of a library's type.
