@@ -1,5 +1,4 @@
 // Two threads that never touch each other's counter, and still slow each other down.
-// Build with -DPADDED to see the cure.
 
 #include <atomic>
 #include <chrono>
@@ -8,10 +7,7 @@
 
 struct Stats {
   std::atomic<long> hits;
-#ifdef PADDED
-  alignas(64)
-#endif
-      std::atomic<long> misses;
+  std::atomic<long> misses;
 };
 
 Stats stats;
