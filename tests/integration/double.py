@@ -52,6 +52,9 @@ class Double:
             f"model\t\t: {model}\nmodel name\t: Simulated EPYC\nstepping\t: 1\n"
             f"cpu MHz\t\t: 3000.000\nflags\t\t: fpu{' ibs' if self.has_ibs else ''}\n"
         )
+        if self.kernel <= 601:
+            # The real one counts tasks that the double's whole CPUs do not see.
+            files["proc/stat"] = "cpu 0"
         if self.paranoid is not None:
             files["proc/sys/kernel/perf_event_paranoid"] = self.paranoid
             files["proc/self/status"] = f"CapEff:\t{CAP_PERFMON * self.has_perfmon:016x}"

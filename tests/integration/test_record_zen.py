@@ -106,6 +106,13 @@ def test_guests_are_left_out(tmp_path: Path, out: Path, awkward: Path) -> None:
     assert re.search(r"left out \d\d+ samples of virtual machines", result.stderr)
 
 
+def test_guests_in_perfs_files_are_left_out(out: Path) -> None:
+    recording = s.Recording([s.Event(fields=s.IDENTIFIER | s.IP | s.TID | s.TIME)])
+    for mode in USER_MODE, 4, 5:
+        recording.add(9, struct.pack("QQIIQ", 1, 0x1000 * mode, 100, 100, 5), mode)
+    assert amdmem("script", "-F", "ip", "-i", recording.write(out)).stdout.split() == ["2000"]
+
+
 def test_a_cpu_that_goes_silent_is_named(tmp_path: Path, out: Path, awkward: Path) -> None:
     said = record(out, awkward, "alone", 1.2, env=Double(tmp_path).env(STALL=200)).stderr
     assert f"samples stopped on CPU {min(os.sched_getaffinity(0))} while" in said
