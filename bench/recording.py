@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what recording costs: slowdown beside perf, the drain rate, file size and --heap."""
+"""Measures what recording costs: slowdown beside perf, watchpoints, drain rate, size and --heap."""
 
 import argparse
 import statistics
@@ -13,16 +13,17 @@ from double import ACTIVITY, LIBRARY, Double  # noqa: E402
 from harness import AMDMEM, BUILD, run  # noqa: E402
 
 WORK = BUILD / "bench" / "recorded_work"
+INTERRUPTED = BUILD / "bench" / "interrupted_work"
 DRAIN_RATE = BUILD / "bench" / "drain_rate"
 
 
-def compare(title: str, mode: str, recorders: dict[str, list[object]], runs: int) -> None:
+def compare(title: str, work: list[object], recorders: dict[str, list[object]], runs: int) -> None:
     """Takes turns, so that a drifting machine treats all alike. The program times itself."""
     commands: dict[str, list[object]] = {"alone": [], **recorders}
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            times[name].append(float(run(*command, WORK, mode).stdout))
+            times[name].append(float(run(*command, *work).stdout))
     print(f"{title}: median of {runs} runs")
     for name, seconds in times.items():
         median = statistics.median(seconds)
@@ -61,7 +62,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
     runs = parser.parse_args().runs
-    targets = [path.relative_to(BUILD) for path in (WORK, DRAIN_RATE, ACTIVITY, LIBRARY)]
+    targets = [
+        path.relative_to(BUILD) for path in (WORK, INTERRUPTED, DRAIN_RATE, ACTIVITY, LIBRARY)
+    ]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)
     with tempfile.TemporaryDirectory() as name:
         out = Path(name) / "perf.data"
@@ -69,12 +72,16 @@ def main() -> None:
         perf: list[object] = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 4000, "-o", out]
         compare(
             "Compute-bound, 4000 Hz",
-            "compute",
+            [WORK, "compute"],
             {"amdmem record": software, "perf record": perf},
             runs,
         )
+        for threads in 2, 200:
+            watching = {"record --no-confirm": [*software, "--no-confirm"], "record": software}
+            title = f"{threads} threads on one line, CPU seconds for each of work"
+            compare(title, [INTERRUPTED, threads], watching, max(runs // 3, 1))
         heap = {"amdmem record": software, "amdmem record --heap": [*software, "--heap"]}
-        compare("Two million allocations", "allocate", heap, max(runs // 3, 1))
+        compare("Two million allocations", [WORK, "allocate"], heap, max(runs // 3, 1))
         print(f"  with --heap, the file has {out.stat().st_size / 1e6:.0f} MB")
         drain_rate(out)
         file_size(Path(name))

@@ -5,7 +5,8 @@ namespace amdmem::cli {
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = [] {
     std::vector<Command> joined;
-    for (auto* group : {recording_commands, sharing_commands, report_commands, tool_commands}) {
+    for (auto* group : {locality_commands, recording_commands, sharing_commands, report_commands,
+                        tool_commands}) {
       for (Command& command : group()) joined.push_back(std::move(command));
     }
     return joined;

@@ -7,6 +7,7 @@ layer_deps = [
   dependency('CLI11', include_type: 'system'),
   declare_dependency(include_directories: include_directories('.')),
 ]
+subdir('locality')
 subdir('recording')
 subdir('reports')
 subdir('sharing')

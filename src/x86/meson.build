@@ -1,4 +1,4 @@
-layer_sources = files('flow.cpp')
+layer_sources = files('flow.cpp', 'loop.cpp')
 layer_deps = [base_dep]
 if is_x86
   layer_deps += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')

@@ -21,6 +21,7 @@ from synthetic import (
     Recording,
     build_ledger,
     busy_ledger,
+    ledger_process,
     read_program,
 )
 
@@ -120,7 +121,6 @@ def test_counts_by_line_and_offset(tmp_path: Path) -> None:
 def test_innocent_hitms_are_not_listed(tmp_path: Path) -> None:
     recording = process()
     for thread in range(2):
-        hammer(recording, thread, HEAP + 8 * thread, (LOCAL_HITM,))  # read-only
         hammer(recording, thread + 2, HEAP + 64 + 8 * thread, cpu=2)  # one CPU
         hammer(recording, thread + 4, HEAP + 128, pid=100 + 100 * thread)  # private copies
     for phase in range(6):  # each hand-over costs one HITM
@@ -324,3 +324,20 @@ def test_bad_input(tmp_path: Path, arguments: list[str], status: int, words: str
     result = amdmem("c2c", *arguments, status=status, cwd=tmp_path)
     assert words in result.stderr and "fix: " in result.stderr
     assert result.stdout == ""
+
+
+def test_diff_compares_two_reports_by_any_keys(tmp_path: Path, ledger: Program) -> None:
+    paths = []
+    for credits, debits in (30, 10), (0, 20):
+        recording = ledger_process(ledger, 0)
+        for function, count in ("credit", credits), ("debit", debits):
+            for _ in range(count):
+                recording.sample(ledger.symbols[function])
+        paths.append(recording.write(tmp_path / f"{credits}.data"))
+    (event,) = amdmem_json("diff", "--sort", "symbol", *paths)["events"]
+    assert [(row["keys"]["symbol"][4:], row["delta"], row["after"]) for row in event["rows"]] == [
+        ("credit", -75, None),
+        ("debit", 75, {"overhead": 100, "samples": 20}),
+    ]
+    assert "75.00%  -75.00%" in amdmem("diff", "-s", "symbol", *paths).stdout
+    assert "sort key" in amdmem("diff", "-s", "nonsense", *paths, status=2).stderr

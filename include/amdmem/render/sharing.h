@@ -35,6 +35,9 @@ void print_perf_tables(const analysis::PerfC2cReport& report, const SharingLayou
 // Wording that every view of a finding shares. None of it is made printable here.
 std::string_view verdict_title(analysis::Verdict verdict);          // "False sharing"
 std::string_view confidence_name(analysis::Confidence confidence);  // "confirmed"
+std::string_view confidence_text(analysis::Confidence confidence);  // a sentence
+std::string_view cost_basis_name(analysis::CostBasis basis);        // "cpu-time"
+std::string share_text(double percent, analysis::CostBasis basis);  // a clause
 std::string region_text(const analysis::Region& region);            // "the heap"
 // Whole sentences, with names in `backquotes`.
 std::string summary_text(const analysis::Advice& advice);

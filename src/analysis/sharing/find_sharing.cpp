@@ -157,7 +157,7 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
   const Topology topology(session.recording().features());
   const Watched watched(scan, read_watch_log(session));
   const Survey survey = survey_lines(scan, watched);
-  const Evidence evidence = gather_evidence(scan, topology, watched, survey.candidates);
+  const Evidence evidence = gather_evidence(scan, topology, watched, survey);
   Selection selection;
   for (const EvidenceList& group :
        group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()))

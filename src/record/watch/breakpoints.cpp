@@ -14,15 +14,17 @@
 namespace amdmem::record {
 namespace {
 
-// A trap takes about 5 µs, so a thread stays watched for longer than its rival takes to wake.
+// A trap takes some microseconds, so a thread stays watched for longer than its rival takes to
+// wake.
 constexpr int kTrapsPerRegister = 24;
 // Room for some 40 traps. A ring is read once, from its start, so it never wraps.
 constexpr size_t kTrapRingPage = 4096, kTrapRingBytes = 4 * kTrapRingPage;
 
-perf_event_attr breakpoint_attr(Trigger trigger, uint64_t address) {
+perf_event_attr breakpoint_attr(Trigger trigger, uint64_t address, bool leads) {
   perf_event_attr attr = pmu::plan_tracker({});
   attr.type = PERF_TYPE_BREAKPOINT;
   attr.config = 0;
+  attr.disabled = leads;
   attr.bp_type = trigger == Trigger::kExecute ? HW_BREAKPOINT_X
                  : trigger == Trigger::kWrite ? HW_BREAKPOINT_W
                                               : HW_BREAKPOINT_RW;
@@ -41,19 +43,22 @@ void Breakpoints::Unmap::operator()(perf_event_mmap_page* ring) const {
 
 int Breakpoints::open(std::span<const uint64_t> addresses) {
   for (const uint64_t address : addresses) {
-    perf_event_attr attr = breakpoint_attr(trigger_, address);
+    perf_event_attr attr = breakpoint_attr(trigger_, address, registers_.empty());
+    // One group, so that the registers start and stop together.
+    const int leader = registers_.empty() ? -1 : registers_[0].event.get();
     FileDescriptor event(static_cast<int>(
-        ::syscall(SYS_perf_event_open, &attr, tid_, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+        ::syscall(SYS_perf_event_open, &attr, tid_, -1, leader, PERF_FLAG_FD_CLOEXEC)));
     if (!event) return errno;
     if (registers_.empty()) {
       void* ring = ::mmap(nullptr, kTrapRingPage + kTrapRingBytes, PROT_READ | PROT_WRITE,
                           MAP_SHARED, event.get(), 0);
       if (ring == MAP_FAILED) return errno;
       ring_.reset(static_cast<perf_event_mmap_page*>(ring));
-    } else if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, registers_[0].event.get()) != 0) {
+    } else if (::ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, leader) != 0 ||
+               ::ioctl(event.get(), PERF_EVENT_IOC_REFRESH, kTrapsPerRegister) != 0) {
       return errno;
     }
-    registers_.push_back({std::move(event), address});
+    registers_.push_back({std::move(event), address, registers_.empty() ? 0 : kTrapsPerRegister});
   }
   return 0;
 }
@@ -65,7 +70,7 @@ int Breakpoints::aim(Trigger trigger, std::span<const uint64_t> addresses) {
   for (size_t at = 0; is_aimed && at < addresses.size(); ++at) {
     if (std::exchange(registers_[at].address, addresses[at]) == addresses[at] && same_trigger)
       continue;
-    perf_event_attr attr = breakpoint_attr(trigger, addresses[at]);
+    perf_event_attr attr = breakpoint_attr(trigger, addresses[at], at == 0);
     is_aimed = ::ioctl(registers_[at].event.get(), PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) == 0;
   }
   if (is_aimed) return 0;
@@ -76,14 +81,13 @@ int Breakpoints::aim(Trigger trigger, std::span<const uint64_t> addresses) {
 }
 
 void Breakpoints::enable() {
-  for (Register& one : registers_) {
-    ::ioctl(one.event.get(), PERF_EVENT_IOC_REFRESH,
-            kTrapsPerRegister - std::exchange(one.traps_left, kTrapsPerRegister));
-  }
+  if (registers_.empty()) return;
+  ::ioctl(registers_[0].event.get(), PERF_EVENT_IOC_REFRESH,
+          kTrapsPerRegister - std::exchange(registers_[0].traps_left, kTrapsPerRegister));
 }
 
 void Breakpoints::disable() {
-  for (const Register& one : registers_) ::ioctl(one.event.get(), PERF_EVENT_IOC_DISABLE, 0);
+  if (!registers_.empty()) ::ioctl(registers_[0].event.get(), PERF_EVENT_IOC_DISABLE, 0);
 }
 
 bool Breakpoints::has_trapped() const {
@@ -92,7 +96,7 @@ bool Breakpoints::has_trapped() const {
 
 void Breakpoints::take(const std::function<void(const perfdata::Sample&)>& visit) {
   if (!has_trapped()) return;
-  const perf_event_attr attr = breakpoint_attr(trigger_, 0);
+  const perf_event_attr attr = breakpoint_attr(trigger_, 0, true);
   ByteCursor records({reinterpret_cast<const std::byte*>(ring_.get()) + kTrapRingPage,
                       std::min<size_t>(ring_->data_head, kTrapRingBytes)},
                      "a breakpoint's ring");
@@ -111,7 +115,26 @@ void Breakpoints::take(const std::function<void(const perfdata::Sample&)>& visit
 
 void Breakpoints::release() {
   ring_.reset();
-  registers_.clear();
+  // The leader goes last, or the others would start without it.
+  while (!registers_.empty()) registers_.pop_back();
+}
+
+uint32_t measure_trap_time() {
+  constexpr int kTraps = 12;
+  alignas(perfdata::kWatchedWordSize) volatile uint64_t word = 0;
+  const auto address = reinterpret_cast<uint64_t>(&word);
+  Breakpoints own(static_cast<uint32_t>(::syscall(SYS_gettid)));
+  if (own.aim(Trigger::kWrite, {&address, 1}) != 0) return 0;
+  own.enable();
+  for (int trap = 0; trap < kTraps; ++trap) word = trap;
+  own.disable();
+  std::vector<uint64_t> gaps;
+  uint64_t latest = 0;
+  own.take([&](const perfdata::Sample& trap) {
+    gaps.push_back(trap.time - std::exchange(latest, trap.time));
+  });
+  std::sort(gaps.begin(), gaps.end());
+  return gaps.size() == kTraps ? gaps[kTraps / 2] : 0;
 }
 
 }  // namespace amdmem::record

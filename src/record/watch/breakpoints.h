@@ -19,6 +19,7 @@ enum class Trigger { kWrite, kReadOrWrite, kExecute };
 class Breakpoints {
  public:
   explicit Breakpoints(uint32_t tid) : tid_(tid) {}
+  ~Breakpoints() { release(); }
 
   // Sets a register for each address, disabled. Returns an errno, or 0.
   int aim(Trigger trigger, std::span<const uint64_t> addresses);
@@ -49,5 +50,8 @@ class Breakpoints {
   std::vector<Register> registers_;
   std::unique_ptr<perf_event_mmap_page, Unmap> ring_;
 };
+
+// Nanoseconds that a trap takes here, which a hypervisor makes several times more; 0 if none came.
+uint32_t measure_trap_time();
 
 }  // namespace amdmem::record

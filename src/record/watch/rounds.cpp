@@ -48,6 +48,7 @@ std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8
 }
 
 bool Rounds::aim(Breakpoints& breakpoints, Trigger trigger, std::span<const uint64_t> addresses) {
+  if (!trap_time_) trap_time_ = measure_trap_time();
   const int code = breakpoints.aim(trigger, addresses);
   if (code != 0 && code != ESRCH && refusal_ == 0) refusal_ = code;
   return code == 0;
@@ -83,6 +84,7 @@ WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger
     if (!aim(*thread.breakpoints, trigger, thread.addresses) && is_running(thread.tid, false))
       round.on_every_thread = false;
   }
+  round.trap_time = trap_time_.value_or(0);
   round.time = monotonic_time();
   for (const Thread& thread : threads) thread.breakpoints->enable();
   // In a crowd, a thread can spend its traps before the one that this displaced is back on its CPU.

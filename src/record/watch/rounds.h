@@ -20,8 +20,8 @@ class Rounds {
   std::optional<perfdata::WatchRound> scout(const WatchTarget& target, uint8_t words);
   perfdata::Burst follow(const HotInstruction& instruction);
 
-  // Since the last call: the most traps that one thread took, summed over the rounds.
-  uint64_t take_trap_count() { return std::exchange(traps_, 0); }
+  // Nanoseconds since the last call: what traps took of the thread that had most, in each round.
+  uint64_t take_delay() { return std::exchange(traps_, 0) * trap_time_.value_or(0); }
   // The errno of the first refusal, or 0.
   [[nodiscard]] int refusal() const { return refusal_; }
 
@@ -47,6 +47,7 @@ class Rounds {
   std::map<std::pair<uint32_t, uint64_t>, x86::AccessPlan> plans_;
   std::map<uint32_t, Breakpoints> held_;  // by thread
   uint64_t traps_ = 0;
+  std::optional<uint32_t> trap_time_;
   int refusal_ = 0;
 };
 

@@ -18,8 +18,8 @@ constexpr uint64_t kTouchLifetime = 300'000'000;
 constexpr size_t kMostRemembered = 1 << 16;
 // An instruction is hot from this share of the samples.
 constexpr double kHotInstructionShare = 0.01;
-// A few runs of addresses show a stride. One that hides its address needs more, to find its lines.
-constexpr uint32_t kBurstsForStride = 3, kBurstsForAddresses = 8;
+// Enough runs of addresses to show a stride, where its loop turns back, and which lines it uses.
+constexpr uint32_t kBurstsPerInstruction = 8;
 // The registers of a timer tick, in the kernel's order, have the stack pointer here.
 constexpr size_t kStackPointerIndex = 7;
 
@@ -85,6 +85,7 @@ void Suspects::end_batch() {
                 [&](const Touch& touch) { return touch.time + kTouchLifetime < latest_time_; });
   if (lines_.size() > kMostRemembered) lines_.clear();
   if (instructions_.size() > kMostRemembered) instructions_.clear();
+  if (bursts_by_address_.size() > kMostRemembered) bursts_by_address_.clear();
 }
 
 std::span<const Suspects::Touch> Suspects::recent_touches() {
@@ -113,7 +114,8 @@ WatchTarget Suspects::describe(std::span<const Touch> touches) const {
   return target;
 }
 
-std::optional<WatchTarget> Suspects::most_suspect_line() {
+std::optional<WatchTarget> Suspects::most_suspect_line(bool only_if_new) {
+  constexpr uint32_t kRoundsWhileNew = 6;
   // A line that has had its share waits for those that have not, and for random picks.
   constexpr double kLeastUrgency = 0.5;
   std::span<const Touch> best;
@@ -128,7 +130,8 @@ std::optional<WatchTarget> Suspects::most_suspect_line() {
     const auto known = count > 1 ? lines_.find(rest[0].line) : lines_.end();
     const LineHistory history = known != lines_.end() ? known->second : LineHistory{};
     const double urgency = std::sqrt(count) / (1 + history.rounds);
-    if (((is_written && has_several_threads) || history.had_rivals) && urgency > best_urgency) {
+    if (((is_written && has_several_threads) || history.had_rivals) && urgency > best_urgency &&
+        !(only_if_new && history.rounds >= kRoundsWhileNew)) {
       best = rest.first(count);
       best_urgency = urgency;
     }
@@ -167,7 +170,7 @@ std::optional<HotInstruction> Suspects::random_instruction() {
       continue;
     uint32_t& bursts =
         is_hidden ? instructions_[{pick.tid, pick.ip}].bursts : bursts_by_address_[pick.ip];
-    if (bursts >= (is_hidden ? kBurstsForAddresses : kBurstsForStride)) continue;
+    if (bursts >= kBurstsPerInstruction) continue;
     ++bursts;
     return HotInstruction{pick.pid, pick.tid, pick.ip};
   }

@@ -52,7 +52,7 @@ class Suspects {
   void end_batch();
 
   // Of the lines that one thread writes and another uses: the hottest that was watched least.
-  std::optional<WatchTarget> most_suspect_line();
+  std::optional<WatchTarget> most_suspect_line(bool only_if_new);
   // A line is picked as often as it is sampled.
   std::optional<WatchTarget> random_line();
   // A hot one whose addresses have not been followed enough.

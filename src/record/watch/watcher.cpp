@@ -12,9 +12,9 @@ namespace {
 
 // The workload may be delayed by this share of its time, and this much at the start, so that a
 // short run gets its rounds too. In nanoseconds.
-constexpr double kBudgetShare = 0.004, kOpeningBudget = 8e6;
-// As measured in a virtual machine, where it is dearest.
-constexpr double kTrapNanoseconds = 5000;
+constexpr double kBudgetShare = 0.004, kOpeningBudget = 11e6;
+// Kept for a suspect that is new, so that sharing which starts late is watched as it starts.
+constexpr double kReserve = 4e6;
 
 double own_cpu_nanoseconds() {
   timespec now{};
@@ -44,8 +44,7 @@ class BudgetedWatcher : public Watcher {
       const double start = own_cpu_nanoseconds();
       has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
       // amdmem's own time takes one CPU, of the two or more that rivals run on.
-      budget_ -= (own_cpu_nanoseconds() - start) / 2 +
-                 kTrapNanoseconds * double(rounds_.take_trap_count());
+      budget_ -= (own_cpu_nanoseconds() - start) / 2 + double(rounds_.take_delay());
       if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
     }
   }
@@ -53,11 +52,12 @@ class BudgetedWatcher : public Watcher {
  private:
   // Each of these returns whether a breakpoint trapped.
   bool confirm() {
-    std::optional<WatchTarget> target = suspects.most_suspect_line();
+    std::optional<WatchTarget> target = suspects.most_suspect_line(budget_ < kReserve);
     return target ? watch(*target, suspects.next_words(*target)) : explore();
   }
 
   bool explore() {
+    if (budget_ < kReserve) return false;
     std::optional<WatchTarget> target = suspects.random_line();
     if (!target) return false;
     const uint8_t words = suspects.next_words(*target);
@@ -82,6 +82,8 @@ class BudgetedWatcher : public Watcher {
   }
 
   bool follow() {
+    // Bursts are few, and some are what finds a suspect.
+    if (budget_ < kReserve / 2) return false;
     const std::optional<HotInstruction> instruction = suspects.random_instruction();
     if (!instruction) return false;
     const perfdata::Burst burst = rounds_.follow(*instruction);

@@ -95,7 +95,6 @@ Json line_json(const SharingReport& report, const CacheLine& line) {
 }
 
 Json finding_json(const SharingReport& report, uint32_t index) {
-  constexpr const char* kBases[] = {"cpu-time", "load-latency", "samples"};
   const Finding& finding = report.findings[index];
   Json lines = Json::array();
   for (const uint32_t line : finding.lines) lines.push_back(hex(report.lines[line].address));
@@ -106,7 +105,7 @@ Json finding_json(const SharingReport& report, uint32_t index) {
   object["allocated_at"] = or_null(finding.allocated_at);
   object["cachelines"] = std::move(lines);
   object["cost_percent"] = rounded(finding.cost_percent);
-  object["cost_basis"] = kBases[static_cast<size_t>(finding.cost_basis)];
+  object["cost_basis"] = cost_basis_name(finding.cost_basis);
   object["measured"] = finding.measured
                            ? Json{{"percent", rounded(finding.measured->percent)},
                                   {"error_percent", rounded(finding.measured->error_percent)}}

@@ -72,11 +72,7 @@ class SharingPrinter {
                                       style_.width > 0 ? clip(title, style_.width) : title));
     print_paragraph("", kIndent, summary_text(*finding.advice), style_, out_);
     print_paragraph("   Fix:", kLabelWidth, advice_text(*finding.advice), style_, out_);
-    print_paragraph("   Seen:", kLabelWidth,
-                    finding.confidence == Confidence::kConfirmed
-                        ? "Confirmed: watchpoints saw the threads alternate."
-                        : "Suspected, from samples alone.",
-                    style_, out_);
+    print_paragraph("   Seen:", kLabelWidth, confidence_text(finding.confidence), style_, out_);
     print_paragraph("   Cost:", kLabelWidth, cost_text(finding), style_, out_);
     print_patch(*finding.advice, kLabelWidth, style_, out_);
     const size_t shown =

@@ -19,6 +19,23 @@ std::string_view confidence_name(analysis::Confidence confidence) {
   return confidence == analysis::Confidence::kConfirmed ? "confirmed" : "suspected";
 }
 
+std::string_view confidence_text(analysis::Confidence confidence) {
+  return confidence == analysis::Confidence::kConfirmed
+             ? "Confirmed: watchpoints saw the threads alternate."
+             : "Suspected, from samples alone.";
+}
+
+std::string_view cost_basis_name(analysis::CostBasis basis) {
+  constexpr std::string_view kNames[] = {"cpu-time", "load-latency", "samples"};
+  return kNames[static_cast<size_t>(basis)];
+}
+
+std::string share_text(double percent, analysis::CostBasis basis) {
+  return fmt::format("{:.{}f}% of {} {} in these instructions", percent, percent < 1 ? 2 : 1,
+                     analysis::cost_basis_text(basis),
+                     basis == analysis::CostBasis::kSamples ? "are" : "is");
+}
+
 Tone tone_of(Verdict verdict) {
   return verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed ? Tone::kRed
                                                                          : Tone::kYellow;
@@ -57,9 +74,7 @@ std::string cost_text(const analysis::Finding& finding) {
         finding.verdict == Verdict::kMixed ? ", of which padding saves a part at most" : "");
   }
   text += fmt::format(
-      "{:.{}f}% of {} {} in these instructions{}{}{}.", finding.cost_percent,
-      finding.cost_percent < 1 ? 2 : 1, analysis::cost_basis_text(finding.cost_basis),
-      finding.cost_basis == analysis::CostBasis::kSamples ? "are" : "is",
+      "{}{}{}{}.", share_text(finding.cost_percent, finding.cost_basis),
       finding.lines.size() > 1 ? fmt::format(", over {} lines", finding.lines.size()) : "",
       finding.recordings > 1 ? fmt::format(" in {} recordings", finding.recordings) : "",
       finding.measured ? "" : "; a fix may save less, or more");

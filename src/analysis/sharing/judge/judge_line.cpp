@@ -66,6 +66,14 @@ SharingSplit judge_line(const LineEvidence& evidence, bool is_confirmed, Describ
   // Watchpoints see every access, where samples see the slow ones.
   SharingSplit split =
       split_sharing(evidence, byte_uses(described, is_confirmed ? by_hits : by_samples));
+  // Whichever of the loads are updates, no two threads use the same bytes.
+  const std::vector<LineOffset>& offsets = described.line.offsets;
+  if (evidence.may_hide_updates &&
+      std::all_of(offsets.begin(), offsets.end(), [](const LineOffset& offset) {
+        return !offset.contended || offset.tids.size() == 1;
+      })) {
+    split.falsely += double(evidence.transfers());
+  }
   if (is_confirmed) {
     Moments moments = moments_of(evidence);
     split.same_byte_hits = moments.same_bytes;

@@ -44,8 +44,8 @@ RoundOutcome judge_round(const LineRound& round) {
     if (own.written_by_others.any()) {
       ++misses;
       false_misses += (own.written_by_others & bytes_touched(hit)).none();
-      quick_misses += hit.delay - own.latest <= threshold::kQuickGap;
-      dense_misses += hit.delay - own.latest <= threshold::kDenseGap;
+      quick_misses += hit.delay - own.latest <= threshold::kQuickGap + round.trap_time;
+      dense_misses += hit.delay - own.latest <= threshold::kDenseGap + round.trap_time;
     }
     own = {hit.delay};
     cpus[hit.tid] = hit.cpu;

@@ -97,11 +97,11 @@ bool has_hidden_writer(const LineEvidence& line, const Survey& survey) {
 }
 
 bool threads_mix(const EvidenceList& lines) {
-  uint64_t pairs = 0, changes = 0;
+  SamplePairs closest, close;
   double all_pairs = 0, changes_by_chance = 0;
   for (const LineEvidence* line : lines) {
-    pairs += line->close_pairs;
-    changes += line->close_changes;
+    closest += line->within_window;
+    close += line->within_mixing_window;
     double samples = 0, squares = 0;
     for (const auto& [tid, use] : uses_of({line})) {
       samples += double(use.samples);
@@ -111,8 +111,12 @@ bool threads_mix(const EvidenceList& lines) {
     all_pairs += samples - 1;
     changes_by_chance += samples - squares / samples;
   }
-  return changes >= threshold::kLeastEvents &&
-         double(changes) * all_pairs >= threshold::kMixingShare * double(pairs) * changes_by_chance;
+  const auto is_mixed = [&](const SamplePairs& pairs) {
+    return double(pairs.changes) * all_pairs >=
+           threshold::kMixingShare * double(pairs.count) * changes_by_chance;
+  };
+  return close.changes >= threshold::kLeastEvents && is_mixed(close) &&
+         (closest.count < threshold::kPairsThatDecide || is_mixed(closest));
 }
 
 bool hitms_show_contention(const LineEvidence& line, bool cause_mixes, const Survey& survey) {
@@ -120,17 +124,10 @@ bool hitms_show_contention(const LineEvidence& line, bool cause_mixes, const Sur
   const ThreadUses uses = uses_of({&line});
   if (uses.size() < 2 || line.cpus.size() == 1) return false;
   if (line.returns > 0) return true;
-  uint64_t turns = 0, stays = 0;
-  for (const auto& [tid, use] : uses) {
-    turns += use.turns;
-    stays += use.stays;
-  }
   // IBS also sets HitM on a line that its own core dirtied, so only time can show a rival.
-  if (survey.is_ibs) {
-    if (is_written(line) && turns + stays >= threshold::kPairsThatDecide)
-      return interleaved_turns(uses) >= threshold::kLeastEvents;
-    return cause_mixes || threads_mix({&line});
-  }
+  if (survey.is_ibs) return cause_mixes || threads_mix({&line});
+  uint64_t turns = 0;
+  for (const auto& [tid, use] : uses) turns += use.turns;
   // Each hand-over of a line explains one HITM; contention is what that leaves unexplained.
   return interleaved_turns(uses) > 0 || line.transfers() > turns + uses.size() ||
          (turns == 0 && a_writer_overlaps_another(uses));

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Every number that decides whether contention is reported, and as what. Times are in nanoseconds,
+// Every number that decides what is reported, and as what. Times are in nanoseconds,
 // shares are from 0 to 1, and percents from 0 to 100.
 namespace amdmem::analysis::threshold {
 
@@ -43,7 +43,7 @@ inline constexpr double kTurnsPerStay = 0.3;
 // Of the changes of thread that chance would give between samples close in time. Threads that use
 // a line at once show all of them, and a buffer that changes hands a tenth at most.
 inline constexpr double kMixingShare = 0.4;
-// Pairs of samples within a window, from which they outweigh those within the mixing window.
+// Pairs of samples within a window, from which they can overrule those within the mixing window.
 inline constexpr uint64_t kPairsThatDecide = 12;
 // perf lists a line that has this share of the hits.
 inline constexpr double kPerfListsShare = 0.001;
@@ -63,9 +63,9 @@ inline constexpr double kTimedShare = 0.1;
 // In one round: accesses that follow another thread's write. A change of phase gives one, and a
 // barrier up to three.
 inline constexpr uint32_t kMissesPerRound = 5;
-// Between a thread's accesses, a trap's own 5 µs included. At the first, a miss each time costs
-// under 1%; at the second, the thread does little but trap.
-inline constexpr uint32_t kQuickGap = 30'000, kDenseGap = 8'000;
+// Between a thread's accesses, less a trap's own time. At the first, a miss each time costs under
+// 1%; at the second, it can cost several.
+inline constexpr uint32_t kQuickGap = 25'000, kDenseGap = 3'000;
 // With fewer hits, a round says nothing against contention.
 inline constexpr size_t kHitsThatTell = 8;
 // Rounds without alternation that clear a line, each weighed by how much of the line it covered.
@@ -113,6 +113,35 @@ inline constexpr double kAtOnceShare = 0.02;
 inline constexpr double kSignsToShow = 2 * kLeastEvents, kSamplesToBeWatched = 20;
 // Of the samples. A recording this large, and watched alike, sees what the other does.
 inline constexpr double kAsLargeShare = 0.9;
+
+// Locality
+
+// Of the recording: for an instruction to be looked at, and for a finding to be worth a change.
+inline constexpr double kHotSitePercent = 0.2, kLocalityPercent = 5;
+// A locked access across two lines stalls every core, so far less of it matters.
+inline constexpr double kSplitLockPercent = 0.5;
+// Samples behind a finding. Fewer cannot show how much data it covers.
+inline constexpr uint64_t kLeastSiteSamples = 32;
+// Times the size of the L2 cache, or this many bytes where that is not recorded. Less data stays in
+// a core's own caches.
+inline constexpr uint64_t kCachesExceeded = 2, kUsualL2Bytes = 1 << 20;
+// Cycles of latency that no cache of the core's own takes, and the share of loads that must.
+inline constexpr uint64_t kMissCycles = 40;
+inline constexpr double kMissShare = 0.2;
+// Of the bytes fetched. A loop that uses more has too little to gain.
+inline constexpr double kSparseShare = 1.0 / 3;
+// Of a burst's steps, for one step to be the stride; or, within so many bytes, for a walk to be in
+// order, which the prefetcher follows.
+inline constexpr double kRegularShare = 0.75;
+inline constexpr uint64_t kNearbyBytes = 256;
+// A loop that turns back within so many steps is blocked: its lines are still cached on its return.
+inline constexpr uint64_t kBlockedSteps = 256;
+// Different places within the stride, from which an instruction is walking columns.
+inline constexpr size_t kColumns = 4;
+// Of an instruction's samples. Unaligned reading of a byte stream straddles an eighth at most.
+inline constexpr double kStraddlingShare = 0.4;
+// Bytes. Wider accesses are vectors, which copy at any alignment for little more.
+inline constexpr uint32_t kWidestSplitAccess = 8;
 
 // Control runs
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/sharing/scan/row_tally.h"
+#include "analysis/sharing/scan/survey.h"
 #include "analysis/sharing/scan/updates.h"
 #include "analysis/sharing/scan/watched.h"
 
@@ -113,9 +114,11 @@ class Gatherer {
     row.stays += visit.stays;
     line.returns += visit.returns;
     if (const Touch* previous = visit.previous) {
-      ++line.close_pairs;
-      line.close_changes += previous->tid != visit.first().tid &&
-                            (previous->cpu != visit.first().cpu || previous->cpu == kUnknownCpu);
+      const SamplePairs pair{
+          1, previous->tid != visit.first().tid &&
+                 (previous->cpu != visit.first().cpu || previous->cpu == kUnknownCpu)};
+      line.within_mixing_window += pair;
+      if (visit.first().time - previous->time <= scan_->window()) line.within_window += pair;
     }
     // A sample's own access is its first touch.
     if (visit.rival != nullptr || first.transferred) {
@@ -168,8 +171,8 @@ void absorb(LineEvidence& total, LineEvidence& part) {
   total.contended_shares += part.contended_shares;
   total.contended_latency += part.contended_latency;
   total.contended_timed_loads += part.contended_timed_loads;
-  total.close_pairs += part.close_pairs;
-  total.close_changes += part.close_changes;
+  total.within_window += part.within_window;
+  total.within_mixing_window += part.within_mixing_window;
   for (const uint32_t round : part.rounds_near_meetings)
     insert_id(total.rounds_near_meetings, round);
   for (size_t travel = 0; travel < total.travels.size(); ++travel) {
@@ -252,14 +255,15 @@ LineSet::LineSet(const std::vector<LineId>& lines)
 }
 
 Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
-                         const std::vector<LineId>& candidates) {
-  Evidence evidence = gather_pass(scan, topology, watched, {}, candidates);
-  if (scan.session().source() != SourceKind::kIbs) return evidence;
+                         const Survey& survey) {
+  Evidence evidence = gather_pass(scan, topology, watched, {}, survey.candidates);
+  if (!survey.is_ibs) return evidence;
   // Who met whom depends on who writes, so lines with updates are gathered again.
   Updates updates;
   std::vector<LineEvidence*> updated;
   for (LineEvidence& line : evidence.lines) {
     if (find_updates(line, scan.session().symbolizer(), updates)) updated.push_back(&line);
+    line.may_hide_updates = line.may_hide_updates && survey.totals.stores > 0;
   }
   Evidence again =
       gather_pass(scan, topology, watched, updates, ids_of({updated.begin(), updated.end()}));

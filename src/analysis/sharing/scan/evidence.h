@@ -51,11 +51,24 @@ struct LineRound {
   uint64_t picked_by = 0;
   uint8_t words = 0;
   bool saw_everything = false;  // every thread was watched, and no write can have passed for a read
+  uint64_t trap_time = 0;
   std::vector<LineHit> hits;
 };
 
 // A sample that meets rivals on several lines shares out its cost, in these fractions.
 inline constexpr uint64_t kSharesPerSample = 840;
+
+// Consecutive samples of a line that are close in time.
+struct SamplePairs {
+  uint64_t count = 0;
+  uint64_t changes = 0;  // those by two threads on two CPUs
+
+  SamplePairs& operator+=(const SamplePairs& other) {
+    count += other.count;
+    changes += other.changes;
+    return *this;
+  }
+};
 
 // All that the recording says about one candidate line.
 struct LineEvidence {
@@ -69,9 +82,9 @@ struct LineEvidence {
   // Of the samples that met a rival or found the line in another cache.
   uint64_t contended_shares = 0, contended_latency = 0, contended_timed_loads = 0;
   uint64_t sampled_shares = 0;  // of every sample that touched it
-  // Consecutive samples within the mixing window, and those of them by two threads on two CPUs.
-  uint64_t close_pairs = 0, close_changes = 0;
-  bool may_hide_updates = false;      // some of its loads are by code that is not at hand
+  SamplePairs within_window, within_mixing_window;
+  // It shows no store, though other lines do, and its loads are by code that is not at hand.
+  bool may_hide_updates = false;
   std::array<uint64_t, 4> travels{};  // meetings, by Travel
   std::vector<uint32_t> cpus, memory_nodes;
   std::vector<LineRound> rounds;
@@ -100,10 +113,11 @@ inline std::vector<LineId> ids_of(const EvidenceList& lines) {
 }
 
 class Watched;
+struct Survey;
 
 // The second pass.
 Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
-                         const std::vector<LineId>& candidates);
+                         const Survey& survey);
 
 // Finds a line among a few. Ids are hashes already, and the table is sparse so that a miss is
 // quick.

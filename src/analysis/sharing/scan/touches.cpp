@@ -7,6 +7,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "amdmem/analysis/line_size.h"
 #include "analysis/sharing/judge/thresholds.h"
 
 namespace amdmem::analysis {
@@ -18,13 +19,6 @@ using threshold::kLongestWindow;
 using threshold::kPeriodsPerWindow;
 using threshold::kShortestWindow;
 using threshold::kVisitsInReach;
-
-uint32_t recorded_line_size(const perfdata::Features& features) {
-  uint32_t size = features.line_size;
-  if (size == 0 && !features.caches.empty()) size = features.caches.front().line_size;
-  if (size == 0 && features.arch.starts_with("ppc64")) size = 128;
-  return size == 32 || size == 128 ? size : 64;
-}
 
 uint64_t window_for(const Event& event) {
   const perf_event_attr& attr = event.attr;
@@ -77,6 +71,13 @@ uint64_t shared_space(const symbols::Mapping& mapping, uint64_t mapping_index) {
 }
 
 }  // namespace
+
+uint32_t recorded_line_size(const perfdata::Features& features) {
+  uint32_t size = features.line_size;
+  if (size == 0 && !features.caches.empty()) size = features.caches.front().line_size;
+  if (size == 0 && features.arch.starts_with("ppc64")) size = 128;
+  return size == 32 || size == 128 ? size : 64;
+}
 
 LineScan::LineScan(Session& session, const SharingOptions& options)
     : session_(session),

@@ -1,0 +1,14 @@
+// A locked increment after every 3000 steps of work.
+#include "twin.h"
+
+LINE struct { APART atomic_long n; } counters[2];
+
+static void work(long id) {
+  uint64_t x = id;
+  REPEAT(45000) {
+    x = churn(x, 3000);
+    ++counters[id].n;
+  }
+}
+
+int main(void) { run_both(); }

@@ -1,0 +1,39 @@
+// What the programs share. Each does a fixed amount of work on two threads, and with -DPADDED does
+// the same work with the threads' data on different lines.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define LINE _Alignas(128)
+#ifdef PADDED
+#define APART LINE
+#else
+#define APART
+#endif
+#define OUT_OF_LINE __attribute__((noinline))
+#define REPEAT(count) for (long i = 0; i < (count); ++i)
+
+// Work in registers, of about five cycles a step.
+static inline uint64_t churn(uint64_t value, int steps) {
+  for (int step = 0; step < steps; ++step) {
+    value = (value ^ value >> 29) * 0xbf58476d1ce4e5b9 + 1;
+    __asm__ volatile("" : "+r"(value));
+  }
+  return value;
+}
+
+static void work(long id);
+
+static void* start(void* id) {
+  work((long)id);
+  return NULL;
+}
+
+static inline void run_both(void) {
+  pthread_t threads[2];
+  for (long id = 0; id < 2; ++id) pthread_create(&threads[id], NULL, start, (void*)id);
+  for (long id = 0; id < 2; ++id) pthread_join(threads[id], NULL);
+}

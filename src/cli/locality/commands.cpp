@@ -1,0 +1,8 @@
+#include "command_groups.h"
+#include "locality/locality_commands.h"
+
+namespace amdmem::cli {
+
+std::vector<Command> locality_commands() { return {advise_command(), layout_command()}; }
+
+}  // namespace amdmem::cli

@@ -1,0 +1,1 @@
+layer_sources += files('advice_cards.cpp', 'advice_views.cpp', 'type_layout.cpp')

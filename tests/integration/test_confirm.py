@@ -1,0 +1,173 @@
+"""Watchpoints, control runs, and gates that know their limits, on the real kernel."""
+
+import errno
+import json
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+import pytest
+from double import Double
+from harness import AMDMEM, ROOT, amdmem, amdmem_json, run
+
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
+    reason="needs x86's debug registers and two CPUs",
+)
+
+SAVINGS = ROOT / "bench" / "savings"
+GATE = ("--fail-on", "false-sharing")
+Report = dict[str, Any]
+
+SPINNING = """
+#include "twin.h"
+LINE atomic_long ball;
+static void work(long id) {
+  REPEAT(1000000) { while (ball % 2 != id) continue; ++ball; }
+}
+int main(void) { run_both(); }
+"""
+
+BY_THE_CLOCK = """
+#include <time.h>
+#include "twin.h"
+LINE atomic_long counts[2];
+static long now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+static long end;
+static void work(long id) { while (now() < end) REPEAT(5000) ++counts[id]; }
+int main(void) { end = now() + 500; run_both(); }
+"""
+
+
+def build(directory: Path, name: str, *flags: str, text: str | None = None) -> Path:
+    source, binary = SAVINGS / f"{name}.c", directory / "".join([name, *flags])
+    if text:
+        source = directory / f"{name}.c"
+        source.write_text(text)
+    run("cc", "-O2", "-g", "-pthread", f"-I{SAVINGS}", *flags, source, "-o", binary)
+    return binary
+
+
+def profile(binary: Path, *options: object, env: dict[str, str] | None = None) -> Report:
+    command = ("c2c", "--json", "--source=software", "-o", f"{binary}.data", *options, "--", binary)
+    report: Report = json.loads(amdmem(*command, env=env).stdout)
+    assert report["totals"]["samples"] > 100
+    return report
+
+
+def verdicts(report: Report) -> list[tuple[str, str, str]]:
+    return [(one["verdict"], one["confidence"], one["object"]) for one in report["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [
+        ("atomic_light", "counters"),
+        ("unsampled_writer", "state"),
+        ("hidden_reader", "ring"),
+        ("large_histogram", "cells"),
+    ],
+)
+def test_sharing_is_confirmed_and_its_twin_is_clean(
+    tmp_path: Path, name: str, variable: str
+) -> None:
+    report = profile(build(tmp_path, name))
+    assert verdicts(report) == [("false-sharing", "confirmed", variable)]
+    assert report["findings"][0]["measured"] is None
+    assert verdicts(profile(build(tmp_path, name, "-DPADDED"))) == []
+
+
+def test_short_phases_are_cleared(tmp_path: Path) -> None:
+    binary = build(tmp_path, "phased_counters")
+    assert verdicts(profile(binary)) == []
+    unwatched = profile(binary, "--no-confirm")
+    assert set(verdicts(unwatched)) == {("false-sharing", "suspected", "buffers")}
+    assert sum("only suspected" in note for note in unwatched["notes"]) == 1
+
+
+def test_hits_are_in_the_file_but_are_no_samples(tmp_path: Path) -> None:
+    binary = build(tmp_path, "atomic_light")
+    report = profile(binary)
+    (line,) = report["cachelines"]
+    assert line["loads"] + line["stores"] <= report["totals"]["samples"]
+    assert len(amdmem_json("report", "-i", f"{binary}.data")["events"]) == 1
+    assert "watch-log" in run("perf", "script", "-F", "event", "-i", f"{binary}.data").stdout
+    assert "work" in run("perf", "mem", "report", "--stdio", "-i", f"{binary}.data").stdout
+
+
+@pytest.mark.parametrize(("code", "words"), [(errno.EACCES, "refused"), (errno.ENOSPC, "taken")])
+def test_without_breakpoints_findings_are_suspected(tmp_path: Path, code: int, words: str) -> None:
+    env = Double(tmp_path / "double").env(BREAKPOINTS=code)
+    report = profile(build(tmp_path, "atomic_light"), env=env)
+    assert verdicts(report) == [("false-sharing", "suspected", "counters")]
+    assert sum(words in note for note in report["notes"]) == 1
+
+
+def test_measure_gives_each_finding_a_figure(tmp_path: Path) -> None:
+    binary = build(tmp_path, "atomic_tight")
+    script = f"read -r word && echo $word >>runs && exec {binary}"
+    (tmp_path / "input").write_text("again\n")
+    command = f"{AMDMEM} c2c --json --measure -- sh -c '{script}' <input"
+    result = run("sh", "-c", command, cwd=tmp_path)
+    assert result.stderr.startswith("amdmem: --measure: sh will run several times")
+    runs = (tmp_path / "runs").read_text().split()
+    report = json.loads(result.stdout)
+    (finding,) = report["findings"]
+    assert set(runs) == {"again"} and len(runs) >= 7
+    # Where padding would save just half, a fixed amount of work looks like a fixed time.
+    if not any("by the clock" in note for note in report["notes"]):
+        assert (
+            0 <= finding["measured"]["percent"] < 100 and finding["measured"]["error_percent"] > 0
+        )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(SPINNING, "stalled"), pytest.param(BY_THE_CLOCK, "by the clock", marks=pytest.mark.full)],
+    ids=["spinning", "by-the-clock"],
+)
+def test_measure_says_why_it_has_no_figure(tmp_path: Path, text: str, words: str) -> None:
+    binary = build(tmp_path, "unsteady", text=text)
+    report = profile(binary, "--measure")
+    assert [finding["measured"] for finding in report["findings"]] == [None]
+    assert any(words in note for note in report["notes"])
+    run("pgrep", "-xf", binary, status=1)
+
+
+def test_measure_needs_a_command_that_can_run_again(tmp_path: Path) -> None:
+    script = f"mkdir once && exec {build(tmp_path, 'atomic_light')}"
+    report = json.loads(
+        amdmem("c2c", "--json", "--measure", "sh", "-c", script, cwd=tmp_path).stdout
+    )
+    assert report["findings"][0]["measured"] is None
+    assert any("failed" in note for note in report["notes"])
+    assert "add -- COMMAND" in amdmem("c2c", "--measure", status=2, cwd=tmp_path).stderr
+
+
+def test_a_gate_without_evidence_cannot_decide(tmp_path: Path) -> None:
+    assert "too few" in amdmem("c2c", *GATE, "true", status=4, cwd=tmp_path).stderr
+    pinned = ("taskset", "-c", min(os.sched_getaffinity(0)), build(tmp_path, "atomic_light"))
+    assert "never ran at once" in amdmem("c2c", *GATE, *pinned, status=4, cwd=tmp_path).stderr
+
+
+def test_diff_calls_a_finding_gone_only_if_it_would_have_shown(tmp_path: Path) -> None:
+    shared, padded = build(tmp_path, "atomic_light"), build(tmp_path, "atomic_light", "-DPADDED")
+    before, after, thin = f"{shared}.data", f"{padded}.data", tmp_path / "thin.data"
+    profile(shared)
+    profile(padded)
+    amdmem("record", "-F", 10, "-o", thin, shared)
+
+    fixed = amdmem_json("diff", before, after, *GATE)
+    assert ([one["object"] for one in fixed["gone"]], fixed["unclear"]) == (["counters"], [])
+    assert all(fixed[run][kind] > 0 for run in ("before", "after") for kind in fixed[run])
+    assert "CPU time:  was " in amdmem("diff", before, after).stdout
+
+    for paths, side in ((before, thin), "before"), ((thin, before), "after"):
+        unsure = amdmem_json("diff", *paths, *GATE, status=4)
+        assert (unsure["gone"], unsure["new"]) == ([], [])
+        assert [one["seen"] for one in unsure["unclear"]] == [side]
