@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 import synthetic as s
-from harness import AMDMEM, amdmem, amdmem_json, run
+from harness import AMDMEM, ROOT, amdmem, amdmem_json, run
 from terminal import Terminal
 
 BASE = 0x555500000000
@@ -414,3 +414,10 @@ def test_a_failed_write_keeps_the_older_file(known: Path, tmp_path: Path) -> Non
     run(*command)
     assert link.is_symlink() and page.read_text().endswith("</html>\n")
     assert page.stat().st_mode & 0o777 == 0o640
+
+
+def test_on_a_terminal_empty_columns_give_way_to_types() -> None:
+    report = ["report", "--stdio", "-i", ROOT / "tests" / "data" / "software-v1.data"]
+    shown, piped = on_terminal(250, {}, *report), amdmem(*report).stdout
+    assert "Data Type Offset" in shown and "Snoop" not in shown
+    assert "Data Type Offset" not in piped and "Snoop" in piped

@@ -5,8 +5,10 @@ import os
 import platform
 import re
 import shutil
+import struct
 import subprocess
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -154,6 +156,35 @@ def test_folded_functions_have_every_name_and_no_type(build: Build) -> None:
     assert not re.search("Cat|Dog", result.stdout) and "share their code" in result.stderr
     (function,) = amdmem_json("annotate", "-i", path, "feed_dog")["functions"]
     assert sorted(function["symbol"].split(" or ")) == ["feed_cat", "feed_dog"]
+
+
+def test_an_address_reused_after_dlclose(build: Build, tmp_path: Path) -> None:
+    recording = s.Recording()
+    for name in ("first", "second"):
+        source = f"long {name}_pair[2] = {{1, 1}}; void {name}_run(void) {{}}"
+        built = build("-shared", "-fPIC", source=source)
+        plugin = replace(built, path=built.path.rename(tmp_path / f"{name}.so"))
+        loaded = len(recording.records)
+        recording.load(100, plugin, BASE)
+        for index, record in enumerate(recording.records[loaded:], loaded):
+            recording.records[index] = (
+                record[:-24] + struct.pack("Q", recording.time + 1) + record[-16:]
+            )
+        code, pair = (BASE + plugin.symbols[f"{name}_{part}"] for part in ("run", "pair"))
+        for number in range(1000):
+            source_of_data, thread = (s.STORE, s.REMOTE_HITM)[number // 2 % 2], number % 2
+            recording.sample(
+                code, pair + 8 * thread, source_of_data, 99, tid=100 + thread, cpu=thread
+            )
+    lines = amdmem_json("c2c", "-i", recording.write(tmp_path / "perf.data"))["cachelines"]
+    assert len({line["address"] for line in lines}) == 1
+    users = {
+        (line["object"], code["symbol"])
+        for line in lines
+        for offset in line["offsets"]
+        for code in offset["code"]
+    }
+    assert users == {("first_pair", "first_run"), ("second_pair", "second_run")}
 
 
 def test_stripped_code_is_listed_at_the_reports_address(build: Build) -> None:

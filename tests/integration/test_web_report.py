@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import struct
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,11 @@ from harness import amdmem, run
 HOSTILE = (
     b"1+1\"'><img src=x onerror=document.title=1></script><script>document.title=2</script>\xff"
 )
+WIDTHS = (1280, 390)
 TAGS = """html meta title style script header h1 h2 h3 p nav a main section article span code b
 details summary div table
-col thead tbody tr th td button figure figcaption pre mark i bdi""".split()
+col thead tbody tr th td button figure figcaption pre mark i bdi
+aside ul li dl dt dd dfn tfoot small noscript ins del""".split()
 
 
 def page_of(recording: s.Recording, directory: Path, *command: str) -> Path:
@@ -44,11 +48,13 @@ def test_page_has_every_part_with_findings_first(
 ) -> None:
     text = page_of(s.busy_ledger(ledger, 0, 3000), tmp_path, command).read_text()
     sections = re.findall(r"<section id=(\w+)>", text)
-    assert sections == ["findings", "matrix", "levels", "heat", "lines", "rows", "recording"]
+    assert sections == "overview findings matrix levels heat lines rows recording".split()
     finding = text.split("<section id=matrix>")[0]
     assert "False sharing" in finding and "accounts[0].credits" in finding
     assert re.search(r"<th[^>]*>thread 100(<td class=w>W)", finding)
     assert re.search(r"<mark> +14  .*accounts\[index\].credits", finding)
+    assert re.search(r"<dt>Patch<dd><pre>.*<ins>\+[^\n]*alignas", finding, re.DOTALL)
+    assert all(f"<dfn>{term}</dfn>" in text for term in ("HITM", "meeting", "NUMA node"))
     assert not re.search(r"https?:|src=|url\(|@import", text)
 
 
@@ -56,13 +62,14 @@ def test_page_of_a_recording_without_memory_samples(tmp_path: Path) -> None:
     recording = s.Recording([s.Event("cycles", s.BASIC, 0)])
     recording.sample()
     text = page_of(recording, tmp_path, "report").read_text()
-    assert re.findall(r"<section id=(\w+)>", text) == ["rows", "recording"]
+    assert re.findall(r"<section id=(\w+)>", text) == ["overview", "rows", "recording"]
+    assert "Contention was not looked for" in text
 
 
 def test_hostile_names_add_no_markup(ledger: s.Program, tmp_path: Path) -> None:
     text = page_of(s.hostile_ledger(ledger, HOSTILE), tmp_path, "report").read_text()
     found = Elements(text)
-    assert set(found.tags) <= set(TAGS) and found.tags.count("script") == 1
+    assert set(found.tags) <= set(TAGS) and text.count("<script>") == 1
     assert not [name for name in found.attributes if name.startswith("on")]
     assert "1+1&quot;&#39;&gt;&lt;img" in text
 
@@ -92,55 +99,144 @@ def test_page_stays_small_however_much_there_is(tmp_path: Path) -> None:
             at = s.HEAP + (line << 20)
             recording.sample(at + number, at + 2 * (number % 32), source, number, 100, tid, tid % 8)
     text = page_of(recording, tmp_path, "report").read_text()
-    assert len(text) < 5_000_000 and "The first " in text
+    assert len(text) < 5_000_000 and "room for the first " in text
 
 
-PROBE = """
-const frame = document.querySelector("iframe");
-frame.onload = () => {
-  const page = frame.contentDocument, table = page.querySelector("#rows table");
-  const column = index => [...table.tBodies[0].rows].map(row => row.cells[index].textContent);
-  const sorted = index => (table.tHead.querySelectorAll("button")[index].click(), column(index));
-  const colours = frame.contentWindow.getComputedStyle(page.body);
-  document.body.textContent = JSON.stringify({
-    descending: sorted(1), ascending: sorted(1), symbols: sorted(2), title: page.title,
-    images: page.images.length, scripts: page.scripts.length, background: colours.backgroundColor,
-    requests: frame.contentWindow.performance.getEntriesByType("resource").length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  });
-};
-frame.src = "page.html";
-"""
+def overview_of(page: Path) -> str:
+    markup = page.read_text().split("<section id=overview>")[1].split("</section>")[0]
+    return unescape(re.sub("<[^>]*>", "", markup))
 
 
-def in_browser(page: Path, *options: str) -> dict[str, Any]:
-    """Loads the page in a frame, clicks on its table's headers, and reports what it sees."""
-    probe = page.with_name("probe.html")
-    probe.write_text(f"<body><iframe width=700></iframe><script>{PROBE}</script>")
+def padded_counters() -> s.Recording:
+    recording = s.ledger_process(s.Program(Path("/bin/sh"), {}, [], b""), 0)
+    for number in range(2000):
+        thread = number % 4
+        recording.sample(addr=s.HEAP + 128 * thread, source=s.STORE, tid=100 + thread, cpu=thread)
+    return recording
+
+
+def test_what_qualifies_a_result_stands_beside_it(ledger: s.Program, tmp_path: Path) -> None:
+    clean = overview_of(page_of(padded_counters(), tmp_path, "c2c"))
+    assert "No contention was found in 2,000 samples." in clean and "could have missed" in clean
+    assert "Filtered" not in clean and "Warning" not in clean and "Lost" not in clean
+
+    recording = s.busy_ledger(ledger, 0, 3000)
+    page = page_of(recording, tmp_path, "c2c", "--tid", "101", "--time", "0%-50%")
+    assert "left by the filter --time 0%-50% --tid 101" in overview_of(page)
+
+    recording.side_band(2, struct.pack("QQ", 1, 1234), 100)  # PERF_RECORD_LOST
+    qualified = overview_of(page_of(recording, tmp_path, "report", "--symfs", str(tmp_path)))
+    assert "dropped 1,234" in qualified and "ledger is missing or unreadable" in qualified
+
+
+@pytest.mark.parametrize("command", ["report", "c2c"])
+def test_call_graphs_are_kept(ledger: s.Program, tmp_path: Path, command: str) -> None:
+    recording = s.busy_ledger(ledger, 0, 1000, s.MEMORY | s.CALLCHAIN)
+    keys = ["-s", "symbol"] if command == "report" else []
+    text = page_of(recording, tmp_path, command, *keys).read_text()
+    for title in ("Calls that reach accounts", "Show"):
+        assert re.search(f"<summary>{title}[^<]*</summary><pre>[^<]*transfer[^<]*main", text)
+
+
+def large_recording() -> s.Recording:
+    """100 contended lines, each of its own code, and over 20,000 distinct addresses."""
+    recording = padded_counters()
+    for line in range(100):
+        for number in range(120):
+            source, thread = (s.STORE, s.REMOTE_HITM)[number // 2 % 2], number % 2
+            address = s.HEAP + ((line + 1) << 20) + 8 * thread
+            recording.sample(0x1000 + 16 * line, address, source, 300, tid=100 + thread, cpu=thread)
+    for number in range(20_000):
+        recording.sample(addr=s.HEAP + (1 << 28) + 64 * number, source=s.L2_HIT, weight=12)
+    return recording
+
+
+def in_browser(pages: dict[str, Path], *options: str) -> dict[str, Any]:
+    """What web_probe.js sees of each page, by name, at a desktop's and a phone's width."""
+    probe = next(iter(pages.values())).with_name("probe.html")
+    frames = "".join(
+        f"<iframe name='{name} {width}' width={width} height=800 src='{page.as_uri()}'></iframe>"
+        for name, page in pages.items()
+        for width in WIDTHS
+    )
+    script = Path(__file__).with_name("web_probe.js").as_uri()
+    probe.write_text(f"<body>{frames}<script src='{script}'></script>")
     switches = """headless no-sandbox disable-gpu disable-quic no-first-run disable-sync dump-dom
         disable-background-networking disable-component-update allow-file-access-from-files"""
     command = [f"--{switch}" for switch in switches.split()] + [*options, probe.as_uri()]
     dom = run(
-        "chromium", f"--user-data-dir={page.with_name('profile')}", *command, timeout=300
+        "chromium", f"--user-data-dir={probe.with_name('profile')}", *command, timeout=300
     ).stdout
-    return json.loads(dom.split("<body>")[1].split("</body>")[0])
+    return json.loads(unescape(dom.split("<body>")[1].split("</body>")[0]))
+
+
+@pytest.fixture(scope="module")
+def pages(ledger: s.Program, tmp_path_factory: pytest.TempPathFactory) -> dict[str, Path]:
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    busy = s.busy_ledger(ledger, 0, 3000)
+    forms = {
+        "small": (busy, "c2c"),
+        "clean": (padded_counters(), "c2c"),
+        "filtered": (busy, "c2c --tid 101"),
+        "large": (large_recording(), "report"),
+        "hostile": (s.hostile_ledger(ledger, HOSTILE), "report"),
+    }
+    return {
+        name: page_of(recording, tmp_path_factory.mktemp(name), *command.split())
+        for name, (recording, command) in forms.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def views(pages: dict[str, Path]) -> dict[str, Any]:
+    return in_browser(pages)
 
 
 @pytest.mark.full
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_in_a_browser_it_sorts_and_hostile_names_stay_text(
-    ledger: s.Program, tmp_path: Path
-) -> None:
-    page = page_of(s.hostile_ledger(ledger, HOSTILE), tmp_path, "c2c")
-    seen = in_browser(page)
-    counts = sorted(int(text) for text in seen["ascending"])
-    assert len(set(counts)) > 3 and [int(text) for text in seen["ascending"]] == counts
-    assert [int(text) for text in seen["descending"]] == counts[::-1]
-    assert all("onerror=document.title=1" in symbol for symbol in seen["symbols"])
-    assert (seen["title"], seen["images"], seen["scripts"]) == ("amdmem: a.data", 0, 1)
-    assert (seen["requests"], seen["overflow"]) == (0, 0)
-    assert seen["background"] == "rgb(255, 255, 255)"
-    assert (
-        in_browser(page, "--blink-settings=preferredColorScheme=0")["background"]
-        == "rgb(15, 19, 24)"
-    )
+@pytest.mark.parametrize("width", WIDTHS)
+class TestInABrowser:
+    def test_each_page_fits_and_loads_nothing(self, views: dict[str, Any], width: int) -> None:
+        for name in ("small", "clean", "filtered", "large", "hostile"):
+            seen = views[f"{name} {width}"]
+            assert (seen["overflow"], seen["requests"], seen["deadLinks"]) == (0, 0, []), name
+
+    def test_a_small_report(self, views: dict[str, Any], width: int) -> None:
+        seen = views[f"small {width}"]
+        assert seen["writtenBytes"] == {"all": 4, "visible": 4}  # two threads, two fields each
+        first, moved = seen["readouts"]["matrix"]
+        assert re.fullmatch(r"thread 100, thread 101: [1-9][\d,]* meetings", first)
+        assert moved.startswith("thread 100, thread 102: ")
+        assert re.search(r"\d+ to \d+ cycles: [1-9]", seen["readouts"]["levels"][0])
+        assert re.search(r"from 0x\w+ in .* s: [1-9]", seen["readouts"]["heat"][0])
+
+    def test_clean_and_filtered_reports(self, views: dict[str, Any], width: int) -> None:
+        assert "could have missed" in views[f"clean {width}"]["overview"]
+        assert "--tid 101" in views[f"filtered {width}"]["lead"]
+
+    def test_a_large_report(
+        self, pages: dict[str, Path], views: dict[str, Any], width: int
+    ) -> None:
+        seen = views[f"large {width}"]
+        assert pages["large"].stat().st_size < 5_000_000
+        assert seen["lead"].startswith("100 findings")
+        assert seen["lastFinding"] == {"id": "finding-100", "inView": True, "open": True}
+        total = int(seen["lastPage"].split()[-1].replace(",", ""))
+        assert total > 20_000 and seen["lastPage"].endswith(f"{total:,} of {total:,}")
+        assert len(seen["searched"]) == 1 and seen["searched"][0].endswith("7f00101387c0")
+        addresses = [int(text, 16) for text in seen["sortedLines"]]
+        assert addresses == [s.HEAP + (line << 20) for line in range(1, 51)]
+        assert seen["sortedCounts"] == sorted(seen["sortedCounts"], reverse=True)
+        assert seen["sortedCounts"][0] == 500
+
+    def test_hostile_names_stay_text(self, views: dict[str, Any], width: int) -> None:
+        seen = views[f"hostile {width}"]
+        assert (seen["title"], seen["images"]) == ("amdmem: a.data", 0)
+        assert "<img src=x onerror=document.title=1></script>" in seen["lastRows"]
+
+
+@pytest.mark.full
+def test_light_and_dark(pages: dict[str, Path], views: dict[str, Any]) -> None:
+    dark = in_browser({"clean": pages["clean"]}, "--blink-settings=preferredColorScheme=0")
+    assert views["clean 1280"]["background"] == "rgb(255, 255, 255)"
+    assert dark["clean 1280"]["background"] == "rgb(15, 19, 24)"

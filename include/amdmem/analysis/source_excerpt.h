@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,12 @@ struct ExcerptLine {
 // The line, with up to `context` lines on each side. Empty if the file is missing, or is not named
 // like source code: debug information from anyone must not get a private file quoted.
 std::vector<ExcerptLine> source_excerpt(const symbols::SourceLine& source, uint32_t context);
+
+struct SharingReport;
+using Excerpts =
+    std::map<std::pair<std::string, uint32_t>, std::vector<ExcerptLine>>;  // by file and line
+
+// Around the busiest instruction of each contended offset, in each finding's worst line.
+Excerpts excerpts_of(const SharingReport& report);
 
 }  // namespace amdmem::analysis

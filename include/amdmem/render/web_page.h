@@ -7,6 +7,7 @@
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/analysis/report.h"
 #include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/source_excerpt.h"
 #include "amdmem/base/output.h"
 
 namespace amdmem::render {
@@ -14,8 +15,12 @@ namespace amdmem::render {
 // What is empty is left off the page.
 struct WebPage {
   std::string title;
+  std::vector<std::string> filters;      // of all samples, as typed: "--pid 12"
+  std::vector<std::string> row_filters;  // of the report's rows alone
+  std::vector<std::string> warnings;
   std::vector<analysis::Fact> facts;
   std::optional<analysis::SharingReport> sharing;
+  analysis::Excerpts excerpts;
   std::vector<analysis::LevelLatency> levels;
   std::vector<analysis::HeatMap> heat_maps;
   analysis::Report report;

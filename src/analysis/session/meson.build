@@ -7,5 +7,6 @@ layer_sources += files(
   'run_seconds.cpp',
   'session.cpp',
   'time_ranges.cpp',
+  'unloaded_files.cpp',
   'watch_log.cpp',
 )

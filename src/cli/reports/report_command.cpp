@@ -84,7 +84,11 @@ void show_table(const ReportArguments& arguments, const analysis::Sessions& sess
     return render::browse(render::report_page(analyses_of(sessions), request.query));
   const analysis::Report report = analysis::build_report(sessions, request.query);
   if (const auto& path = arguments.html) {
-    return write_web_report(*path, sessions, std::nullopt, report, console);
+    return write_web_report(
+        *path, arguments.inputs, sessions,
+        {.row_filters = as_typed({&arguments.percent_limit, &arguments.hide_unresolved}),
+         .report = report},
+        console);
   }
   const unsigned jobs = sessions[0]->jobs();
   if (arguments.json) return render::print_report_json(report, jobs, console.out);

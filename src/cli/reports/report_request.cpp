@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -59,6 +60,26 @@ Names given_or_extended(Names given, Names defaults) {
   std::erase(given, "");
   defaults.insert(defaults.end(), given.begin(), given.end());
   return defaults;
+}
+
+// On a terminal, the columns that the source cannot fill give way to the data's type and field.
+// Scripts read the other forms, which keep perf's columns.
+void make_room_for_types(const ReportArguments& arguments, const analysis::Sessions& sessions,
+                         ReportQuery& query) {
+  if (isatty(STDOUT_FILENO) == 0 || arguments.json || arguments.html || arguments.field_separator ||
+      query.mode != ReportMode::kMemory)
+    return;
+  const auto all_from = [&](analysis::SourceKind source) {
+    return std::all_of(sessions.begin(), sessions.end(),
+                       [&](const auto& session) { return session->source() == source; });
+  };
+  const bool is_software = all_from(analysis::SourceKind::kSoftware);
+  if (!is_software && !all_from(analysis::SourceKind::kIbs)) return;
+  for (const char* key : {"blocked", "local_p_stage_cyc"}) std::erase(query.sort, key);
+  for (const char* key : {"local_weight", "mem", "snoop", "tlb", "local_ins_lat"})
+    if (is_software) std::erase(query.sort, key);
+  std::erase(query.sort, "typeoff");
+  query.sort.insert(std::find(query.sort.begin(), query.sort.end(), "symbol_daddr") + 1, "typeoff");
 }
 
 void choose_columns(const ReportArguments& arguments, ReportQuery& query) {
@@ -163,6 +184,7 @@ ReportRequest report_request(const ReportArguments& arguments, const analysis::S
   ReportRequest request{
       analysis::default_query(sessions, chosen_mode(arguments, sessions, diagnostics))};
   ReportQuery& query = request.query;
+  make_room_for_types(arguments, sessions, query);
   choose_columns(arguments, query);
   query.percent_limit = arguments.percent_limit.value_or(0);
   query.relative_percent = arguments.percentage == "relative";

@@ -1,7 +1,7 @@
 #include "web_report.h"
 
 #include "amdmem/base/text.h"
-#include "amdmem/render/web_page.h"
+
 #include "output_file.h"
 
 namespace amdmem::cli {
@@ -10,7 +10,6 @@ namespace {
 analysis::Report overview(const analysis::Sessions& sessions) {
   analysis::ReportQuery query = analysis::default_query(sessions);
   query.sort = {"symbol", "dso", "op", "mem", "snoop"};
-  query.call_graph.reset();
   return analysis::build_report(sessions, query);
 }
 
@@ -21,12 +20,22 @@ Option html_option() {
           Completion::kFile};
 }
 
-void write_web_report(const std::string& path, const analysis::Sessions& sessions,
-                      std::optional<analysis::SharingReport> sharing,
-                      std::optional<analysis::Report> report, Console& console) {
+std::vector<std::string> as_typed(const std::vector<const Field*>& fields) {
+  std::vector<std::string> typed;
+  for (const Field* field : fields) {
+    for (const std::string& value : field->all())
+      typed.push_back("--" + field->option.name + (field->option.value.empty() ? "" : " " + value));
+  }
+  return typed;
+}
+
+void write_web_report(const std::string& path, const InputOptions& inputs,
+                      const analysis::Sessions& sessions, render::WebPage page, Console& console) {
   constexpr size_t kMaxHeatMaps = 4;
-  render::WebPage page{.sharing = std::move(sharing),
-                       .report = report ? std::move(*report) : overview(sessions)};
+  std::vector<const Field*> filters = inputs.filters.all();
+  filters.push_back(&inputs.access);
+  page.filters = as_typed(filters);
+  if (!page.report.rows) page.report = overview(sessions);
   std::vector<std::string> names;
   std::vector<analysis::Session*> with_memory;
   for (const auto& session : sessions) {
@@ -41,8 +50,10 @@ void write_web_report(const std::string& path, const analysis::Sessions& session
   page.title = join_as_prose(names, 3);
   page.levels = analysis::latency_by_level(with_memory);
   if (!page.sharing && with_memory.size() == sessions.size()) {
-    page.sharing = analysis::find_sharing(sessions, {.call_graphs = false, .matrices = true});
+    page.sharing = analysis::find_sharing(sessions, {.matrices = true});
   }
+  if (page.sharing) page.excerpts = analysis::excerpts_of(*page.sharing);
+  page.warnings = console.diagnostics.warnings();
   write_output_file(path, console, [&](Output& out) { render::write_web_page(page, out); });
   if (path != "-") console.diagnostics.note("wrote " + path);
 }

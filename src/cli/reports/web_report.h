@@ -1,16 +1,19 @@
 #pragma once
 
-#include "amdmem/analysis/report.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/cli/command.h"
+#include "amdmem/render/web_page.h"
+#include "input_options.h"
 
 namespace amdmem::cli {
 
 Option html_option();
 
-// report and c2c write the same page. Each brings its own part, and the other is worked out here.
-void write_web_report(const std::string& path, const analysis::Sessions& sessions,
-                      std::optional<analysis::SharingReport> sharing,
-                      std::optional<analysis::Report> report, Console& console);
+// "--pid 12", for each of these options that was given.
+std::vector<std::string> as_typed(const std::vector<const Field*>& fields);
+
+// Every command writes the same page. Each brings its own part in `page`, and the rest is worked
+// out here.
+void write_web_report(const std::string& path, const InputOptions& inputs,
+                      const analysis::Sessions& sessions, render::WebPage page, Console& console);
 
 }  // namespace amdmem::cli

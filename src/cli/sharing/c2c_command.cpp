@@ -140,7 +140,7 @@ int run_c2c(C2cArguments& arguments, Console& console) {
       *keep_until_exit(analysis::find_sharing(sessions, options.sharing));
   if (measurement) measurement->measure(report, session_options(arguments.inputs));
   if (const auto& page = arguments.html) {
-    write_web_report(*page, sessions, report, std::nullopt, console);
+    write_web_report(*page, arguments.inputs, sessions, {.sharing = report}, console);
   } else {
     show_findings(sessions, report, arguments, console);
   }

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
-#include "amdmem/analysis/source_excerpt.h"
 #include "amdmem/base/text.h"
+#include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
 #include "markup.h"
 #include "sections.h"
@@ -13,145 +13,124 @@
 namespace amdmem::render::html {
 namespace {
 
-using analysis::AccessCounts;
 using analysis::CacheLine;
-using analysis::CodeSite;
 using analysis::Finding;
 using analysis::LineOffset;
-using analysis::NamedInstruction;
-using analysis::SharingReport;
 
-const std::vector<SortableTable::Column> kCountColumns{
-    {"Loads", true}, {"Stores", true}, {"HITMs", true}, {"Cycles", true}};
-
-SortableTable table_with_counts(std::vector<SortableTable::Column> columns) {
-  columns.insert(columns.end(), kCountColumns.begin(), kCountColumns.end());
-  return SortableTable(std::move(columns));
+std::string_view verdict_meaning(analysis::Verdict verdict) {
+  constexpr std::string_view kMeanings[] = {
+      "Threads contend for a cache line, but the samples do not say on which bytes.",
+      "Threads use different bytes that happen to lie in one cache line.",
+      "Threads use the same bytes, so moving data apart would not help.",
+      "Threads share some bytes of a cache line, and use others that only happen to lie in it."};
+  return kMeanings[static_cast<size_t>(verdict)];
 }
 
-std::vector<std::string> with_counts(std::vector<std::string> cells, const AccessCounts& counts,
-                                     const SharingReport& sharing) {
-  cells.insert(cells.end(),
-               {grouped(counts.loads), grouped(counts.stores),
-                sharing.sees_hitm ? grouped(counts.hitm()) : "N/A",
-                counts.timed_loads == 0 ? "N/A" : grouped(counts.latency / counts.timed_loads)});
-  return cells;
-}
-
-std::string function_of(const NamedInstruction& code) {
-  if (!code.function.empty()) return code.function;
-  return code.symbol.empty() ? fmt::format("{:#x}", code.ip) : code.symbol;
-}
-
-std::string code_table(const CacheLine& line, const SharingReport& sharing) {
-  constexpr size_t kSitesPerOffset = 3, kMaxRows = 16;
-  SortableTable table =
-      table_with_counts({{"Byte", true}, {"Field"}, {"Function"}, {"Source"}, {"Threads", true}});
-  size_t rows = 0, total = 0;
-  for (const LineOffset& offset : line.offsets) {
-    total += offset.code.size();
-    for (size_t i = 0; i < std::min(offset.code.size(), kSitesPerOffset) && rows++ < kMaxRows;
-         ++i) {
-      const CodeSite& site = offset.code[i];
-      table.add_row(
-          with_counts({std::to_string(offset.offset), offset.label, function_of(*site.instruction),
-                       site.instruction->source.brief(), grouped(site.tids.size())},
-                      site.counts, sharing));
-    }
-  }
-  return table.markup(total);
-}
-
-std::string excerpt(const NamedInstruction& code) {
+std::string excerpt(const analysis::NamedInstruction& code, const analysis::Excerpts& excerpts) {
+  const auto found = excerpts.find({code.source.file, code.source.line});
+  if (found == excerpts.end() || found->second.empty()) return "";
   std::string lines;
-  for (const auto& [number, text] : analysis::source_excerpt(code.source, 1)) {
+  for (const auto& [number, text] : found->second) {
     const std::string shown = fmt::format(
         "{:5}  {}", number, escaped(absl::StrReplaceAll(text, {{"\t", "    "}, {"\r", ""}})));
     lines += number == code.source.line ? "<mark>" + shown + "</mark>\n" : shown + "\n";
   }
-  if (lines.empty()) return "";
   return fmt::format(
       "<figure><figcaption>{} in <code>{}</code></figcaption><pre>{}</pre></figure>\n",
       escaped(code.source.brief()), escaped(function_of(code), 60), lines);
 }
 
-// The busiest line of code for each contended offset.
-std::string excerpts(const CacheLine& line) {
-  constexpr size_t kMaxExcerpts = 4;
+// The busiest line of code for each contended offset, and who calls it.
+std::string code_views(const CacheLine& line, const analysis::Excerpts& excerpts) {
+  constexpr size_t kMaxViews = 4;
   std::set<std::string> shown;
-  std::string figures;
+  std::string figures, trees;
+  size_t tree_count = 0;
   for (const LineOffset& offset : line.offsets) {
-    if (!offset.contended || offset.code.empty() || shown.size() == kMaxExcerpts) continue;
-    const NamedInstruction& busiest = *offset.code[0].instruction;
-    if (shown.insert(busiest.source.brief()).second) figures += excerpt(busiest);
+    if (!offset.contended || offset.code.empty()) continue;
+    const analysis::NamedInstruction& busiest = *offset.code[0].instruction;
+    if (shown.size() < kMaxViews && shown.insert(busiest.source.brief()).second)
+      figures += excerpt(busiest, excerpts);
+    if (tree_count++ < kMaxViews)
+      trees += callers("Calls that reach " + offset.label, offset.callers, 0);
   }
-  return "<div class=sources>" + figures + "</div>\n";
+  return "<div class=sources>" + figures + "</div>\n" + trees;
 }
 
-std::string line_caption(const CacheLine& line) {
-  return fmt::format("Line <code>{:#x}</code> of process {}, in {}", line.address, line.pid,
-                     escaped(region_text(line.region)));
+std::string patch_entry(const Finding& finding) {
+  constexpr size_t kMaxLines = 200;
+  const std::vector<std::string> lines = patch_lines(*finding.advice);
+  if (lines.empty()) return "";
+  std::string markup;
+  for (size_t i = 0; i < std::min(lines.size(), kMaxLines); ++i) {
+    const std::string& line = lines[i];
+    const bool names_file = line.starts_with("+++ ") || line.starts_with("--- ");
+    const std::string_view tag = names_file              ? "b"
+                                 : line.starts_with('+') ? "ins"
+                                 : line.starts_with('-') ? "del"
+                                                         : "";
+    markup +=
+        tag.empty() ? escaped(line) + "\n" : fmt::format("<{0}>{1}</{0}>\n", tag, escaped(line));
+  }
+  if (lines.size() > kMaxLines) markup += counted(lines.size() - kMaxLines, "more line");
+  return fmt::format(
+      "<dt>Patch<dd><pre>{}</pre>{}", markup,
+      note("<code>amdmem c2c --patch</code> prints this for <code>git apply</code>."));
 }
 
-std::string finding_card(const Finding& finding, size_t number, const SharingReport& sharing) {
-  constexpr size_t kLinesDrawn = 3, kFindingsOpen = 5;
-  std::string card = fmt::format(
-      "<article class=finding><h3>{}. <span class='verdict {}'>{}</span> {}</h3>\n"
-      "<p>{}</p>\n<p><b>Cost.</b> {}</p>\n<p class=advice><b>What to do.</b> {}</p>\n",
-      number, verdict_name(finding.verdict), verdict_title(finding.verdict),
-      escaped(place_text(sharing, finding)), prose(summary_text(*finding.advice)),
-      cost_text(finding), prose(advice_text(*finding.advice)));
+std::string statement(const Finding& finding) {
+  return fmt::format(
+      "<dl><dt>Problem<dd>{} {}\n<dt>Cost<dd>{}\n<dt>Evidence<dd>{}\n<dt>Fix<dd>{}\n",
+      prose(summary_text(*finding.advice)), verdict_meaning(finding.verdict),
+      prose(cost_text(finding)),
+      finding.confidence == analysis::Confidence::kConfirmed
+          ? "Confirmed: watchpoints saw the threads alternate."
+          : "Suspected: it rests on samples alone.",
+      prose(advice_text(*finding.advice)));
+}
+
+std::string line_details(const Finding& finding, bool is_open, const WebPage& page) {
+  constexpr size_t kLinesDrawn = 3;
+  const analysis::SharingReport& sharing = *page.sharing;
+  std::string markup;
   for (size_t i = 0; i < std::min(finding.lines.size(), kLinesDrawn); ++i) {
     const CacheLine& line = sharing.lines[finding.lines[i]];
-    card += fmt::format("<details{}><summary>{}</summary>\n{}{}{}</details>\n",
-                        i == 0 && number <= kFindingsOpen ? " open" : "", line_caption(line),
-                        line_picture(line, sharing.line_size), i == 0 ? excerpts(line) : "",
-                        code_table(line, sharing));
+    markup += fmt::format(
+        "<details{}><summary>Cache line <code>{:#x}</code> of process {}, in "
+        "{}</summary>\n{}{}{}</details>\n",
+        i == 0 && is_open ? " open" : "", line.address, line.pid, escaped(region_text(line.region)),
+        line_picture(line, sharing.line_size), i == 0 ? code_views(line, page.excerpts) : "",
+        code_table(line, sharing));
   }
-  if (finding.lines.size() > kLinesDrawn) {
-    card += fmt::format("<p class=note>And {} with the same cause.</p>\n",
-                        counted(finding.lines.size() - kLinesDrawn, "more line"));
-  }
-  return card + "</article>\n";
+  if (finding.lines.size() > kLinesDrawn)
+    markup += note(fmt::format("And <a href=#lines>{}</a> with the same cause.",
+                               counted(finding.lines.size() - kLinesDrawn, "more line")));
+  return markup;
 }
 
 }  // namespace
 
-std::string findings_section(const SharingReport& sharing) {
-  constexpr size_t kLargestSection = 1'000'000, kMaxFindings = 25;
-  std::string markup = sharing.findings.empty()
-                           ? "<p class=clean>No cache line is contended in this recording.</p>\n"
-                           : "<p class=note>In each picture, W on a solid cell is a byte that the "
-                             "thread writes, and "
-                             "r on a pale one is a byte that it only reads.</p>\n";
-  size_t shown = 0;
-  for (; shown < std::min(sharing.findings.size(), kMaxFindings) && markup.size() < kLargestSection;
-       ++shown) {
-    markup += finding_card(sharing.findings[shown], shown + 1, sharing);
+FindingCards finding_cards(const WebPage& page) {
+  // Past the first size a card has only its words, and past the second there are no more.
+  constexpr size_t kRoomForDetails = 1'500'000, kRoom = 1'800'000, kFindingsOpen = 3;
+  FindingCards cards;
+  if (!page.sharing) return cards;
+  for (const Finding& finding : page.sharing->findings) {
+    if (cards.markup.size() > kRoom) break;
+    const size_t number = ++cards.count;
+    const std::string words = statement(finding);
+    cards.markup += fmt::format(
+        "<article class=finding id=finding-{0}><header><h3><a href=#finding-{0} title='Link to "
+        "this finding'>{0}.</a> <span class='verdict {1}'>{2}</span> {3}</h3><a "
+        "href=#overview>Overview</a></header>\n{4}{5}</dl>{6}{7}{8}</article>\n",
+        number, verdict_name(finding.verdict), verdict_title(finding.verdict),
+        escaped(place_text(*page.sharing, finding)), words, patch_entry(finding),
+        glossary_for(words), filter_reminder(page),
+        cards.markup.size() < kRoomForDetails ? line_details(finding, number <= kFindingsOpen, page)
+                                              : note("The page has no room for this finding's "
+                                                     "lines; <code>amdmem c2c</code> shows them."));
   }
-  if (shown < sharing.findings.size()) {
-    markup += fmt::format("<p class=note>amdmem c2c lists {}.</p>\n",
-                          counted(sharing.findings.size() - shown, "more finding"));
-  }
-  for (const analysis::Note& note : sharing.notes)
-    markup += "<p class=note>" + prose(note_text(note)) + "</p>\n";
-  return markup;
-}
-
-std::string lines_section(const SharingReport& sharing) {
-  if (sharing.lines.empty()) return "";
-  SortableTable table = table_with_counts(
-      {{"Cost", true}, {"Line"}, {"Process", true}, {"Verdict"}, {"Object"}, {"Allocated at"}});
-  for (const CacheLine& line : sharing.lines) {
-    if (!table.add_row(with_counts(
-            {fmt::format("{:.2f}%", line.cost_percent), fmt::format("{:#x}", line.address),
-             std::to_string(line.pid), std::string(verdict_title(line.verdict)),
-             line.object.empty() ? line.type : line.object, line.allocated_at},
-            line.counts, sharing))) {
-      break;
-    }
-  }
-  return table.markup(sharing.lines.size());
+  return cards;
 }
 
 }  // namespace amdmem::render::html

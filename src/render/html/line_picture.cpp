@@ -34,7 +34,17 @@ std::map<uint32_t, Touches> touches_by_thread(const CacheLine& line, uint32_t li
   return threads;
 }
 
-std::string field_row(const CacheLine& line, uint32_t line_size) {
+// The picture comes in parts, which a narrow screen puts one under another.
+struct LinePart {
+  uint32_t start = 0, end = 0;
+};
+
+struct ThreadGroup {
+  Touches bytes;
+  std::vector<uint32_t> tids;
+};
+
+std::string field_row(const CacheLine& line, LinePart part) {
   std::vector<LineField> fields = line.layout;
   if (fields.empty()) {
     for (const LineOffset& offset : line.offsets) {
@@ -42,24 +52,30 @@ std::string field_row(const CacheLine& line, uint32_t line_size) {
     }
   }
   std::string row = "<tr class=fields><th>field";
-  uint32_t next = 0;
+  uint32_t next = part.start;
   for (const LineField& field : fields) {
-    const uint32_t end = std::min(field.offset + field.size, line_size);
-    if (field.offset < next || end <= field.offset) continue;  // a union's other members
-    if (field.offset > next) row += fmt::format("<td colspan={}>", field.offset - next);
-    row += fmt::format("<td colspan={0} class=field title=\"{1}\"><bdi>{1}</bdi>",
-                       end - field.offset, escaped(field.label));
+    const uint32_t start = std::max(field.offset, part.start),
+                   end = std::min(field.offset + field.size, part.end);
+    if (start < next || end <= start) continue;  // a union's other members
+    if (start > next) row += fmt::format("<td colspan={}>", start - next);
+    row += fmt::format("<td colspan={0} class=field title=\"{1}\"><bdi>{1}</bdi>", end - start,
+                       escaped(field.label));
     next = end;
   }
-  if (next < line_size) row += fmt::format("<td colspan={}>", line_size - next);
+  if (next < part.end) row += fmt::format("<td colspan={}>", part.end - next);
   return row + "\n";
 }
 
 // Letters and a pattern say what the colours say.
-std::string thread_row(const std::string& name, const std::string& title, size_t colour,
-                       const Touches& bytes) {
-  std::string row = fmt::format("<tr class='bytes t{}'><th title=\"{}\">{}", colour, title, name);
-  for (const Touch touch : bytes) {
+std::string thread_row(const ThreadGroup& group, size_t colour, LinePart part) {
+  const std::vector<uint32_t>& tids = group.tids;
+  std::string row = fmt::format(
+      "<tr class='bytes t{}'>{}", colour,
+      tids.size() == 1 ? fmt::format("<th>thread {}", tids[0])
+                       : fmt::format("<th title=\"{}\">{}", escaped(format_ranges(tids)),
+                                     counted(tids.size(), "thread")));
+  for (uint32_t byte = part.start; byte < part.end; ++byte) {
+    const Touch touch = group.bytes[byte];
     row += touch == Touch::kWrite  ? "<td class=w>W"
            : touch == Touch::kRead ? "<td class=r>r"
                                    : "<td>";
@@ -67,44 +83,52 @@ std::string thread_row(const std::string& name, const std::string& title, size_t
   return row + "\n";
 }
 
-std::string thread_rows(const CacheLine& line, uint32_t line_size) {
-  // Threads that do just the same share a row, so a lock that all take is one row.
-  std::vector<std::pair<Touches, std::vector<uint32_t>>> groups;
+// Threads that do just the same share a row, so a lock that all take is one row.
+std::vector<ThreadGroup> thread_groups(const CacheLine& line, uint32_t line_size) {
+  std::vector<ThreadGroup> groups;
   const std::map<uint32_t, Touches> threads = touches_by_thread(line, line_size);
   for (const auto& thread : threads) {
     auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& candidate) {
-      return threads.size() > kThreadColours && candidate.first == thread.second;
+      return threads.size() > kThreadColours && candidate.bytes == thread.second;
     });
     if (group == groups.end() && groups.size() < 2 * kThreadColours) {
       group = groups.insert(group, {thread.second, {}});
     } else if (group == groups.end()) {
       --group;  // the last row stands for all the rest
-      std::transform(group->first.begin(), group->first.end(), thread.second.begin(),
-                     group->first.begin(), [](Touch a, Touch b) { return std::max(a, b); });
+      std::transform(group->bytes.begin(), group->bytes.end(), thread.second.begin(),
+                     group->bytes.begin(), [](Touch a, Touch b) { return std::max(a, b); });
     }
-    group->second.push_back(thread.first);
+    group->tids.push_back(thread.first);
   }
-  std::string rows;
+  return groups;
+}
+
+std::string part_picture(const CacheLine& line, const std::vector<ThreadGroup>& groups,
+                         LinePart part) {
+  constexpr uint32_t kRulerStep = 8;
+  std::string rows = "<tr class=ruler><th>byte";
+  for (uint32_t byte = part.start; byte < part.end; byte += kRulerStep)
+    rows += fmt::format("<td colspan={}>{}", kRulerStep, byte);
+  rows += field_row(line, part);
+  bool is_used = false;
   for (size_t i = 0; i < groups.size(); ++i) {
-    const auto& [bytes, tids] = groups[i];
-    rows += thread_row(
-        tids.size() == 1 ? fmt::format("thread {}", tids[0]) : counted(tids.size(), "thread"),
-        escaped(format_ranges(tids)), i % kThreadColours, bytes);
+    rows += thread_row(groups[i], i % kThreadColours, part);
+    for (uint32_t byte = part.start; byte < part.end; ++byte)
+      is_used = is_used || groups[i].bytes[byte] != Touch::kNone;
   }
-  return rows;
+  return fmt::format("<div{}><table>{}</table></div>", is_used ? "" : " class=idle", rows);
 }
 
 }  // namespace
 
 std::string line_picture(const CacheLine& line, uint32_t line_size) {
-  constexpr uint32_t kRulerStep = 8;
-  std::string ruler = "<tr class=ruler><th>byte";
-  for (uint32_t byte = 0; byte < line_size; byte += kRulerStep) {
-    ruler += fmt::format("<td colspan={}>{}", kRulerStep, byte);
-  }
-  return fmt::format(
-      "<div class=scroll><table class=line><col class=who><col span={}>\n{}\n{}{}</table></div>\n",
-      line_size, ruler, field_row(line, line_size), thread_rows(line, line_size));
+  const std::vector<ThreadGroup> groups = thread_groups(line, line_size);
+  const uint32_t part_size = line_size / 4;
+  std::string parts;
+  for (uint32_t start = 0; start < line_size; start += part_size)
+    parts += part_picture(line, groups, {start, start + part_size});
+  return "<div class=line>" + parts + "</div>\n" +
+         note("W: the thread writes this byte. r: it only reads it.");
 }
 
 }  // namespace amdmem::render::html

@@ -4,21 +4,19 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "amdmem/base/text.h"
+#include "amdmem/render/call_tree_text.h"
 #include "amdmem/render/terminal.h"
 
 namespace amdmem::render::html {
-namespace {
 
-constexpr int kShades = 6;
-
-}  // namespace
+std::string shortened(std::string_view text, size_t max_width) {
+  return clip(printable(text.substr(0, 4 * max_width)), max_width);
+}
 
 std::string escaped(std::string_view text, size_t max_width) {
   return absl::StrReplaceAll(
-      clip(printable(text.substr(0, 4 * max_width)), max_width),
+      shortened(text, max_width),
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
@@ -38,48 +36,49 @@ std::string grouped(uint64_t number) {
                        : fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
 }
 
-SortableTable::SortableTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
+std::string note(std::string_view markup) { return fmt::format("<p class=note>{}</p>\n", markup); }
 
-bool SortableTable::add_row(const std::vector<std::string>& texts) {
-  constexpr size_t kLargestTable = 250'000;
-  if (rows_.size() > kLargestTable) return false;
-  rows_ += "<tr>";
-  for (size_t i = 0; i < texts.size(); ++i) {
-    rows_ += (columns_[i].is_number ? "<td class=n>" : "<td>") + escaped(texts[i]);
+std::string glossary_for(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kTerms[] = {
+      {"HITM", "a load that had to fetch the line from another CPU, which had just changed it"},
+      {"meeting",
+       "two threads on different CPUs sampled on one line at nearly the same time, one of them "
+       "writing"},
+      {"L3 complex", "a group of cores that share one last-level cache"},
+      {"NUMA node", "some CPUs, and the memory that is closest to them"},
+      {"watchpoint", "a hardware trap on an address, which shows each access in order"},
+      {"software source",
+       "a timer that samples the running instruction, where the CPU cannot sample memory accesses"},
+      {"Overhead",
+       "the row's share of all samples, with each weighted by its latency where that is known"},
+      {"Memory access", "the cache or memory that served the access"},
+      {"Local Weight", "the cycles that one access took"},
+      {"Snoop", "whether another CPU's cache had the line; HitM means that it had changed it"},
+      {"TLB", "the cache of address translations"},
+      {"N/A", "not something that this recording can see"},
+  };
+  std::vector<std::string> entries;
+  for (const auto& [term, meaning] : kTerms) {
+    if (text.find(term) != std::string_view::npos)
+      entries.push_back(fmt::format("<dfn>{}</dfn>: {}.", term, meaning));
   }
-  rows_ += '\n';
-  ++row_count_;
-  return true;
+  return entries.empty() ? "" : note(join(entries, " "));
 }
 
-std::string SortableTable::markup(uint64_t total) const {
-  std::string headers;
-  for (const Column& column : columns_) {
-    headers += fmt::format("<th{}><button>{}</button>", column.is_number ? " class=n" : "",
-                           escaped(column.header));
+std::string callers(std::string_view title, const analysis::CallTree& tree, uint64_t total) {
+  constexpr size_t kMaxLines = 60;
+  if (tree.empty()) return "";
+  const std::string drawing = call_tree_text(
+      tree, {.total = total, .min_percent = total == 0 ? 2.0 : 0.1, .indent = 0}, {});
+  std::string lines;
+  size_t count = 0;
+  for (const std::string_view line : split(drawing, '\n')) {
+    if (++count <= kMaxLines) lines += escaped(line) + "\n";
   }
-  std::string markup = fmt::format(
-      "<div class=scroll><table class=sortable><thead><tr>{}<tbody>\n{}</table></div>\n", headers,
-      rows_);
-  if (total > row_count_) {
-    markup +=
-        fmt::format("<p class=note>The first {} of {} rows; the text and JSON have all.</p>\n",
-                    grouped(row_count_), grouped(total));
-  }
-  return markup;
-}
-
-std::string heat_class(uint64_t value, uint64_t most) {
-  const double depth =
-      value == 0 ? 0 : std::sqrt(static_cast<double>(value) / static_cast<double>(most));
-  return fmt::format("h{}", static_cast<int>(std::ceil(depth * kShades)));
-}
-
-std::string heat_legend(uint64_t most, std::string_view unit) {
-  std::string swatches;
-  for (int shade = 1; shade <= kShades; ++shade)
-    swatches += fmt::format("<i class=h{}></i>", shade);
-  return fmt::format("<p class='note legend'>1 {} {} {}</p>\n", swatches, grouped(most), unit);
+  if (count == 0) return "";
+  if (count > kMaxLines) lines += counted(count - kMaxLines, "more line");
+  return fmt::format("<details><summary>{}</summary><pre>{}</pre></details>", escaped(title),
+                     lines);
 }
 
 }  // namespace amdmem::render::html

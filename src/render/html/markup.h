@@ -1,42 +1,29 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "amdmem/analysis/call_tree.h"
 
 namespace amdmem::render::html {
 
 // Every text that is not a literal of ours goes through one of these. They make it printable, cut
 // it if it is very long, and leave it safe between tags or in a quoted attribute.
-std::string escaped(std::string_view text, size_t max_width = 240);
+inline constexpr size_t kLongestName = 240;
+std::string escaped(std::string_view text, size_t max_width = kLongestName);
 std::string prose(std::string_view text);  // `names` become code
 
+// Printable and cut, but not yet markup.
+std::string shortened(std::string_view text, size_t max_width = kLongestName);
+
 std::string grouped(uint64_t number);  // "1,234,567"
+std::string note(std::string_view markup);
 
-// A table that the page's script sorts by any column.
-class SortableTable {
- public:
-  struct Column {
-    std::string header;
-    bool is_number = false;
-  };
+// A note that explains the terms of the trade in `text`; empty if it has none.
+std::string glossary_for(std::string_view text);
 
-  explicit SortableTable(std::vector<Column> columns);
-
-  // Returns false, and adds nothing, once the table is as large as the page allows.
-  bool add_row(const std::vector<std::string>& texts);
-  // `total` is how many rows there are in all, for a note on those left out.
-  [[nodiscard]] std::string markup(uint64_t total) const;
-  [[nodiscard]] std::string markup() const { return markup(row_count_); }
-
- private:
-  std::vector<Column> columns_;
-  std::string rows_;
-  size_t row_count_ = 0;
-};
-
-// The class that shades a cell, from "h0" for none to "h6" for `most`, by the square root.
-std::string heat_class(uint64_t value, uint64_t most);
-std::string heat_legend(uint64_t most, std::string_view unit);
+// Folded away under `title`; empty for an empty tree. `total` is the weight that is 100%, or 0.
+std::string callers(std::string_view title, const analysis::CallTree& tree, uint64_t total);
 
 }  // namespace amdmem::render::html

@@ -1,17 +1,32 @@
 #pragma once
 
 #include "amdmem/render/web_page.h"
+#include "data_table.h"
 
-// Each gives the markup under one of the page's headings, or nothing if it has nothing to show.
+// The parts of the page, as markup. Each is empty if there is nothing to show.
 namespace amdmem::render::html {
 
-std::string findings_section(const analysis::SharingReport& sharing);
-std::string lines_section(const analysis::SharingReport& sharing);
+struct FindingCards {
+  std::string markup;
+  size_t count = 0;  // the first so many have a card, with the id "finding-N"
+};
+FindingCards finding_cards(const WebPage& page);
+
+// The result in a sentence, all that qualifies it, and the findings in rank.
+std::string overview_section(const WebPage& page, size_t cards);
+// For the top of each other section, since a link may lead straight there.
+std::string filter_reminder(const WebPage& page);
+
 std::string matrix_section(const analysis::SharingReport& sharing);
 std::string levels_section(const std::vector<analysis::LevelLatency>& levels);
 std::string heat_section(const std::vector<analysis::HeatMap>& maps);
+std::string lines_section(const analysis::SharingReport& sharing, size_t cards);
+std::string rows_section(const WebPage& page);
+std::string facts_section(const std::vector<analysis::Fact>& facts);
 
-// A cache line byte by byte: its fields, and a row for each thread.
 std::string line_picture(const analysis::CacheLine& line, uint32_t line_size);
+// Who uses which field, from where.
+std::string code_table(const analysis::CacheLine& line, const analysis::SharingReport& sharing);
+std::string function_of(const analysis::NamedInstruction& code);
 
 }  // namespace amdmem::render::html

@@ -128,7 +128,14 @@ Label source_file_label(KeyedSample& keyed) {
 
 // Data
 
+// The timer keeps a tick whose address it could not work out.
+bool lacks_address(const KeyedSample& keyed) {
+  return keyed.sample().addr == 0 && keyed.event().is_timer_tick();
+}
+constexpr Probe kNoAddress{.second_token = UINT64_MAX};
+
 Probe data_symbol_probe(KeyedSample& keyed) {
+  if (lacks_address(keyed)) return kNoAddress;
   const Site& site = keyed.data();
   const uint64_t token = token_of(site.place.mapping) << 8 | site.level;
   if (const auto symbol = keyed.names.symbol_at(site.place)) {
@@ -140,6 +147,7 @@ Probe data_symbol_probe(KeyedSample& keyed) {
 }
 
 Label data_symbol_label(KeyedSample& keyed) {
+  if (lacks_address(keyed)) return {"N/A"};
   const Site& site = keyed.data();
   const bool merging = keyed.source.merging;
   if (const auto symbol = keyed.names.symbol_at(site.place)) {
@@ -176,6 +184,7 @@ Line line_of(KeyedSample& keyed) {
 }
 
 Probe line_probe(KeyedSample& keyed) {
+  if (lacks_address(keyed)) return kNoAddress;
   const Line line = line_of(keyed);
   const uint64_t owner = line.is_per_process ? keyed.image() + uint64_t{1} : 0;
   if (!line.symbol) {
@@ -206,6 +215,7 @@ std::string line_owner(KeyedSample& keyed, const Line& line) {
 }
 
 Label line_label(KeyedSample& keyed) {
+  if (lacks_address(keyed)) return {"N/A"};
   const Line line = line_of(keyed);
   if (!line.symbol) {
     return {level_prefix(line.level), NumberStyle::kAddress, line_owner(keyed, line)};

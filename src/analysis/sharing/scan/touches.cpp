@@ -10,6 +10,8 @@
 #include "amdmem/analysis/line_size.h"
 #include "analysis/sharing/judge/thresholds.h"
 
+#include "analysis/session/unloaded_files.h"
+
 namespace amdmem::analysis {
 namespace {
 
@@ -106,6 +108,7 @@ LineScan::LineScan(Session& session, const SharingOptions& options)
       shared_spaces_.push_back(shared_space(mapping, shared_spaces_.size()));
     }
   }
+  unloaded_files_ = unloaded_file_of_each_mapping(session);
   slices_ = session.recording().time_slices(window_);
 }
 

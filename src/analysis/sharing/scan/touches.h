@@ -54,14 +54,19 @@ class LineScan {
                                uint64_t address) const {
     constexpr uint64_t kKernelSpace = 1;
     if (address >> 63 != 0) return mix(kKernelSpace, address >> line_bits_);
-    if (!shared_spaces_.empty()) {
+    uint64_t space = uint64_t{sample.pid} << 32 | uint64_t{image} << 1;
+    if (!shared_spaces_.empty() || !unloaded_files_.empty()) {
       const symbols::Mapping* mapping = spaces_.find(image, sample.time, address, false);
       if (mapping != nullptr && mapping->shared) {
         return mix(shared_spaces_[mapping - spaces_.mappings().data()],
                    mapping->offset_of(address) >> line_bits_);
       }
+      if (mapping != nullptr && !unloaded_files_.empty()) {
+        const uint32_t file = unloaded_files_[mapping - spaces_.mappings().data()];
+        if (file != 0) space = mix(file, space);
+      }
     }
-    return mix(uint64_t{sample.pid} << 32 | uint64_t{image} << 1, address >> line_bits_);
+    return mix(space, address >> line_bits_);
   }
 
   // Calls visit(touch, access); `access` is whole, even where the touch is a part of it.
@@ -153,7 +158,8 @@ class LineScan {
   const symbols::AddressSpaces& spaces_;
   const std::vector<perfdata::Event>& events_;
   std::vector<uint8_t> is_memory_event_;
-  std::vector<uint64_t> shared_spaces_;  // by mapping; empty if nothing shared is written
+  std::vector<uint64_t> shared_spaces_;   // by mapping; empty if nothing shared is written
+  std::vector<uint32_t> unloaded_files_;  // likewise
   uint32_t line_bits_;
   uint64_t window_;
   std::vector<perfdata::TimeSlice> slices_;
