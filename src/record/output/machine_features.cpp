@@ -16,8 +16,8 @@ using Cpus = std::vector<uint32_t>;
 
 const std::string kSystem = "/sys/devices/system/";
 
-std::string text_of(const std::string& path) { return read_value(path).value_or(""); }
-Cpus list_in(const std::string& path) { return parse_cpu_list(text_of(path)).value_or(Cpus()); }
+std::string value_in(const std::string& path) { return read_value(path).value_or(""); }
+Cpus list_in(const std::string& path) { return parse_cpu_list(value_in(path)).value_or(Cpus()); }
 uint32_t number_in(const std::string& path) { return pmu::read_number(path).value_or(0); }
 
 // "MemTotal: 123 kB"
@@ -34,7 +34,7 @@ void read_caches(const std::string& cpu_directory, uint32_t cpu, Features& featu
     features.caches.push_back(
         {number_in(directory + "level"), number_in(directory + "coherency_line_size"),
          number_in(directory + "number_of_sets"), number_in(directory + "ways_of_associativity"),
-         text_of(directory + "type"), text_of(directory + "size"), std::move(sharers)});
+         value_in(directory + "type"), value_in(directory + "size"), std::move(sharers)});
   }
 }
 
@@ -75,10 +75,10 @@ perfdata::MemoryNode read_memory_blocks(uint32_t id, const std::string& director
 void read_nodes(const Cpus& online, Features& features) {
   std::set<uint32_t> homeless(online.begin(), online.end());
   features.memory_block_size =
-      parse_unsigned("0x" + text_of(kSystem + "memory/block_size_bytes")).value_or(0);
+      parse_unsigned("0x" + value_in(kSystem + "memory/block_size_bytes")).value_or(0);
   for (const uint32_t id : list_in(kSystem + "node/online")) {
     const std::string directory = fmt::format("{}node/node{}/", kSystem, id);
-    const std::string meminfo = text_of(directory + "meminfo");
+    const std::string meminfo = value_in(directory + "meminfo");
     Cpus cpus = list_in(directory + "cpulist");
     std::erase_if(cpus, [&](uint32_t cpu) { return homeless.erase(cpu) == 0; });
     features.numa_nodes.push_back({id, kilobytes(meminfo, fmt::format("Node {} MemTotal", id)),
@@ -108,7 +108,7 @@ Features read_machine_features(const pmu::Capabilities& capabilities) {
                     .os_release = system.release,
                     .arch = system.machine,
                     .cpu_description = cpu.name,
-                    .total_memory_kb = kilobytes(text_of("/proc/meminfo"), "MemTotal")};
+                    .total_memory_kb = kilobytes(value_in("/proc/meminfo"), "MemTotal")};
   features.cpuid = pmu::format_cpu_id(cpu);
   read_cpus(capabilities.online_cpus, features);
   read_nodes(capabilities.online_cpus, features);

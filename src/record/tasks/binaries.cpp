@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "amdmem/base/text.h"
 #include "amdmem/symbols/build_id_cache.h"
 #include "record/kernel/event_set.h"
 #include "record/tasks/signal_watch.h"
@@ -94,6 +95,8 @@ Binary* Binaries::open(const perfdata::MmapRecord& map, uint64_t time) {
   const bool is_vdso = map.path == "[vdso]" && map.start > UINT32_MAX;
   if (!is_vdso) {
     if (!map.path.starts_with('/') || map.path.starts_with("//")) return nullptr;
+    // A jitdump is mapped as code only to be seen, and grows all the time.
+    if (base_name(map.path).starts_with("jit-") && map.path.ends_with(".dump")) return nullptr;
     path = locate(map, time, status).value_or("");
     if (path.empty()) return nullptr;
   }

@@ -82,6 +82,7 @@ std::thread background_thread(std::function<void()> work) {
     sigset_t all, before;
     Blocked() {
       ::sigfillset(&all);
+      ::sigdelset(&all, SIGBUS);  // from a mapped file that has shrunk; fatal if blocked
       ::pthread_sigmask(SIG_BLOCK, &all, &before);
     }
     ~Blocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
