@@ -241,3 +241,13 @@ def test_perf_inject_keeps_a_recording_whole(tmp_path: Path, awkward: Path, pipe
     ours = amdmem("c2c", "--json", "-i", tmp_path / "b")
     assert f'"samples": {kept}' in re.sub(r":\s*", ": ", ours.stdout) and not ours.stderr
     assert "score" in run("sh", "-c", "perf report --stdio -i b", cwd=tmp_path).stdout
+
+
+def test_too_few_descriptors_are_never_silent(out: Path, awkward: Path) -> None:
+    command = [*RECORD, "-N", "-o", out, awkward, "alone", 0.1]
+    for limit in range(5, 16 + os.sysconf("SC_NPROCESSORS_ONLN")):
+        result = run("prlimit", f"--nofile={limit}:{limit}", *command, status=None)
+        if result.returncode == 0 and "warning" not in result.stderr:
+            break
+        assert "ulimit -n" in result.stderr
+    assert limit > 5 and hottest(out) == "score"

@@ -106,10 +106,10 @@ Binary* Binaries::open(const perfdata::MmapRecord& map, uint64_t time) {
   if (!is_new) return entry->second.get();
   FileDescriptor file = is_vdso ? FileDescriptor() : open_regular_file(path);
   if (!is_vdso && !file && errno == EMFILE) {
-    diagnostics_.warn(
-        fmt::format("all {} open files that the limit allows are in use, so programs cannot be "
-                    "read, and samples are lost; raise the hard limit (as root: ulimit -n)",
-                    file_limit_));
+    diagnostics_.warn(fmt::format(
+        "all {} open files that the limit allows are in use, so programs cannot be "
+        "read, and names or samples may be missing; raise the hard limit (as root: ulimit -n)",
+        file_limit_));
   }
   auto elf = is_vdso ? symbols::ElfFile::own_vdso() : symbols::ElfFile::open(file);
   if (!elf) return nullptr;
