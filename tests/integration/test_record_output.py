@@ -59,7 +59,8 @@ def test_compressed_and_piped(tmp_path: Path, out: Path, options: str) -> None:
     source = f"- <{out}" if ">" in options else out
     report = run("sh", "-c", f"perf report --stdio -q -F sample,symbol -i {source}")
     assert "touch_counters" in report.stdout and not report.stderr
-    assert sum(int(line.split()[0]) for line in report.stdout.splitlines() if line) == kept
+    events = run("sh", "-c", f"perf script -F event -i {source}").stdout
+    assert events.count("ibs_op") == kept
     if ">" not in options:
         assert out.stat().st_size < 40 * kept
         perf_reads(out)
