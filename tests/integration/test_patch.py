@@ -34,6 +34,12 @@ PATCHED = {
         "char *p, a; _Alignas(64) char b; char *q;",
         (8, 9),
     ),
+    "declarators of a nameless struct": Case(
+        C,
+        "struct s { struct { long n; } a, b; } hot ON_A_LINE = {{1}, {2}};\n",
+        'printf("%ld", hot.b.n);',
+        "a, b __attribute__((aligned(64)));",
+    ),
     "members regrouped": Case(
         C,
         FOUR + "_Alignas(64) struct four hot;\n",

@@ -34,12 +34,14 @@ struct PadElement {
   std::shared_ptr<const symbols::Declaration> variable;
   SharedLayout owner;
   uint32_t member = 0;
+  symbols::SourceLine used_at;  // of one that may be a local variable, which has no declaration
 };
 
 struct AlignVariables {
   struct Variable {
     std::string name;
     std::shared_ptr<const symbols::Declaration> declared;  // null if unknown
+    symbols::SourceLine used_at;
   };
 
   std::vector<Variable> variables;

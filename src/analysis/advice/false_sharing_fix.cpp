@@ -69,6 +69,11 @@ std::string name_down_to(const DataObject& object, const Route& route, size_t de
   return name;
 }
 
+symbols::SourceLine local_use(const DataObject& object, const LineOffset& offset) {
+  return object.kind == Kind::kPointedTo ? offset.code.front().instruction->source
+                                         : symbols::SourceLine();
+}
+
 // Sorts the pairs of rivals by what declaration puts them side by side.
 class Separation {
  public:
@@ -86,8 +91,8 @@ class Separation {
     } else if (first.kind == second.kind && (first.kind == Kind::kVariable || are_locals) &&
                first.name != second.name && !first.name.empty() && !second.name.empty() &&
                !(are_locals && is_one_type && a.route->root->is_users_struct())) {
-      add_variable(first);
-      return add_variable(second);
+      add_variable(first, a);
+      return add_variable(second, b);
     } else if (first.kind == Kind::kHeapBlock && second.kind == Kind::kHeapBlock) {
       add_block(block_of(first, a));
       return add_block(block_of(second, b));
@@ -160,7 +165,10 @@ class Separation {
       if (type->kind == TypeLayout::Kind::kArray) {
         if (one == other && !(is_indexed && slips_by(type->element->size))) continue;
         PadElement padding{type->element, true, name_down_to(object, second, depth), type->count};
-        if (depth == 0) padding.variable = object.declared;
+        if (depth == 0) {
+          padding.variable = object.declared;
+          padding.used_at = local_use(object, b);
+        }
         if (depth > 0 && second.steps[depth - 1].container->is_users_struct()) {
           padding.owner = second.steps[depth - 1].container;
           padding.member = second.steps[depth - 1].index;
@@ -233,10 +241,10 @@ class Separation {
     paddings_.push_back(std::move(padding));
   }
 
-  void add_variable(const DataObject& object) {
+  void add_variable(const DataObject& object, const LineOffset& offset) {
     for (const AlignVariables::Variable& known : variables_.variables)
       if (known.name == object.name) return;
-    variables_.variables.push_back({object.name, object.declared});
+    variables_.variables.push_back({object.name, object.declared, local_use(object, offset)});
   }
 
   void add_block(const HeapBlock& block) {

@@ -38,13 +38,21 @@ bool takes_line_from(const OffsetUse& written, const OffsetUse& wanted) {
   return false;
 }
 
+bool covers_byte(const LineOffset& offset, uint32_t byte) {
+  return byte - offset.offset < std::max(offset.size, 1U);
+}
+
 bool have_clashed(const CacheLine& line, const LineOffset& a, const LineOffset& b) {
-  const auto covers = [](const LineOffset& offset, uint32_t byte) {
-    return byte - offset.offset < std::max(offset.size, 1U);
-  };
   return std::any_of(line.clashes.begin(), line.clashes.end(), [&](const auto& clash) {
-    return (covers(a, clash.first) && covers(b, clash.second)) ||
-           (covers(a, clash.second) && covers(b, clash.first));
+    return (covers_byte(a, clash.first) && covers_byte(b, clash.second)) ||
+           (covers_byte(a, clash.second) && covers_byte(b, clash.first));
+  });
+}
+
+// Watchpoints cover only part of a line at a time.
+bool was_watched(const CacheLine& line, const LineOffset& offset) {
+  return std::any_of(line.clashes.begin(), line.clashes.end(), [&](const auto& clash) {
+    return covers_byte(offset, clash.first) || covers_byte(offset, clash.second);
   });
 }
 
@@ -65,7 +73,8 @@ bool are_rivals(const CacheLine& line, Verdict verdict, const OffsetUse& first,
   // Several writers of bytes that are not truly shared are one task on several threads, so thread
   // ids tell nothing, and only what happens within a moment does.
   if (take_turns)
-    return verdict == Verdict::kFalseSharing && (line.clashes.empty() || have_clashed(line, a, b));
+    return verdict == Verdict::kFalseSharing &&
+           (have_clashed(line, a, b) || !was_watched(line, a) || !was_watched(line, b));
   if (is_lock_word(a) != is_lock_word(b) && same_users)
     return verdict == Verdict::kFalseSharing && have_clashed(line, a, b);
   return takes_line_from(first, second) || takes_line_from(second, first);

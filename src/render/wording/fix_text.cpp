@@ -182,6 +182,12 @@ class FixRemedy {
               .insert(std::min(element.name.find('['), element.name.size()), " value");
       return fmt::format("Pad each row: wrap it in `struct padded {{ {} {}; }}`.", keyword(), row);
     }
+    if (!is_own && !fix.is_array) {
+      return fmt::format(
+          "Add `{0}` to each where it is declared; elements of one array need a wrapper, `struct "
+          "padded {{ {0} {1} value; }}`.",
+          keyword(), type);
+    }
     if (language_ == Language::kC) {
       return is_own
                  ? fmt::format("Pad each `{}`: add `{}` to its first member.", type, keyword())

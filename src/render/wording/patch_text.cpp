@@ -59,7 +59,13 @@ std::vector<LineChange> line_changes(const analysis::FileEdits& file,
            change.lines.front() == old[change.first];
          ++change.first)
       change.lines.erase(change.lines.begin());
-    changes.push_back(std::move(change));
+    if (changes.empty() || changes.back().end != change.first) {
+      changes.push_back(std::move(change));
+    } else {
+      changes.back().end = change.end;
+      changes.back().lines.insert(changes.back().lines.end(), change.lines.begin(),
+                                  change.lines.end());
+    }
   }
   return changes;
 }

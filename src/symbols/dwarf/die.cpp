@@ -106,6 +106,8 @@ bool Die::has_one_location() const {
 std::vector<Location> Die::locations(unsigned attribute) const {
   Dwarf_Attribute found;
   if (!*this || dwarf_attr(&die_, attribute, &found) == nullptr) return {};
+  // Go writes DWARF 4 with the older form, which libdw refuses. A short one is encoded alike.
+  if (found.form == DW_FORM_block1 && *found.valp < 0x80) found.form = DW_FORM_exprloc;
   std::vector<Location> locations;
   Dwarf_Addr base = 0, start = 0, end = 0;
   Dwarf_Op* operations = nullptr;

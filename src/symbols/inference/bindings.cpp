@@ -75,11 +75,12 @@ class BindingReader {
       binding.in_memory = false;
       return operations.size() == 1 || operations[1].atom == DW_OP_GNU_uninit;
     }
-    const auto base =
-        first.atom == DW_OP_fbreg ? frame_base_ : register_of(first.atom, DW_OP_breg0);
+    const auto base = first.atom == DW_OP_call_frame_cfa ? Binding::kCallFrame
+                      : first.atom == DW_OP_fbreg        ? frame_base_
+                                                         : register_of(first.atom, DW_OP_breg0);
     if (!base) return false;
     binding.base = *base;
-    binding.addend = first.number;
+    binding.addend = first.atom == DW_OP_call_frame_cfa ? 0 : first.number;
     binding.in_memory = true;
     for (const Dwarf_Op& operation : operations.subspan(1)) {
       if (operation.atom == DW_OP_plus_uconst) {

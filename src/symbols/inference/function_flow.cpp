@@ -23,6 +23,17 @@ bool is_jump(const Step& step) {
   return step.effect == Effect::kJump || step.effect == Effect::kJumpIf;
 }
 
+// What follows a panic is unrelated code, and growing the stack only starts the function again.
+void end_paths_at_go_runtime(std::vector<Step>& steps, const SymbolTable& symbols) {
+  for (Step& step : steps) {
+    const auto callee = step.effect == Effect::kCall ? symbols.find(step.target) : std::nullopt;
+    for (const char* prefix :
+         {"runtime.panic", "runtime.gopanic", "runtime.throw", "runtime.morestack"})
+      if (callee && symbols.entries()[*callee].name.starts_with(prefix))
+        step.effect = Effect::kTrap;
+  }
+}
+
 }  // namespace
 
 FunctionFlow::FunctionFlow(ObjectSymbols& object, AddressRange code)
@@ -37,6 +48,7 @@ FunctionFlow::FunctionFlow(ObjectSymbols& object, AddressRange code)
                          : object.debug_info();
   const Die function = debug != nullptr ? debug->function_at(code.start) : Die();
   if (function) bindings_ = read_bindings(function, *debug, object.types(), names_);
+  if (language_of(function) == Language::kGo) end_paths_at_go_runtime(steps_, object.symbols());
   find_blocks();
   link_blocks();
 

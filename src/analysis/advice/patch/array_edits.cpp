@@ -45,16 +45,32 @@ bool is_element_use(const SourceFile& file, size_t name, size_t dimensions, bool
                    (file[before - 1].is_word() && file[before - 1] != "return");
 }
 
+// The first that could hide a use. OpenMP's `shared` takes the array whatever its elements are.
+size_t directive_that_uses(const SourceFile& file, std::string_view name) {
+  for (const size_t index : file.directives()) {
+    const std::string_view text = file[index].text;
+    if (text.find("include") < text.find(name)) continue;
+    for (size_t at = 0; (at = find_word(text, name, at + 1)) != text.npos;)
+      if (!text.substr(0, text.rfind('(', at)).ends_with(" shared")) return index;
+  }
+  return 0;
+}
+
 }  // namespace
 
 void Editor::wrap_elements(const PadElement& fix) {
-  if (!fix.variable && !fix.owner)
+  const bool is_local = !fix.variable && !fix.owner;
+  if (is_local && (fix.array.empty() || fix.used_at.file.empty()))
     refuse(fix.array.empty() ? Refusal::Kind::kNoDeclaration : Refusal::Kind::kNotJustIndexed,
            fix.array);
-  const symbols::Declaration& declared = fix.variable ? *fix.variable : fix.owner->declared;
+  const symbols::Declaration declared = is_local       ? local(fix.array, fix.used_at)
+                                        : fix.variable ? *fix.variable
+                                                       : fix.owner->declared;
   const SourceFile& file = sources_.file_of(declared);
   size_t name = 0;
-  if (fix.variable) {
+  if (is_local) {
+    name = find_local_name(file, fix.array, fix.used_at.line);
+  } else if (fix.variable) {
     name = find_variable_name(file, declared);
   } else {
     const Struct owner = examine(
@@ -79,12 +95,16 @@ void Editor::wrap_elements(const PadElement& fix) {
   for (; file[end] == "["; end = file[end].partner + 1) ++dimensions;
 
   for (const SourceFile* user : scope.files) {
-    const size_t directive = user->directive_with(file[name].text);
-    if (directive != 0 && (*user)[directive].text.find("include") == std::string_view::npos)
+    if (const size_t directive = directive_that_uses(*user, file[name].text))
       refuse(Refusal::Kind::kNotJustIndexed, fix.array, user->place(directive));
     for (const size_t use : user->occurrences(file[name].text)) {
-      if (user == &file && use == name) continue;
-      if (!is_element_use(*user, use, dimensions, !fix.variable))
+      const size_t block = file[name].parent;
+      const bool is_out_of_sight =
+          !fix.owner && block != 0 &&
+          !file.has(statement_start(file, block), block, {"namespace", "extern"}) &&
+          (user != &file || use < name || use > file[block].partner);
+      if ((user == &file && use == name) || is_out_of_sight) continue;
+      if (!is_element_use(*user, use, dimensions, bool(fix.owner)))
         refuse(Refusal::Kind::kNotJustIndexed, fix.array, user->place(use));
       edit(*user, (*user)[(*user)[use + 1].partner].end(), 0, ".value");
     }

@@ -55,6 +55,18 @@ void Editor::start_lines(const SourceFile& file, const std::set<size_t>& names, 
                          const symbols::Declaration& declared) {
   for (const size_t name : names) {
     const Statement statement = parse_statement(file, name);
+    if (statement.declarators.size() > 1 &&
+        file.has(statement.first, statement.specifiers_end(), {"{", "auto"})) {
+      // Its specifiers cannot be repeated, but an attribute may follow one declarator.
+      if (method == Method::kGap)
+        refuse(Refusal::Kind::kUnreadDeclaration, file[name].text, file.place(name));
+      for (const Statement::Declarator& declarator : statement.declarators) {
+        if (declarator.name == name)
+          edit(file, file[declarator.initializer - 1].end(), 0,
+               fmt::format(" __attribute__((aligned({})))", advice_.line_size));
+      }
+      continue;
+    }
     const size_t place = alignment_place(file, statement, declared);
     const bool shares_line = file[statement.first - 1].line == file[statement.first].line;
     const std::string line_break = shares_line ? " " : file.break_like(statement.first);
@@ -73,34 +85,51 @@ void Editor::start_lines(const SourceFile& file, const std::set<size_t>& names, 
              lead + aligned);
       } else if (starts_line || was_aligned) {
         // Specifiers hold for every declarator, so the statement is split, in the same order.
-        if (file.has(statement.first, statement.specifiers_end(), {"{", "auto"}))
-          refuse(Refusal::Kind::kUnreadDeclaration, file[name].text, file.place(name));
         const Token& comma = file[(&declarator - 1)->end];
-        const size_t end = file.text()->find_first_not_of(" \t\r\n", comma.end());
-        edit(file, comma.offset, end - comma.offset,
-             fmt::format(";{}{}{}{}{}", line_break, lead, storage, aligned, type));
+        const Token& next = file[(&declarator - 1)->end + 1];
+        const std::string specifiers = lead + storage + aligned + type;
+        if (file.text()->find_first_not_of(" \t\r\n", comma.end()) == next.offset) {
+          edit(file, comma.offset, next.offset - comma.offset,
+               fmt::format(";{}{}", line_break, specifiers));
+        } else {
+          edit(file, comma.offset, 1, ";");  // a comment follows
+          edit(file, next.offset, 0, specifiers);
+        }
       }
       was_aligned = !aligned.empty();
     }
   }
 }
 
+symbols::Declaration Editor::local(const std::string& name,
+                                   const symbols::SourceLine& place) const {
+  if (place.file.empty()) refuse(Refusal::Kind::kNoDeclaration, name);
+  return {.name = name,
+          .source = place,
+          .language = advice_.language,
+          .build = std::make_shared<symbols::Build>(symbols::Build{advice_.standard})};
+}
+
 void Editor::operator()(const AlignVariables& fix) {
-  std::map<const SourceFile*, std::pair<std::set<size_t>, const symbols::Declaration*>> names_in;
+  std::map<const SourceFile*, std::pair<std::set<size_t>, symbols::Declaration>> names_in;
+  symbols::Declaration declared;
   for (const AlignVariables::Variable& variable : fix.variables) {
-    if (!variable.declared) refuse(Refusal::Kind::kNoDeclaration, variable.name);
-    const SourceFile& file = sources_.file_of(*variable.declared);
-    const size_t name = find_variable_name(file, *variable.declared);
+    declared = variable.declared ? *variable.declared : local(variable.name, variable.used_at);
+    const SourceFile& file = sources_.file_of(declared);
+    const size_t name = variable.declared
+                            ? find_variable_name(file, declared)
+                            : find_local_name(file, declared.name, declared.source.line);
+    // To align a pointer is not to align what it points at.
+    if (!variable.declared && file[name - 1] == "*")
+      refuse(Refusal::Kind::kNoDeclaration, variable.name);
     if (is_aligned(file, parse_statement(file, name).first, name)) continue;
     names_in[&file].first.insert(name);
-    names_in[&file].second = variable.declared.get();
+    names_in[&file].second = declared;
   }
   // Had they all been aligned when the program was built, they would not have met.
-  if (names_in.empty())
-    refuse(Refusal::Kind::kSourceChanged, fix.variables.back().name,
-           fix.variables.back().declared->source);
+  if (names_in.empty()) refuse(Refusal::Kind::kSourceChanged, declared.name, declared.source);
   for (const auto& [file, names] : names_in)
-    start_lines(*file, names.first, Method::kAlign, *names.second);
+    start_lines(*file, names.first, Method::kAlign, names.second);
 }
 
 }  // namespace amdmem::analysis::patch

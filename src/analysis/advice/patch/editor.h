@@ -40,6 +40,9 @@ class Editor {
   [[nodiscard]] bool is_aligned(const SourceFile& file, size_t first, size_t end) const;
   [[nodiscard]] size_t alignment_place(const SourceFile& file, const Statement& statement,
                                        const symbols::Declaration& declared) const;
+  // Stands in for the declaration of a local variable that is used at `place`.
+  [[nodiscard]] symbols::Declaration local(const std::string& name,
+                                           const symbols::SourceLine& place) const;
   void start_lines(const SourceFile& file, const std::set<size_t>& names, Method method,
                    const symbols::Declaration& declared);
 

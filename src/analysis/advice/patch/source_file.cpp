@@ -74,6 +74,15 @@ std::pair<Token::Kind, size_t> token_end(std::string_view text, size_t start) {
 
 }  // namespace
 
+size_t find_word(std::string_view text, std::string_view word, size_t from) {
+  for (size_t at = from; (at = text.find(word, at)) != text.npos; ++at) {
+    const size_t end = at + word.size();
+    if ((at == 0 || !is_in_word(text[at - 1])) && (end == text.size() || !is_in_word(text[end])))
+      return at;
+  }
+  return text.npos;
+}
+
 bool Token::is_any(std::initializer_list<std::string_view> texts) const {
   return std::find(texts.begin(), texts.end(), text) != texts.end();
 }
@@ -145,13 +154,8 @@ std::span<const size_t> SourceFile::occurrences(std::string_view word) const {
 }
 
 size_t SourceFile::directive_with(std::string_view word) const {
-  for (const size_t index : directives_) {
-    const std::string_view text = tokens_[index].text;
-    for (size_t at = 1; (at = text.find(word, at)) != text.npos; ++at) {
-      const size_t end = at + word.size();
-      if (!is_in_word(text[at - 1]) && (end == text.size() || !is_in_word(text[end]))) return index;
-    }
-  }
+  for (const size_t index : directives_)
+    if (find_word(tokens_[index].text, word, 0) != std::string_view::npos) return index;
   return 0;
 }
 

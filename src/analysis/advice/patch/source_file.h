@@ -34,6 +34,9 @@ struct Token {
   bool operator==(std::string_view other) const { return text == other; }
 };
 
+// As find(), for a whole word.
+size_t find_word(std::string_view text, std::string_view word, size_t from);
+
 // A file as tokens, without its comments.
 class SourceFile {
  public:

@@ -200,6 +200,28 @@ size_t find_variable_name(const SourceFile& file, const symbols::Declaration& de
   refuse(Refusal::Kind::kSourceChanged, declared.name, declared.source);
 }
 
+size_t find_local_name(const SourceFile& file, std::string_view name, uint32_t line) {
+  size_t found = 0;
+  for (const size_t at : file.occurrences(name)) {
+    const size_t block = file[at].parent;
+    const Token& start = file[statement_start(file, at)];
+    if (file[at].line > line || file[block] != "{" || file[file[block].partner].line < line ||
+        class_key_of(file, block) != 0 ||
+        file.has(statement_start(file, block), block, {"namespace", "extern"}) ||
+        start.is_any({"else", "do", "delete", "throw", "case", "default"}) ||
+        file[at - 1].is_any({"&", "&&", ".", "->"}))
+      continue;
+    try {
+      parse_statement(file, at);
+      if (found == 0 || file[found].parent != block) found = at;
+    } catch (const Refused&) {
+      // A use, then.
+    }
+  }
+  if (found == 0) refuse(Refusal::Kind::kNoDeclaration, name);
+  return found;
+}
+
 Statement parse_statement(const SourceFile& file, size_t name) {
   Statement statement{statement_start(file, name)};
   const size_t end = statement_end(file, name);

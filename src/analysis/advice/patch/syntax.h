@@ -44,6 +44,8 @@ bool is_zero_initializer(const SourceFile& file, size_t index);
 
 // These refuse where the source does not match the build, or is not plain enough.
 size_t find_variable_name(const SourceFile& file, const symbols::Declaration& declared);
+// The local variable that the name means on a line.
+size_t find_local_name(const SourceFile& file, std::string_view name, uint32_t line);
 Statement parse_statement(const SourceFile& file, size_t name);
 StructSyntax find_struct(const SourceFile& file, const symbols::TypeLayout& type);
 

@@ -143,6 +143,8 @@ std::string field_label(const DataObject& object, const symbols::Field& field, L
     return is_component ? object.name + "%" + field.path
                         : symbols::join_path(object.name, field.path);
   }
+  if (field.path.empty() && language == Language::kFortran && !object.name.empty())
+    return object.name;
   if (field.path.empty())
     return object.name.empty() ? brief_type(object.type.name) : "*" + object.name;
   if (is_element) return object.name + field.path;
