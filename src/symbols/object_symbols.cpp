@@ -3,6 +3,7 @@
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 
+#include "symbols/dwarf/common_blocks.h"
 #include "symbols/dwarf/field_walk.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/mini_debug_info.h"
@@ -214,8 +215,12 @@ std::optional<TypedVariable> ObjectSymbols::variable_at(uint64_t address) {
   known->second.variable = {symbols().name(*index, Parameters::kShown), symbol.start,
                             symbol.end - symbol.start};
   if (DebugInfo* debug = debug_info()) {
-    if (const StaticVariable* source = debug->variable_starting_at(symbol.start))
+    if (const StaticVariable* source = debug->variable_starting_at(symbol.start)) {
       describe(known->second, *source);
+    } else if (const Die block =
+                   find_common_block(*debug, types_, symbol.name, symbol.end - symbol.start)) {
+      describe(known->second, {block});
+    }
   }
   return known->second;
 }

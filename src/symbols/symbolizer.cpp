@@ -260,8 +260,9 @@ std::shared_ptr<const Declaration> Symbolizer::declaration_at(Place variable) {
   const auto found = object != nullptr ? object->variable_at(address) : std::nullopt;
   if (!found || found->type == nullptr) return nullptr;
   DebugInfo& debug = *object->debug_info();
-  const Die die = debug.variable_starting_at(found->variable.start)->die;
-  return std::make_shared<const Declaration>(state_->layouts.declaration(debug, die));
+  const StaticVariable* source = debug.variable_starting_at(found->variable.start);
+  if (source == nullptr) return nullptr;
+  return std::make_shared<const Declaration>(state_->layouts.declaration(debug, source->die));
 }
 
 std::shared_ptr<const TypeLayout> Symbolizer::layout(const Type& type) {

@@ -29,7 +29,7 @@ def tool(name: str) -> str:
 
 
 def profile(directory: Path, language: str, *command: object) -> tuple[str, list[dict[str, Any]]]:
-    """The worst finding's advice, and the offsets that are written on its line."""
+    """The worst finding's advice, and the two offsets of its line that are written most."""
     for _ in range(3):  # a busy machine may keep the threads apart
         done = amdmem("c2c", "--json", "--source=software", "--", *command, cwd=directory)
         report = json.loads(done.stdout)
@@ -39,7 +39,8 @@ def profile(directory: Path, language: str, *command: object) -> tuple[str, list
     assert (finding["verdict"], finding["language"]) == ("false-sharing", language)
     assert finding["patch"] is None and "alignas" not in finding["advice"]
     (line,) = (ln for ln in report["cachelines"] if ln["address"] == finding["cachelines"][0])
-    return finding["advice"], [offset for offset in line["offsets"] if offset["writers"]]
+    busiest = sorted(line["offsets"], key=lambda offset: -offset["stores"])[:2]
+    return finding["advice"], sorted(busiest, key=lambda offset: offset["offset"])
 
 
 def code(offsets: list[dict[str, Any]], key: str) -> list[str]:

@@ -202,7 +202,18 @@ class FixRemedy {
   }
 
   std::string operator()(const AlignVariables& fix) const {
-    const std::string names = join_as_prose(variable_texts(fix));
+    AlignVariables own = fix;
+    std::erase_if(own.variables, [](const auto& variable) {
+      return variable.declared && variable.declared->is_library;
+    });
+    if (own.variables.empty())
+      return "These variables are a library's: use it from fewer threads, or tell its authors.";
+    const std::string names = join_as_prose(variable_texts(own));
+    if (own.variables.size() < fix.variables.size()) {
+      return fmt::format(
+          "The neighbour is a library's, so put {} in a struct with {} unused bytes at each end.",
+          names, line_);
+    }
     if (language_ == Language::kRust)
       return fmt::format("Wrap each of {} in {}.", names, rust_wrapper());
     if (language_ == Language::kGo)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "amdmem/base/bytes.h"
 #include "amdmem/base/text.h"
 #include "symbols/dwarf/type_table.h"
 
@@ -149,13 +150,17 @@ const TypeNode* TypeTable::read_common_block(DebugInfo& debug, Die block, int de
   node.die_ = block;
   node.members_.emplace();
   const auto start = address_of(block);
-  for (Die die = block.first_child(); die && start; die = die.next_sibling()) {
+  for (Die die = block.first_child(); die; die = die.next_sibling()) {
     const TypeNode* type = read(debug, die.type(), depth + 1);
+    if (type == nullptr) return nullptr;
+    // Without addresses, each follows the last on its own boundary.
     const auto address = address_of(die);
-    if (type == nullptr || !address || *address < *start) continue;
+    const uint64_t offset = start && address && *address >= *start
+                                ? *address - *start
+                                : round_up(node.size, type->alignment());
     node.members_->push_back(
-        {std::string(die.name()), type, *address - *start, type->size, false, false, die});
-    node.size = std::max(node.size, *address - *start + type->size);
+        {std::string(die.name()), type, offset, type->size, false, false, die});
+    node.size = std::max(node.size, offset + type->size);
   }
   std::stable_sort(node.members_->begin(), node.members_->end(),
                    [](const Member& a, const Member& b) { return a.offset < b.offset; });

@@ -69,7 +69,8 @@ std::shared_ptr<const Build> Layouts::build_of(DebugInfo& debug, Die unit) {
 
 Declaration Layouts::declaration(DebugInfo& debug, Die die) {
   Declaration declared{std::string(die.name()), die.declared(), language_of(die)};
-  declared.is_library = is_foreign_file(declared.source.file);
+  declared.is_library = is_foreign_file(declared.source.file) ||
+                        (declared.language == Language::kGo && is_go_library_name(declared.name));
   Dwarf_Attribute external;
   declared.is_external = dwarf_attr_integrate(die.raw(), DW_AT_external, &external) != nullptr;
   if (is_c_or_cpp(declared.language) && !declared.is_library)

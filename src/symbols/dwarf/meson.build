@@ -1,4 +1,5 @@
 layer_sources += files(
+  'common_blocks.cpp',
   'debug_info.cpp',
   'die.cpp',
   'field_walk.cpp',
