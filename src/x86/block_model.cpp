@@ -244,7 +244,8 @@ void BlockModel::note_accesses(const BlockInstruction& instruction, Interest int
                         .load = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0,
                         .store = writes(operand),
                         .locked = locked,
-                        .blamed = blamed};
+                        .blamed = blamed,
+                        .has_run = !interrupted_};
     sites_.push_back({access, hides_its_address(instruction) ? Value{kUnknown}
                                                              : address_of(instruction, operand)});
   }

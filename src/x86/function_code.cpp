@@ -77,6 +77,44 @@ bool sets_frame_pointer(Bytes code) {
   return text.starts_with("\x55\x48\x89\xe5");
 }
 
+// Counts the ways into each block, as a function's instructions go by.
+class Entrances {
+ public:
+  void add(const ZydisDecodedInstruction& info, uint32_t index, size_t offset) {
+    const size_t next = offset + info.length;
+    const bool is_jump = info.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+    const bool is_branch = info.meta.category == ZYDIS_CATEGORY_COND_BR;
+    fallen_into_.resize(next);
+    fallen_into_[offset] = falls_through_;
+    has_jump_table_ = has_jump_table_ || (is_jump && !info.raw.imm[0].is_relative);
+    if (info.raw.imm[0].is_relative) enter(next + info.raw.imm[0].value.u, is_branch, index);
+    if (is_branch) enter(next, true, index);
+    // Padding after a jump or a return is never run.
+    is_dead_ = is_jump || info.meta.category == ZYDIS_CATEGORY_RET ||
+               (is_dead_ && info.mnemonic == ZYDIS_MNEMONIC_NOP && !branches_.contains(offset));
+    falls_through_ = !is_dead_ && !is_branch;
+  }
+
+  [[nodiscard]] std::vector<std::pair<uint32_t, uint32_t>> sole_branches() const {
+    std::vector<std::pair<uint32_t, uint32_t>> sole;
+    for (const auto& [target, branch] : branches_) {
+      if (branch && target < fallen_into_.size() && !has_jump_table_ && !fallen_into_[target])
+        sole.emplace_back(target, *branch);
+    }
+    return sole;
+  }
+
+ private:
+  void enter(size_t target, bool is_branch, uint32_t index) {
+    const auto [entry, is_first] = branches_.try_emplace(target, index);
+    if (!is_first || !is_branch) entry->second = std::nullopt;
+  }
+
+  std::map<size_t, std::optional<uint32_t>> branches_;  // by target
+  std::vector<bool> fallen_into_;
+  bool falls_through_ = true, is_dead_ = false, has_jump_table_ = false;
+};
+
 }  // namespace
 
 FunctionCode::FunctionCode(Bytes code)
@@ -84,6 +122,7 @@ FunctionCode::FunctionCode(Bytes code)
   const ZydisDecoder decoder = long_mode_decoder();
   ZydisDecodedInstruction info;
   begins_block_[0] = true;
+  Entrances entrances;
   std::set<size_t> after_lock;
   std::vector<std::pair<size_t, size_t>> forward_jumps;  // the next instruction, and the target
   std::map<size_t, size_t> loop_ends;                    // by where they begin
@@ -94,6 +133,7 @@ FunctionCode::FunctionCode(Bytes code)
       starts_.clear();
       return;
     }
+    entrances.add(info, starts_.size(), offset);
     starts_.push_back(offset);
     const size_t next = offset + info.length;
     if (info.mnemonic == ZYDIS_MNEMONIC_ENDBR64) begins_block_[offset] = true;
@@ -109,6 +149,7 @@ FunctionCode::FunctionCode(Bytes code)
     begins_block_[target] = true;
     if (target <= offset) loop_ends[target] = offset;
   }
+  sole_branches_ = entrances.sole_branches();
   // `while (!stop) ++counter` is entered by one jump to its test, and from then on every tick lands
   // there, behind the slow locked instruction, which would otherwise never be seen.
   for (const auto& [next, target] : forward_jumps) {
@@ -119,12 +160,37 @@ FunctionCode::FunctionCode(Bytes code)
   }
 }
 
+// A comparison with memory retires together with the branch after it, so the ticks of its stall
+// land where that branch leads. Its index, if nothing else leads to `offset`.
+std::optional<size_t> FunctionCode::comparison_before(size_t offset) const {
+  const auto sole = std::lower_bound(sole_branches_.begin(), sole_branches_.end(),
+                                     std::pair<uint32_t, uint32_t>(offset, 0));
+  if (sole == sole_branches_.end() || sole->first != offset || begins_block_[starts_[sole->second]])
+    return std::nullopt;
+  const auto branch = decode(code_, starts_[sole->second], 0);
+  if (!branch || branch->info.mnemonic == ZYDIS_MNEMONIC_LOOP ||
+      branch->info.mnemonic == ZYDIS_MNEMONIC_LOOPE ||
+      branch->info.mnemonic == ZYDIS_MNEMONIC_LOOPNE)
+    return std::nullopt;
+  const auto before = decode(code_, starts_[sole->second - 1], 0);
+  const bool compares = before && (before->info.mnemonic == ZYDIS_MNEMONIC_CMP ||
+                                   before->info.mnemonic == ZYDIS_MNEMONIC_TEST);
+  return compares && (before->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY ||
+                      before->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY)
+             ? std::optional<size_t>(sole->second - 1)
+             : std::nullopt;
+}
+
 AccessPlan FunctionCode::plan(size_t offset, bool fell_through) const {
   using enum BlockModel::Interest;
-  const size_t index = std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
+  size_t index = std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
   if (index == starts_.size() || starts_[index] != offset) {
     return plan_ahead(code_.subspan(std::min(offset, code_.size())));
   }
+  const std::optional<size_t> comparison = fell_through ? std::nullopt : comparison_before(offset);
+  // From here on it is the instruction after the last that is modelled; a branch changes no
+  // register.
+  if (comparison) index = *comparison + 1;
   size_t first = index - (fell_through && index > 0);
   while (index - first < kModelled && !begins_block_[starts_[first]]) --first;
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "amdmem/base/bytes.h"
@@ -20,8 +21,9 @@ struct Access {
   int32_t ip_delta = 0;  // from MachineState::ip
   uint8_t width = 0;     // bytes; 0 if it has no one width
   bool load = false, store = false, locked = false;
-  bool blamed = false;  // its instruction had just finished, or is a `rep` in mid-run
-  bool known = false;   // whether `address` is
+  bool blamed = false;   // its instruction had just finished, or is a `rep` in mid-run
+  bool has_run = false;  // rather than being still to come
+  bool known = false;    // whether `address` is
 };
 
 // What is worked out once per instruction address, so that each sample costs a few additions.
@@ -68,10 +70,13 @@ class FunctionCode {
 
  private:
   [[nodiscard]] AccessPlan plan(size_t offset, bool fell_through) const;
+  [[nodiscard]] std::optional<size_t> comparison_before(size_t offset) const;
 
   Bytes code_;
   std::vector<uint32_t> starts_;
   std::vector<bool> begins_block_;  // by offset
+  // By offset, where only a conditional branch leads there: that branch, as an index into starts_.
+  std::vector<std::pair<uint32_t, uint32_t>> sole_branches_;
   bool has_frame_pointer_ = false;
 };
 

@@ -33,6 +33,7 @@ uint64_t span_of_group(const SiteGroup& group, const MemoryFacts& facts) {
     std::vector<uint64_t> own;
     for (const AccessSite::Seen& seen : hot->site->seen) own.push_back(seen.address);
     if (own.size() < threshold::kLeastSiteSamples && hot->steps.is_scattered) {
+      own.clear();  // they would repeat: a tick that falls within a trap has the trap's address
       for (const perfdata::Burst* burst : hot->site->bursts)
         own.insert(own.end(), burst->addresses.begin(), burst->addresses.end());
     }

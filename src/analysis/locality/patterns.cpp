@@ -94,10 +94,17 @@ uint64_t span_of(std::vector<uint64_t> addresses, uint32_t line_size) {
   while (block < kLargestBlock && distinct_blocks(addresses, block) * 2 > addresses.size())
     block *= 2;
   const uint64_t by_blocks = distinct_blocks(addresses, block) * block;
-  // A few lines far apart are drawn again and again, as birthdays are.
-  const uint64_t count = addresses.size(), repeats = count - distinct_blocks(addresses, line_size);
-  if (repeats < threshold::kLeastEvents) return by_blocks;
-  return std::min(by_blocks, count * count / (2 * repeats) * line_size);
+  // A few lines far apart are drawn again and again. Those drawn once and twice tell how many there
+  // are (Chao's estimate), whatever a tree's root or a list's head adds.
+  std::map<uint64_t, uint64_t> draws;
+  for (const uint64_t address : addresses) ++draws[address / line_size];
+  uint64_t once = 0, twice = 0;
+  for (const auto& [line, count] : draws) {
+    once += count == 1;
+    twice += count == 2;
+  }
+  if (twice < threshold::kLeastEvents && once * 2 > addresses.size()) return by_blocks;
+  return std::min(by_blocks, (draws.size() + once * once / (2 * twice + 2)) * line_size);
 }
 
 }  // namespace amdmem::analysis

@@ -96,7 +96,7 @@ TEST_CASE("inferred addresses are those that the instructions really used") {
   for (size_t at = kReach; at + kReach < steps.size(); ++at) {
     for (const x86::Access& claim : steps[at].accesses) {
       if (!claim.known || claim.ip_delta == 0) continue;
-      const int direction = claim.ip_delta < 0 ? -1 : 1;
+      const int direction = claim.has_run ? -1 : 1;
       size_t ran = at, distance = 0;
       for (; distance < kReach && steps[ran].ip != steps[at].ip + claim.ip_delta; ++distance) {
         ran += direction;

@@ -49,6 +49,14 @@ TEST_CASE("the instruction before the interrupt is blamed") {
   CHECK(accesses_in("58 | c3") == "*r8@4ff8");                // pop %rax
 }
 
+TEST_CASE("a comparison is blamed where its branch alone leads") {
+  CHECK(accesses_in("3937 7501 | c3 c3") == "*r4@8000");  // cmp %esi,(%rdi); jne
+  CHECK(accesses_in("3937 7501 c3 | c3") == "*r4@8000");
+  CHECK(accesses_in("eb02 90 | c3 3937 75fb c3") == "*r4@8000");  // backwards, past padding
+  CHECK(accesses_in("3937 7501 90 | c3").empty());
+  CHECK(accesses_in("7405 3937 7501 c3 | c3").empty());
+}
+
 TEST_CASE("what is no access is not reported") {
   CHECK(accesses_in("488d4708 | c3").empty());    // lea
   CHECK(accesses_in("0f1f440000 | c3").empty());  // nopl
