@@ -11,11 +11,12 @@ from typing import Any
 
 import pytest
 import synthetic as s
-from harness import amdmem, run
+from harness import amdmem, amdmem_json, run
 
 HOSTILE = (
     b"1+1\"'><img src=x onerror=document.title=1></script><script>document.title=2</script>\xff"
 )
+REMOTE_DRAM = s.DRAM | 1 << 37 | 1 << 43  # mem_remote, and one hop
 WIDTHS = (1280, 390)
 TAGS = """html meta title style script header h1 h2 h3 p nav a main section article span code b
 details summary div table
@@ -136,6 +137,21 @@ def test_call_graphs_are_kept(ledger: s.Program, tmp_path: Path, command: str) -
     text = page_of(recording, tmp_path, command, *keys).read_text()
     for title in ("Calls that reach accounts", "Show"):
         assert re.search(f"<summary>{title}[^<]*</summary><pre>[^<]*transfer[^<]*main", text)
+
+
+def test_layout_and_advise_add_their_parts(ledger: s.Program, tmp_path: Path) -> None:
+    text = page_of(s.busy_ledger(ledger, 0, 1000), tmp_path, "layout").read_text()
+    assert re.search(r"id=type-1>.*Account, 16 bytes.*credits.*debits", text, re.DOTALL)
+
+    recording = s.ledger_process(ledger, 0)
+    for number in range(2000):
+        address = s.HEAP + 4096 * (number % 1000)
+        recording.sample(ledger.symbols["credit"], address, REMOTE_DRAM, 400)
+    page = page_of(recording, tmp_path, "advise")
+    (found,) = amdmem_json("advise", "-i", tmp_path / "a.data")["findings"]
+    article = unescape(re.sub("<[^>]*>", "", page.read_text().split("id=advice-1>")[1]))
+    assert found["advice"].replace("`", "") in article
+    assert "1 piece of advice" in overview_of(page)
 
 
 def large_recording() -> s.Recording:

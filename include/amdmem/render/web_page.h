@@ -9,6 +9,8 @@
 #include "amdmem/analysis/sharing.h"
 #include "amdmem/analysis/source_excerpt.h"
 #include "amdmem/base/output.h"
+#include "amdmem/render/advice.h"
+#include "amdmem/render/type_layout.h"
 
 namespace amdmem::render {
 
@@ -21,6 +23,9 @@ struct WebPage {
   std::vector<analysis::Fact> facts;
   std::optional<analysis::SharingReport> sharing;
   analysis::Excerpts excerpts;
+  std::vector<AdviceCard> advice;  // other than on contention
+  std::vector<std::string> advice_notes;
+  std::vector<LayoutTable> types;
   std::vector<analysis::LevelLatency> levels;
   std::vector<analysis::HeatMap> heat_maps;
   analysis::Report report;

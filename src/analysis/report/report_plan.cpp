@@ -11,7 +11,7 @@
 namespace amdmem::analysis {
 namespace {
 
-using Kind = ReportColumn::Kind;
+using ColumnKind = ReportColumn::Kind;
 using perfdata::Sample;
 
 template <uint16_t Mode>
@@ -28,22 +28,23 @@ uint64_t has_latency(const KeyedSample& keyed, uint64_t /*weight*/) {
 
 struct Measure {
   std::string_view name, header;
-  Kind kind;
+  ColumnKind kind;
   RowSum sum = kFirstExtraSum;
   Amount amount = nullptr;  // for an extra sum
 };
 
 constexpr Measure kMeasures[] = {
-    {"overhead", "Overhead", Kind::kShareOfEvent, kWeightSum},
-    {"sample", "Samples", Kind::kCount, kSampleSum},
-    {"period", "Period", Kind::kCount, kWeightSum},
-    {"overhead_sys", "sys", Kind::kShareOfEvent, kFirstExtraSum,
+    {"overhead", "Overhead", ColumnKind::kShareOfEvent, kWeightSum},
+    {"sample", "Samples", ColumnKind::kCount, kSampleSum},
+    {"period", "Period", ColumnKind::kCount, kWeightSum},
+    {"overhead_sys", "sys", ColumnKind::kShareOfEvent, kFirstExtraSum,
      weight_in_mode<PERF_RECORD_MISC_KERNEL>},
-    {"overhead_us", "usr", Kind::kShareOfEvent, kFirstExtraSum,
+    {"overhead_us", "usr", ColumnKind::kShareOfEvent, kFirstExtraSum,
      weight_in_mode<PERF_RECORD_MISC_USER>},
-    {"weight1", "Weight1", Kind::kMean, kFirstExtraSum, latency<&Sample::weight>},
-    {"weight2", "Weight2", Kind::kMean, kFirstExtraSum, latency<&Sample::instruction_latency>},
-    {"weight3", "Weight3", Kind::kMean, kFirstExtraSum, latency<&Sample::retire_latency>},
+    {"weight1", "Weight1", ColumnKind::kMean, kFirstExtraSum, latency<&Sample::weight>},
+    {"weight2", "Weight2", ColumnKind::kMean, kFirstExtraSum,
+     latency<&Sample::instruction_latency>},
+    {"weight3", "Weight3", ColumnKind::kMean, kFirstExtraSum, latency<&Sample::retire_latency>},
 };
 
 // A key's whole name wins over a measure's prefix: "weight" is a key.
@@ -81,14 +82,14 @@ void add_column(const std::string& typed, ReportMode mode, ReportPlan& plan) {
     return;
   }
   if (key != nullptr) {
-    plan.columns.push_back({typed, header, Kind::kKey, plan.keys.size()});
+    plan.columns.push_back({typed, header, ColumnKind::kKey, plan.keys.size()});
     plan.keys.push_back(key);
   } else if (measure->amount == nullptr) {
     plan.columns.push_back({typed, header, measure->kind, measure->sum});
   } else {
     plan.columns.push_back({typed, header, measure->kind, kFirstExtraSum + plan.extra_sums.size()});
     plan.extra_sums.push_back(measure->amount);
-    if (measure->kind == Kind::kMean) plan.extra_sums.push_back(has_latency);
+    if (measure->kind == ColumnKind::kMean) plan.extra_sums.push_back(has_latency);
   }
 }
 

@@ -15,7 +15,7 @@ struct Counts {
   uint64_t loads = 0, stores = 0, cycles = 0;
 };
 // By level bits and rounded latency.
-using Tally = absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Counts>;
+using LatencyTally = absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Counts>;
 
 // Keeps seven significant bits, which bounds the tally whatever the samples claim.
 uint64_t rounded(uint64_t cycles) {
@@ -49,8 +49,8 @@ std::vector<LevelLatency> latency_by_level(const std::vector<Session*>& sessions
   std::map<std::string, LevelLatency> by_name;
   for (const Session* session : sessions) {
     const auto tallies = visit_samples(
-        *session, "Reading latencies", [] { return std::make_unique<Tally>(); },
-        [](Tally& tally, const perfdata::Sample& sample) {
+        *session, "Reading latencies", [] { return std::make_unique<LatencyTally>(); },
+        [](LatencyTally& tally, const perfdata::Sample& sample) {
           if (!sample.data_src.is_load() && !sample.data_src.is_store()) return;
           Counts& counts = tally[{level_bits(sample.data_src), rounded(sample.weight)}];
           ++(sample.data_src.is_load() ? counts.loads : counts.stores);

@@ -5,6 +5,7 @@
 #include "reports/browsing.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
+#include "reports/web_report.h"
 #include "sharing/patch_output.h"
 
 namespace amdmem::cli {
@@ -14,6 +15,7 @@ struct AdviseArguments : Arguments {
   Text input{this, input_option(Inputs::kOne)};
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
+  Text html{this, html_option()};
   Flag patch{this,
              {"patch", 0, "", "print only the edits that are surely safe, as a unified diff"}};
   Text type{this, access_option()};
@@ -34,6 +36,8 @@ int run_advise(AdviseArguments& arguments, Console& console) {
   // Bad usage must show before a long recording, not after it.
   arguments.recording.check("advise", arguments.input);
   refuse_together(arguments.patch, arguments.json);
+  refuse_together(arguments.html, arguments.json);
+  refuse_together(arguments.html, arguments.patch);
   session_options(arguments.inputs);
   for (const std::string& type : arguments.type.all()) arguments.recording.record.type.take(type);
   const bool ended_well =
@@ -42,11 +46,18 @@ int run_advise(AdviseArguments& arguments, Console& console) {
 
   analysis::Sessions& sessions = *keep_until_exit(analysis::Sessions());
   sessions.push_back(open_session(arguments.inputs, console));
-  const analysis::Advisory& advisory =
-      *keep_until_exit(analysis::find_advice(*sessions.front(), {}));
+  const analysis::Advisory& advisory = *keep_until_exit(
+      analysis::find_advice(*sessions.front(), {.matrices = arguments.html.given()}));
   const bool has_findings = !advisory.locality.empty() || !advisory.sharing.findings.empty();
   if (arguments.json) {
     render::print_advice_json(advisory, console.out);
+  } else if (arguments.html) {
+    render::WebPage page{.sharing = advisory.sharing,
+                         .advice = render::advice_cards(advisory),
+                         .advice_notes = render::advice_notes(advisory)};
+    std::erase_if(page.advice,
+                  [](const render::AdviceCard& card) { return card.sharing != nullptr; });
+    write_web_report(*arguments.html, arguments.inputs, sessions, std::move(page), console);
   } else if (arguments.patch) {
     print_advice_patch(advisory, console);
   } else if (!arguments.stdio && has_findings && render::can_browse()) {

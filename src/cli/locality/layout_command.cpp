@@ -4,6 +4,7 @@
 #include "locality/locality_commands.h"
 #include "reports/input_options.h"
 #include "reports/pager.h"
+#include "reports/web_report.h"
 
 namespace amdmem::cli {
 namespace {
@@ -14,6 +15,7 @@ struct LayoutArguments : Arguments {
   Text input{this, input_option(Inputs::kOne)};
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
+  Text html{this, html_option()};
   Flag show_all{this, {"show-all", 0, "", "print every type, and not only the ten hottest"}};
   Text type{this, access_option()};
   InputOptions inputs{this, input, type};
@@ -37,7 +39,9 @@ void keep_type(const std::string& wanted, std::vector<analysis::TypeHeat>& types
 }
 
 int run_layout(const LayoutArguments& arguments, Console& console) {
-  const std::unique_ptr<analysis::Session> session = open_session(arguments.inputs, console);
+  refuse_together(arguments.html, arguments.json);
+  analysis::Sessions sessions;
+  const auto& session = sessions.emplace_back(open_session(arguments.inputs, console));
   const uint32_t line_size = analysis::recorded_line_size(session->recording().features());
   std::vector<analysis::TypeHeat> types = analysis::find_type_heat(*session, line_size);
   if (!arguments.operands.empty()) keep_type(arguments.operands[0], types);
@@ -47,6 +51,11 @@ int run_layout(const LayoutArguments& arguments, Console& console) {
   }
   if (arguments.json) {
     render::print_layouts_json(types, console.out);
+  } else if (arguments.html) {
+    render::WebPage page;
+    for (const analysis::TypeHeat& type : types)
+      page.types.push_back(render::layout_table(type, line_size));
+    write_web_report(*arguments.html, arguments.inputs, sessions, std::move(page), console);
   } else if (!arguments.stdio && types.size() > 1 && render::can_browse()) {
     render::browse(render::layouts_page(types, line_size));
   } else {

@@ -79,14 +79,12 @@ std::string patch_entry(const Finding& finding) {
 }
 
 std::string statement(const Finding& finding) {
-  return fmt::format(
-      "<dl><dt>Problem<dd>{} {}\n<dt>Cost<dd>{}\n<dt>Evidence<dd>{}\n<dt>Fix<dd>{}\n",
-      prose(summary_text(*finding.advice)), verdict_meaning(finding.verdict),
-      prose(cost_text(finding)),
-      finding.confidence == analysis::Confidence::kConfirmed
-          ? "Confirmed: watchpoints saw the threads alternate."
-          : "Suspected: it rests on samples alone.",
-      prose(advice_text(*finding.advice)));
+  return fmt::format("<dl><dt>Problem<dd>{}\n<dt>Cost<dd>{}\n<dt>Evidence<dd>{}\n<dt>Fix<dd>{}\n",
+                     prose(summary_text(*finding.advice)), prose(cost_text(finding)),
+                     finding.confidence == analysis::Confidence::kConfirmed
+                         ? "Confirmed: watchpoints saw the threads alternate."
+                         : "Suspected: it rests on samples alone.",
+                     prose(advice_text(*finding.advice)));
 }
 
 std::string line_details(const Finding& finding, bool is_open, const WebPage& page) {
@@ -118,7 +116,7 @@ FindingCards finding_cards(const WebPage& page) {
   for (const Finding& finding : page.sharing->findings) {
     if (cards.markup.size() > kRoom) break;
     const size_t number = ++cards.count;
-    const std::string words = statement(finding);
+    const std::string words = note(verdict_meaning(finding.verdict)) + statement(finding);
     cards.markup += fmt::format(
         "<article class=finding id=finding-{0}><header><h3><a href=#finding-{0} title='Link to "
         "this finding'>{0}.</a> <span class='verdict {1}'>{2}</span> {3}</h3><a "

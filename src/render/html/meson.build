@@ -3,6 +3,7 @@ layer_sources += files(
   'data_table.cpp',
   'findings.cpp',
   'line_picture.cpp',
+  'locality.cpp',
   'markup.cpp',
   'overview.cpp',
   'tables.cpp',

@@ -71,6 +71,10 @@ std::vector<std::string> qualifications(const WebPage& page) {
     if (!page.sharing->findings.empty() || each != page.sharing->undecided)
       items.push_back(prose(note_text(each)));
   }
+  for (const std::string& sentence : page.advice_notes) {
+    if (std::count(items.begin(), items.end(), prose(sentence)) == 0)
+      items.push_back(prose(sentence));
+  }
   return items;
 }
 
@@ -118,7 +122,11 @@ std::string filter_reminder(const WebPage& page) {
 }
 
 std::string overview_section(const WebPage& page, size_t cards) {
-  std::string markup = "<p class=lead>" + headline(page) + "</p>\n";
+  std::string markup = "<p class=lead>" + headline(page);
+  if (!page.advice.empty())
+    markup += fmt::format(" Apart from contention, there is <a href=#advice><b>{}</b></a>.",
+                          counted(page.advice.size(), "piece") + " of advice");
+  markup += "</p>\n";
   if (page.sharing) {
     markup +=
         note(fmt::format("CPUs pass memory to each other in <dfn>cache lines</dfn> of {} bytes. A "

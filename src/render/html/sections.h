@@ -17,6 +17,8 @@ std::string overview_section(const WebPage& page, size_t cards);
 // For the top of each other section, since a link may lead straight there.
 std::string filter_reminder(const WebPage& page);
 
+std::string advice_section(const std::vector<AdviceCard>& cards);
+std::string types_section(const std::vector<LayoutTable>& types);
 std::string matrix_section(const analysis::SharingReport& sharing);
 std::string levels_section(const std::vector<analysis::LevelLatency>& levels);
 std::string heat_section(const std::vector<analysis::HeatMap>& maps);

@@ -79,7 +79,7 @@ namespace {
 
 using Target = Unwinder::Target;
 
-constexpr size_t kMaxFrames = 127;  // as the kernel's perf_event_max_stack
+constexpr size_t kMaxUnwoundFrames = 127;  // as the kernel's perf_event_max_stack
 // Where libunwind is told that a search table is: no process has memory there.
 constexpr uint64_t kTableAddress = uint64_t{1} << 62;
 
@@ -187,7 +187,7 @@ void Unwinder::unwind(const perfdata::Sample& sample, uint64_t register_mask, Im
   target.image = image;
   unw_cursor_t cursor;
   if (!target.space || unw_init_remote(&cursor, target.space.get(), &target) != 0) return;
-  for (size_t depth = 0; depth < kMaxFrames; ++depth) {
+  for (size_t depth = 0; depth < kMaxUnwoundFrames; ++depth) {
     unw_word_t ip = 0;
     if (unw_get_reg(&cursor, UNW_REG_IP, &ip) != 0 || ip == 0) break;
     if (depth > 0 && unw_is_signal_frame(&cursor) <= 0) --ip;

@@ -130,15 +130,19 @@ Label page_size_label(KeyedSample& keyed) {
 // Branches
 
 Probe branch_probe(KeyedSample& keyed) { return {keyed.branch().flags}; }
-Label or_not_available(std::string_view text) { return {std::string(text.empty() ? "N/A" : text)}; }
+Label label_or_not_available(std::string_view text) {
+  return {std::string(text.empty() ? "N/A" : text)};
+}
 Label mispredict_label(KeyedSample& keyed) {
   if (keyed.branch().predicted()) return {"N"};
-  return or_not_available(keyed.branch().mispredicted() ? "Y" : "");
+  return label_or_not_available(keyed.branch().mispredicted() ? "Y" : "");
 }
 Label speculation_label(KeyedSample& keyed) {
-  return or_not_available(keyed.branch().speculation());
+  return label_or_not_available(keyed.branch().speculation());
 }
-Label branch_type_label(KeyedSample& keyed) { return or_not_available(keyed.branch().type()); }
+Label branch_type_label(KeyedSample& keyed) {
+  return label_or_not_available(keyed.branch().type());
+}
 Label in_tx_label(KeyedSample& keyed) { return {keyed.branch().in_transaction() ? "T" : "."}; }
 Label abort_label(KeyedSample& keyed) { return {keyed.branch().aborted() ? "A" : "."}; }
 Label cycles_label(KeyedSample& keyed) {

@@ -8,7 +8,7 @@
 namespace amdmem::analysis {
 namespace {
 
-using Kind = ReportColumn::Kind;
+using ColumnKind = ReportColumn::Kind;
 
 char* write_address(char* to, uint64_t address) {
   // As C's "%#.16x", which gives zero no prefix.
@@ -20,11 +20,11 @@ char* write_address(char* to, uint64_t address) {
 }
 
 std::string measure_text(const ReportColumn& column, const EventReport& event, Row row) {
-  if (column.kind == Kind::kCount) return std::to_string(row.sum(column.index));
+  if (column.kind == ColumnKind::kCount) return std::to_string(row.sum(column.index));
   const auto value = ratio(column, event, row);
   if (!value) return "N/A";
-  return column.kind == Kind::kMean ? fmt::format("{:.1f}", *value)
-                                    : fmt::format("{:.2f}%", *value);
+  return column.kind == ColumnKind::kMean ? fmt::format("{:.1f}", *value)
+                                          : fmt::format("{:.2f}%", *value);
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::string Row::text(size_t key) const {
 }
 
 std::optional<double> ratio(const ReportColumn& column, const EventReport& event, Row row) {
-  if (column.kind == Kind::kShareOfEvent) return event.percent(row.sum(column.index));
+  if (column.kind == ColumnKind::kShareOfEvent) return event.percent(row.sum(column.index));
   // A mean's sum is followed by the number of samples that could have measured it.
   const uint64_t measured = row.sum(column.index + 1);
   if (measured == 0) return std::nullopt;
@@ -71,7 +71,7 @@ std::vector<ReportRow> top_rows(const Report& report, const EventReport& event, 
       const Row row = page[i];
       rows.push_back({.samples = row.sum(kSampleSum), .weight = row.sum(kWeightSum)});
       for (const ReportColumn& column : report.columns) {
-        const bool is_key = column.kind == Kind::kKey;
+        const bool is_key = column.kind == ColumnKind::kKey;
         rows.back().cells.push_back(is_key ? row.text(column.index)
                                            : measure_text(column, event, row));
         rows.back().zooms.push_back(
