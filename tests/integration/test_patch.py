@@ -197,6 +197,8 @@ def test_every_report_has_the_patch_until_the_source_moves_on(tmp_path: Path) ->
     assert (finding["language"], finding["patch"]) == ("c", diff)
     assert finding["advice"] == "Add `_Alignas(64)` to `pair.b`."
     assert "+  _Alignas(64) long b;" in amdmem("c2c", "--stdio", cwd=tmp_path).stdout
+    amdmem("c2c", "--html", "page.html", cwd=tmp_path)
+    assert "_Alignas(64) long b;" in (tmp_path / "page.html").read_text()
 
     (tmp_path / "below").mkdir()
     shutil.copy(tmp_path / "perf.data", tmp_path / "below")
