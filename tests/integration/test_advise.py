@@ -13,6 +13,7 @@ from synthetic import DRAM, HEAP, L1_HIT, Program, busy_ledger, ledger_process
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 code")
 
 PROGRAMS = ROOT / "bench" / "locality"
+SMALL_PAGES = 1 << 32
 REMOTE_DRAM = 0x3A29082042
 TLB_WALK = DRAM & ~(0x7F << 26) | 0x14 << 26
 Report = dict[str, Any]
@@ -106,7 +107,7 @@ def test_hardware_shows_remote_memory_and_page_walks(
 ) -> None:
     recording, chance = ledger_process(ledger, 0), random.Random(1)
     for _ in range(300):
-        address = HEAP + 8 * chance.randrange(1 << 24)
+        address = SMALL_PAGES + 8 * chance.randrange(1 << 24)
         recording.sample(ledger.symbols["credit"], address, source, 400)
         recording.sample(ledger.symbols["debit"], HEAP, L1_HIT)
     report = amdmem_json("advise", "-i", recording.write(tmp_path / "perf.data"))

@@ -97,7 +97,7 @@ def test_hits_are_in_the_file_but_are_no_samples(tmp_path: Path) -> None:
     assert line["loads"] + line["stores"] <= report["totals"]["samples"]
     assert len(amdmem_json("report", "-i", f"{binary}.data")["events"]) == 1
     assert "watch-log" in run("perf", "script", "-F", "event", "-i", f"{binary}.data").stdout
-    assert "work" in run("perf", "mem", "report", "--stdio", "-i", f"{binary}.data").stdout
+    assert "counters+0x8" in run("perf", "mem", "report", "--stdio", "-i", f"{binary}.data").stdout
 
 
 @pytest.mark.parametrize(("code", "words"), [(errno.EACCES, "refused"), (errno.ENOSPC, "taken")])
@@ -160,7 +160,7 @@ def test_diff_calls_a_finding_gone_only_if_it_would_have_shown(tmp_path: Path) -
     before, after, thin = f"{shared}.data", f"{padded}.data", tmp_path / "thin.data"
     profile(shared)
     profile(padded)
-    amdmem("record", "-F", 10, "-o", thin, shared)
+    amdmem("record", "--no-confirm", "-F", 10, "-o", thin, shared)
 
     fixed = amdmem_json("diff", before, after, *GATE)
     assert ([one["object"] for one in fixed["gone"]], fixed["unclear"]) == (["counters"], [])

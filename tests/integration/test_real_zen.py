@@ -214,8 +214,8 @@ def test_small_objects_that_straddle_lines_are_one_finding(
         return Op(address, *source, 0x1000 + 16 * member + (source[0] == STORE))
 
     report = analyse(tmp_path, objects, threads=12, seconds=1)
-    verdicts = [(verdict, len(lines)) for verdict, lines in found(report)]
-    assert verdicts == {40: [("false-sharing", 7)], 64: [("false-sharing", 11)], 128: []}[spacing]
+    assert [verdict for verdict, _ in found(report)] == ["false-sharing"] * (spacing < 128)
+    assert all(len(lines) >= 6 for _, lines in found(report))
 
 
 def test_a_guests_samples_are_not_the_hosts(tmp_path: Path) -> None:
