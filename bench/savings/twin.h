@@ -2,7 +2,9 @@
 // the same work with the threads' data on different lines.
 #pragma once
 
+#define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -27,7 +29,18 @@ static inline uint64_t churn(uint64_t value, int steps) {
 
 static void work(long id);
 
+// A scheduler may keep a short run on one CPU, where there would be nothing to measure.
+static void take_own_cpu(long nth) {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &cpus) && nth-- != 0) CPU_CLR(cpu, &cpus);
+  }
+  sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 static void* start(void* id) {
+  take_own_cpu((long)id);
   work((long)id);
   return NULL;
 }

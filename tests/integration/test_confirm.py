@@ -30,8 +30,8 @@ int main(void) { run_both(); }
 """
 
 BY_THE_CLOCK = """
-#include <time.h>
 #include "twin.h"
+#include <time.h>
 LINE atomic_long counts[2];
 static long now(void) {
   struct timespec time;

@@ -14,6 +14,9 @@ struct RunProfile {
   std::map<std::string, double> functions;  // in user code; a file stands for its nameless code
   size_t busy_threads = 0;
   double busiest_cpu_share = 0;
+  uint64_t ticks = 0;
+  // How often one thread's consecutive ticks were in two functions; the lesser name first.
+  std::map<std::pair<std::string, std::string>, uint64_t> changes;
 };
 // The session's samples are plain timer ticks, each with its period.
 RunProfile profile_run(Session& session, double wall, double cpu);

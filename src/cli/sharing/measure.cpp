@@ -19,6 +19,7 @@ using End = record::TimedRun::End;
 
 // Without contention, the same work takes no more CPU time. Far more means that threads spin.
 constexpr double kStallFactor = 3, kStallGraceSeconds = 1;
+constexpr int kMostRetries = 3;
 
 class ScratchDirectory {
  public:
@@ -70,6 +71,7 @@ void Measurement::measure(analysis::SharingReport& report,
   const analysis::SessionOptions reading{.symbols = options.symbols};
   std::vector<analysis::RunPair> pairs;
   std::optional<NoFigure> fault;
+  int retries = 0;
   while (!fault && !analysis::has_settled(report, pairs)) {
     console_.diagnostics.note(
         fmt::format("--measure: pair {}, on all CPUs and then on one", pairs.size() + 1));
@@ -81,6 +83,11 @@ void Measurement::measure(analysis::SharingReport& report,
         kStallFactor * std::max(pair.on_many.cpu, pair.on_many.wall) + kStallGraceSeconds;
     if (!fault) fault = profile(run, reading, pair.on_one);
     if (!fault) fault = analysis::find_fault(pairs);
+    // A scheduler may keep one short run on one CPU, and spread the next.
+    if (fault == NoFigure::kUsedOneCpu && retries++ < kMostRetries) {
+      pairs.pop_back();
+      fault.reset();
+    }
   }
   if (!fault) return analysis::price(report, pairs);
   report.notes.push_back({analysis::Note::Kind::kNotMeasured, static_cast<uint64_t>(*fault)});

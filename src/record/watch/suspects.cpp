@@ -52,7 +52,6 @@ LineKey Suspects::key_of(uint32_t pid, uint64_t address) const {
 
 void Suspects::keep(const perfdata::Event& event, const perfdata::Sample& sample) {
   if (sample.cpumode() != PERF_RECORD_MISC_USER) return;
-  latest_time_ = std::max(latest_time_, sample.time);
   perfdata::Access own = own_access(event, sample);
   if (own.address == 0) {
     const auto known = instructions_.find({sample.tid, own.ip});
@@ -79,10 +78,9 @@ void Suspects::add(const perfdata::Sample& sample, const perfdata::Access& acces
   touches_[chance_() % kTouchesKept] = touch;
 }
 
-void Suspects::end_batch() {
+void Suspects::end_batch(uint64_t now) {
   stride_ = std::exchange(offered_, 0) / kSamplesKeptPerBatch + 1;
-  std::erase_if(touches_,
-                [&](const Touch& touch) { return touch.time + kTouchLifetime < latest_time_; });
+  std::erase_if(touches_, [&](const Touch& touch) { return touch.time + kTouchLifetime < now; });
   if (lines_.size() > kMostRemembered) lines_.clear();
   if (instructions_.size() > kMostRemembered) instructions_.clear();
   if (bursts_by_address_.size() > kMostRemembered) bursts_by_address_.clear();
@@ -142,7 +140,12 @@ std::optional<WatchTarget> Suspects::most_suspect_line(bool only_if_new) {
 
 std::optional<WatchTarget> Suspects::random_line() {
   const std::span<const Touch> touches = recent_touches();
-  if (touches.empty()) return std::nullopt;
+  // So few are a program's start, or strays.
+  constexpr int kLeastSamples = 8;
+  if (std::count_if(touches.begin(), touches.end(), [](const Touch& one) { return one.sampled; }) <
+          kLeastSamples &&
+      touches.size() < kTouchesKept / 16)
+    return std::nullopt;
   const Touch& pick = touches[chance_() % touches.size()];
   const auto [first, last] =
       std::equal_range(touches.begin(), touches.end(), pick,

@@ -49,7 +49,7 @@ class Suspects {
     if (++offered_ % stride_ == 0) keep(event, sample);
   }
   // Call between batches of samples, and before asking.
-  void end_batch();
+  void end_batch(uint64_t now);
 
   // Of the lines that one thread writes and another uses: the hottest that was watched least.
   std::optional<WatchTarget> most_suspect_line(bool only_if_new);
@@ -95,7 +95,7 @@ class Suspects {
   std::minstd_rand chance_;
   std::vector<Touch> touches_;
   bool is_sorted_ = false;
-  uint64_t offered_ = 0, stride_ = 1, latest_time_ = 0;
+  uint64_t offered_ = 0, stride_ = 1;
   absl::flat_hash_map<LineKey, LineHistory> lines_;
   absl::flat_hash_map<InstructionKey, InstructionHistory> instructions_;
   absl::flat_hash_map<uint64_t, uint32_t> bursts_by_address_;  // over all threads

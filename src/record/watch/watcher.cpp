@@ -33,8 +33,8 @@ class BudgetedWatcher : public Watcher {
     using Step = bool (BudgetedWatcher::*)();
     constexpr Step kSteps[] = {&BudgetedWatcher::confirm, &BudgetedWatcher::explore,
                                &BudgetedWatcher::confirm, &BudgetedWatcher::follow};
-    suspects.end_batch();
     const uint64_t now = monotonic_time();
+    suspects.end_batch(now);
     budget_ = std::min(budget_ + kBudgetShare * double(now - std::exchange(paid_until_, now)),
                        kOpeningBudget);
     // One pass at a time spreads the rounds over the run.

@@ -175,6 +175,18 @@ TEST_CASE("a finding costs what its functions take beyond a run on one CPU") {
   CHECK(neighbours.findings[0].measured->percent + neighbours.findings[1].measured->percent == 60);
 }
 
+TEST_CASE("a stall in the caller counts, and another phase's slowdown is only doubt") {
+  for (const uint64_t changes : {2, 300}) {
+    RunPair pair = pair_of(4, 4);
+    pair.on_many.ticks = 1000;
+    pair.on_many.changes[{"hot", "idle"}] = changes;
+    SharingReport report = report_on({"idle"});
+    price(report, std::vector(3, pair));
+    const MeasuredCost cost = report.findings[0].measured.value();
+    CHECK((changes == 300 ? cost.percent == 60 : cost.percent == 0 && cost.error_percent == 60));
+  }
+}
+
 TEST_CASE("control runs that do other work give no figure") {
   CHECK(find_fault(std::vector(3, pair_of(5, 5))) == NoFigure::kRunsByTheClock);
   CHECK(find_fault({pair_of(3, 3), pair_of(4, 4), pair_of(8, 8)}) == NoFigure::kWorkVaries);

@@ -12,7 +12,7 @@ namespace {
 // Stands for the time in the kernel, among the functions. Threads that queue for a lock spend it.
 const std::string kInKernel = "\n";
 
-// By function: the share of it that each finding has.
+// By function: the weight, and in the end the share, of it that each finding has.
 using Claims = std::map<std::string, std::map<size_t, double>>;
 
 Claims claims_of(const SharingReport& report) {
@@ -31,17 +31,29 @@ Claims claims_of(const SharingReport& report) {
       }
     }
   }
-  for (auto& [function, shares] : claims) {
-    double total = 0;
-    for (const auto& [finding, weight] : shares) total += weight;
-    for (auto& [finding, weight] : shares) weight /= total;
-  }
   return claims;
 }
 
 double user_seconds(const RunProfile& run) {
   return std::accumulate(run.functions.begin(), run.functions.end(), 0.0,
                          [](double sum, const auto& function) { return sum + function.second; });
+}
+
+// A store's stall lands on what runs next, often in its caller. So a finding also has the functions
+// that its threads keep passing between with its own, unless they are another finding's.
+void claim_surroundings(const RunProfile& run, Claims& claims) {
+  const double total = user_seconds(run);
+  const Claims direct = claims;
+  for (const auto& [pair, count] : run.changes) {
+    const bool first_is_claimed = direct.contains(pair.first);
+    if (first_is_claimed == direct.contains(pair.second)) continue;
+    const double by_chance = 2 * double(run.ticks) * (run.functions.at(pair.first) / total) *
+                             (run.functions.at(pair.second) / total);
+    if (count < threshold::kLeastEvents || double(count) < threshold::kMixingShare * by_chance)
+      continue;
+    for (const auto& [finding, weight] : direct.at(first_is_claimed ? pair.first : pair.second))
+      claims[first_is_claimed ? pair.second : pair.first][finding] += weight;
+  }
 }
 
 // Each finding's excess on many CPUs, then that of all other code; in percent of that run.
@@ -85,7 +97,13 @@ double scatter_of(const std::vector<double>& values) {
 // For each finding, then for all other code: its excess in each pair.
 std::vector<std::vector<double>> series_of(const SharingReport& report,
                                            const std::vector<RunPair>& pairs) {
-  const Claims claims = claims_of(report);
+  Claims claims = claims_of(report);
+  claim_surroundings(pairs.front().on_many, claims);
+  for (auto& [function, shares] : claims) {
+    double total = 0;
+    for (const auto& [finding, weight] : shares) total += weight;
+    for (auto& [finding, weight] : shares) weight /= total;
+  }
   std::vector<std::vector<double>> series(report.findings.size() + 1);
   for (const RunPair& pair : pairs) {
     const std::vector<double> percents = excesses(pair, claims, report.findings.size());

@@ -3,30 +3,41 @@
 
 namespace amdmem::analysis {
 
+namespace {
+
+std::string function_name(Session& session, symbols::Place code) {
+  if (const auto symbol = session.symbolizer().symbol_at(code))
+    return session.symbolizer().full_name(*symbol);
+  return code.mapping != nullptr ? std::string(session.spaces().object_name(code.mapping)) : "";
+}
+
+}  // namespace
+
 RunProfile profile_run(Session& session, double wall, double cpu) {
   // Of the busiest thread's time.
   constexpr double kBusyShare = 0.05;
   RunProfile profile{wall, cpu};
-  std::map<std::pair<const symbols::Mapping*, uint64_t>, double> places;
+  std::map<std::pair<const symbols::Mapping*, uint64_t>, std::string> names;
+  std::map<uint32_t, const std::string*> latest;  // by thread
   std::map<uint32_t, double> threads, cpus;
   double total = 0;
   perfdata::SampleReader reader(session.recording());
   for (const perfdata::Chunk& chunk : session.recording().chunks()) {
     reader.open(chunk);
     while (const perfdata::Sample* tick = reader.next()) {
+      const symbols::Place code = session.code_place(*tick);
+      const auto [known, is_new] = names.try_emplace({code.mapping, code.address});
+      if (is_new) known->second = function_name(session, code);
+      const std::string& name = known->second;
+      const std::string* before = std::exchange(latest[tick->tid], &name);
+      if (before != nullptr && *before != name) ++profile.changes[std::minmax(*before, name)];
       const double seconds = double(tick->period) / 1e9;
-      places[{session.code_place(*tick).mapping, tick->ip}] += seconds;
+      profile.functions[name] += seconds;
+      ++profile.ticks;
       threads[tick->tid] += seconds;
       cpus[tick->cpu] += seconds;
       total += seconds;
     }
-  }
-  for (const auto& [place, seconds] : places) {
-    const auto symbol = session.symbolizer().symbol_at({place.first, place.second});
-    profile
-        .functions[symbol                   ? session.symbolizer().full_name(*symbol)
-                   : place.first != nullptr ? std::string(session.spaces().object_name(place.first))
-                                            : ""] += seconds;
   }
   double busiest = 0;
   for (const auto& [tid, seconds] : threads) busiest = std::max(busiest, seconds);
