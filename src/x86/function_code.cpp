@@ -44,7 +44,9 @@ bool repeats(const ZydisDecodedInstruction& info) {
 std::optional<BlockInstruction> decode(Bytes code, size_t offset, size_t interrupted_at) {
   const ZydisDecoder decoder = long_mode_decoder();
   BlockInstruction decoded{.ip_delta = static_cast<int32_t>(offset - interrupted_at)};
+  // No compiler emits these: they are memory that a JIT has not filled, or has wiped.
   if (offset >= code.size() ||
+      as_text(code.subspan(offset)).starts_with(std::string_view("\0\0", 2)) ||
       !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data() + offset, code.size() - offset,
                                            &decoded.info, decoded.operands.data()))) {
     return std::nullopt;

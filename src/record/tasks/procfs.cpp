@@ -131,6 +131,13 @@ std::optional<uint32_t> process_of(uint32_t tid) {
   return parse_unsigned(pmu::named_field(text_of(fmt::format("/proc/{}/status", tid)), "Tgid"));
 }
 
+ScheduledTime scheduled_time(uint32_t tid) {
+  ScheduledTime time;
+  std::sscanf(text_of(fmt::format("/proc/{0}/task/{0}/schedstat", tid)).c_str(),
+              "%" SCNu64 " %" SCNu64, &time.running, &time.queued);
+  return time;
+}
+
 bool wants_a_cpu(uint32_t tid) {
   const auto fields = stat_fields(tid, false);
   return !fields.empty() && fields[kState] == "R";

@@ -16,6 +16,12 @@ std::optional<uint32_t> process_of(uint32_t tid);
 bool is_running(uint32_t id, bool whole_process);
 // Whether the thread is on a CPU, or queued for one.
 bool wants_a_cpu(uint32_t tid);
+// Nanoseconds on a CPU, and in waits for one that are over. Zeros if the kernel does not count
+// them.
+struct ScheduledTime {
+  uint64_t running = 0, queued = 0;
+};
+ScheduledTime scheduled_time(uint32_t tid);
 // The name of a process that runs and has not begun to exit.
 std::optional<std::string> name_if_alive(uint32_t pid);
 // Children, grandchildren and so on, other than amdmem and what it has started.

@@ -25,6 +25,27 @@ uint64_t distance_to_word(const x86::Access& access, uint64_t word) {
   return access.address < word + kWatchedWordSize ? 0 : access.address - word;
 }
 
+// Whether a line's users were kept off the CPUs for a while, so that their absence proves nothing.
+class Starvation {
+ public:
+  explicit Starvation(std::span<const uint32_t> tids) {
+    constexpr size_t kMostChecked = 4;
+    for (const uint32_t tid : tids.first(std::min(tids.size(), kMostChecked)))
+      before_.emplace_back(tid, scheduled_time(tid));
+  }
+
+  [[nodiscard]] bool happened() const {
+    return std::any_of(before_.begin(), before_.end(), [](const auto& thread) {
+      const ScheduledTime was = thread.second, now = scheduled_time(thread.first);
+      return now.queued > was.queued + kWatchNanoseconds / 2 ||
+             (now.running != 0 && now.running == was.running && wants_a_cpu(thread.first));
+    });
+  }
+
+ private:
+  std::vector<std::pair<uint32_t, ScheduledTime>> before_;
+};
+
 }  // namespace
 
 std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8_t words) const {
@@ -84,6 +105,7 @@ WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger
     if (!aim(*thread.breakpoints, trigger, thread.addresses) && is_running(thread.tid, false))
       round.on_every_thread = false;
   }
+  const Starvation starvation(target.has_rivals() ? target.tids : std::span<const uint32_t>());
   round.trap_time = trap_time_.value_or(0);
   round.time = monotonic_time();
   for (const Thread& thread : threads) thread.breakpoints->enable();
@@ -105,6 +127,7 @@ WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger
     most_traps = std::max(most_traps, round.hits.size() - before);
   }
   traps_ += most_traps;
+  round.on_every_thread = round.on_every_thread && !starvation.happened();
   if (held_.size() <= kMostThreadsReopened) held_.clear();
   std::stable_sort(round.hits.begin(), round.hits.end(),
                    [](const WatchHit& a, const WatchHit& b) { return a.delay < b.delay; });

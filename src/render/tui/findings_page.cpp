@@ -84,6 +84,7 @@ Page finding_page(const Analyses& analyses, const SharingReport& report, const F
   page.rows = {prose(summary_text(*finding.advice)),
                {},
                prose("Fix: " + advice_text(*finding.advice), Tone::kGreen),
+               prose("Seen: " + std::string(confidence_text(finding.confidence))),
                prose("Cost: " + cost_text(finding))};
   for (const uint32_t line : finding.lines) add_line(page, analyses, report, report.lines[line]);
   return page;
@@ -105,9 +106,9 @@ Page findings_page(const Analyses& analyses, const SharingReport& report) {
       browser.open(finding_page(analyses, report, finding));
     };
     page.rows.push_back(
-        opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.cost_percent,
+        opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.best_known_cost(),
                             analysis::verdict_name(finding.verdict), place_text(report, finding)),
-                tone_for_percent(finding.cost_percent), open));
+                tone_for_percent(finding.best_known_cost()), open));
     page.rows.push_back(opening("        " + summary_text(*finding.advice), Tone::kPlain, open));
     page.rows.back().is_prose = true;
   }

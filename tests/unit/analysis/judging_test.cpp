@@ -53,7 +53,7 @@ TEST_CASE("a round alternates only if threads keep taking the line from each oth
       {"ABABABABAB", 200'000, kAlternates},  // one of an array's many lines
       {"AB0ABABABAB", 200'000, kHandOver},
       {"AAAAAAABBBBBBB", 2500, kQuiet},
-      {"aaaBaBaBaaaa", 2500, kQuiet},  // a barrier
+      {"aaaBaBaBaaaa", 2500, kRareRival},  // a barrier
       {"ababababab", 2500, kQuiet},
       {"ABA", 2500, kTooFewHits},
   }));

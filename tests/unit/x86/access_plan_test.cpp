@@ -62,6 +62,7 @@ TEST_CASE("what is no access is not reported") {
   CHECK(accesses_in("0f1f440000 | c3").empty());  // nopl
   CHECK(accesses_in("0f180f | c3").empty());      // prefetcht0
   CHECK(accesses_in("0f0d0f | c3").empty());      // prefetchw
+  CHECK(accesses_in("0000 | 0000 c3").empty());   // zeroed memory
   CHECK(accesses_in("0fae3f | c3").empty());      // clflush
 }
 

@@ -33,7 +33,7 @@ double coverage_of(const LineRound& round, const LineEvidence& line) {
 
 RoundOutcome judge_round(const LineRound& round) {
   struct Visitor {
-    uint32_t latest = 0;
+    uint32_t latest = 0, hits = 0;
     ByteSet written_by_others;  // since then
   };
   std::map<uint32_t, Visitor> visitors;
@@ -47,7 +47,7 @@ RoundOutcome judge_round(const LineRound& round) {
       quick_misses += hit.delay - own.latest <= threshold::kQuickGap + round.trap_time;
       dense_misses += hit.delay - own.latest <= threshold::kDenseGap + round.trap_time;
     }
-    own = {hit.delay};
+    own = {hit.delay, own.hits + 1};
     cpus[hit.tid] = hit.cpu;
     if (!hit.writes) continue;
     for (auto& [tid, other] : visitors) {
@@ -60,7 +60,12 @@ RoundOutcome judge_round(const LineRound& round) {
     return RoundOutcome::kAlternates;
   if (round.hits.size() < threshold::kHitsThatTell || !round.saw_everything)
     return RoundOutcome::kTooFewHits;
-  return misses >= threshold::kMissesPerRound ? RoundOutcome::kHandOver : RoundOutcome::kQuiet;
+  if (misses >= threshold::kMissesPerRound) return RoundOutcome::kHandOver;
+  const size_t regulars = std::count_if(visitors.begin(), visitors.end(), [](const auto& visitor) {
+    return visitor.second.hits >= threshold::kMissesPerRound;
+  });
+  return regulars == 1 && visitors.size() > 1 && misses > 0 ? RoundOutcome::kRareRival
+                                                            : RoundOutcome::kQuiet;
 }
 
 bool RoundTally::confirms() const {
@@ -92,6 +97,8 @@ RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& n
     const RoundOutcome outcome = judge_round(round);
     tally.alternating += alternates(outcome);
     tally.dense += outcome == RoundOutcome::kAlternatesDensely;
+    if (outcome == RoundOutcome::kRareRival)
+      tally.quiet += threshold::kRareRivalWeight * coverage_of(round, line);
     if (outcome != RoundOutcome::kQuiet && outcome != RoundOutcome::kHandOver) continue;
     const bool is_near =
         std::binary_search(near_meetings.begin(), near_meetings.end(), round.number);

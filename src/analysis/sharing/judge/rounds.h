@@ -8,6 +8,7 @@ namespace amdmem::analysis {
 enum class RoundOutcome {
   kTooFewHits,
   kQuiet,       // one thread at a time
+  kRareRival,   // another thread comes, but too seldom to matter
   kHandOver,    // the same bytes pass between threads now and then
   kAlternates,  // see threshold::kMissesPerRound
   kAlternatesDensely,

@@ -73,6 +73,8 @@ inline constexpr double kRoundsThatClear = 3;
 // A round counts in full only this close to a meeting; further off, the fight may have paused.
 inline constexpr uint64_t kRoundNearMeeting = 5'000'000;
 inline constexpr double kFarRoundWeight = 0.25;
+// A round that has seen the rival, and seen it seldom, cannot have caught a pause.
+inline constexpr double kRareRivalWeight = 2;
 // One alternating round for so many quiet ones is a stray.
 inline constexpr double kQuietRoundsPerStray = 8;
 // Of the recording, on a confirmed line while it alternates. Dense sharing stalls later code too,

@@ -128,7 +128,7 @@ class Gatherer {
       contended_.push_back(&first);
     }
     if (visit.rival == nullptr) return;
-    bool same_bytes = false;
+    bool same_bytes = visit.has_rival_for_bytes;
     for (const Touch& own : visit.touches) {
       ++tally.row_of(first.line, own).meetings;
       // A real visit has a basic block's few touches; a crafted one must not be quadratic.

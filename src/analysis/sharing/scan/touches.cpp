@@ -167,8 +167,10 @@ void VisitFinder::relate(size_t index, uint64_t window, const Veto& unrelated) {
     if (earlier.first().tid == own.tid) {
       was_here = true;
       visit.stays = visit.stays || step == 1;
-    } else if (visit.rival == nullptr && is_rival(earlier)) {
-      visit.rival = &earlier;
+    } else if (visit.rival == nullptr) {
+      if (is_rival(earlier)) visit.rival = &earlier;
+    } else if (!was_here && own.writes && own.overlaps(earlier.first()) && is_rival(earlier)) {
+      visit.has_rival_for_bytes = true;
     }
   }
   visit.takes_turn = visit.rival != nullptr && !visit.stays;
