@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import AMDMEM, SANITIZED, amdmem, amdmem_json, run
-from suite import Program, Report, programs, worst_verdict
+from suite import Program, Report, programs
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
@@ -35,6 +35,13 @@ def judge(program: Program, binary: Path) -> Report:
     return report
 
 
+def check_verdict(program: Program, report: Report) -> None:
+    """Every finding is the known one, and an innocent program had the samples to be accused."""
+    assert report["totals"]["samples"] >= 200
+    verdicts = {finding["verdict"] for finding in report["findings"]}
+    assert verdicts == {program.verdict} - {"none"}
+
+
 def check_names(program: Program, report: Report) -> None:
     names = []
     for line in report["cachelines"]:
@@ -49,21 +56,21 @@ def check_names(program: Program, report: Report) -> None:
 @pytest.mark.parametrize("program", list(ALL.values())[SOME], ids=name_of)
 def test_optimised(tmp_path: Path, program: Program) -> None:
     report = judge(program, program.build(tmp_path, "g++", "-O2"))
-    assert worst_verdict(report) == program.verdict
+    check_verdict(program, report)
     check_names(program, report)
 
 
 @pytest.mark.parametrize("program", GUILTY[SOME], ids=name_of)
 def test_built_by_clang(tmp_path: Path, program: Program) -> None:
     report = judge(program, program.build(tmp_path, "clang++", "-O2"))
-    assert worst_verdict(report) == program.verdict
+    check_verdict(program, report)
     check_names(program, report)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("program", ALL.values(), ids=name_of)
 def test_unoptimised(tmp_path: Path, program: Program) -> None:
-    assert worst_verdict(judge(program, program.build(tmp_path, "g++", "-O0"))) == program.verdict
+    check_verdict(program, judge(program, program.build(tmp_path, "g++", "-O0")))
 
 
 def test_a_stripped_or_rebuilt_binary_gets_a_warning_and_no_name(tmp_path: Path) -> None:

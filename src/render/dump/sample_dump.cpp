@@ -7,6 +7,7 @@
 #include "amdmem/analysis/script_fields.h"
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/access.h"
+#include "amdmem/perfdata/watch_log.h"
 
 namespace amdmem::render {
 namespace {
@@ -71,9 +72,29 @@ void add_heap_log(Bytes raw, DumpLines& lines) {
   }
 }
 
+void add_watch_entry(const perfdata::WatchEntry& entry, DumpLines& lines) {
+  if (const auto* round = std::get_if<perfdata::WatchRound>(&entry)) {
+    lines.push_back(fmt::format("... watch round: time {} pid {} line {:#x} words {:08b}",
+                                round->time, round->pid, round->address, round->words));
+    for (const perfdata::WatchHit& hit : round->hits) {
+      lines.push_back(fmt::format("..... +{} ns tid {} cpu {}: {}", hit.delay, hit.tid, hit.cpu,
+                                  access_text({hit.ip, hit.address, hit.width, hit.flags})));
+    }
+  } else if (const auto* burst = std::get_if<perfdata::Burst>(&entry)) {
+    add_words(fmt::format("burst of tid {} at {:#x}", burst->tid, burst->ip),
+              Words(std::as_bytes(std::span(burst->addresses))), lines);
+  } else if (const auto* refusal = std::get_if<perfdata::BreakpointRefusal>(&entry)) {
+    lines.push_back(fmt::format("... breakpoints refused: errno {}", refusal->error_number));
+  } else if (const auto* times = std::get_if<perfdata::RunTimes>(&entry)) {
+    lines.push_back(fmt::format("... run times: wall {} ns, CPU {} ns", times->wall, times->cpu));
+  }
+}
+
 void add_raw(const perfdata::Recording& recording, const Event& event, const Sample& sample,
              DumpLines& lines) {
   if (event.role() == perfdata::EventRole::kHeapLog) return add_heap_log(sample.raw, lines);
+  if (event.role() == perfdata::EventRole::kWatchLog)
+    return add_watch_entry(perfdata::read_watch_entry(sample.raw), lines);
   if (event.is_timer_tick()) {
     const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
     lines.push_back(fmt::format("... ticks skipped: {}, address hidden in {}", tick.skipped_ticks,

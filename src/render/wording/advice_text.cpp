@@ -92,7 +92,8 @@ std::string advice_text(const Advice& advice) {
     case Verdict::kUnknown:
       break;
   }
-  return "Record loads and stores, without --ldlat or -t, to see who writes it.";
+  return "Record loads and stores, without --ldlat or -t, and keep the binary at hand, to see who "
+         "writes it.";
 }
 
 }  // namespace amdmem::render

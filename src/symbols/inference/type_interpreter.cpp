@@ -34,7 +34,7 @@ bool KnownState::join_with(const KnownState& other) {
   bool changed = false;
   const auto merge = [&](Value& into, const Value& from) {
     if (into == from) return;
-    const Value joined = join(into, from);
+    const Value joined = common_value(into, from);
     changed |= joined != into;
     into = joined;
   };
@@ -195,7 +195,7 @@ Value TypeInterpreter::result_of(const Step& step) {
     case Effect::kMove:
       return read(from);
     case Effect::kMoveIf:
-      return join(read(to), read(from));
+      return common_value(read(to), read(from));
     case Effect::kLoadAddress:
       return from.kind == Operand::Kind::kMemory ? address_of(from) : Value();
     case Effect::kAdd:

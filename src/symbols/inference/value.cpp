@@ -54,7 +54,7 @@ Value multiply(const Value& value, uint64_t factor) {
           .stride = number.stride * magnitude(factor)};
 }
 
-Value join(const Value& a, const Value& b) {
+Value common_value(const Value& a, const Value& b) {
   // A null pointer is never followed.
   const auto is_null = [](const Value& value) { return value.is_constant() && value.offset == 0; };
   if (is_null(a) && b.base == Value::Base::kObject) return b;

@@ -75,6 +75,6 @@ Value add(Value a, Value b);
 Value subtract(const Value& a, const Value& b);
 Value multiply(const Value& value, uint64_t factor);
 // What holds whichever of the two it is.
-Value join(const Value& a, const Value& b);
+Value common_value(const Value& a, const Value& b);
 
 }  // namespace amdmem::symbols
