@@ -6,6 +6,7 @@
 
 #include "analysis/advice/rivalry.h"
 #include "analysis/advice/work_division.h"
+#include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/naming/labels.h"
 
 namespace amdmem::analysis {
@@ -14,8 +15,6 @@ namespace {
 using Kind = DataObject::Kind;
 using symbols::Route;
 using symbols::TypeLayout;
-
-constexpr size_t kLinesConsulted = 8;
 
 // Which members of one struct must not share a line.
 struct MemberRivals {
@@ -286,7 +285,7 @@ class Separation {
 
 void add_false_sharing_fixes(std::span<const CacheLine* const> lines, Advice& advice) {
   Separation separation(advice);
-  for (const CacheLine* line : lines.first(std::min(lines.size(), kLinesConsulted))) {
+  for (const CacheLine* line : lines.first(std::min(lines.size(), threshold::kLinesConsulted))) {
     for (const auto& [a, b] : find_rivals(*line, advice.verdict)) separation.part(*line, *a, *b);
   }
   separation.finish(lines);

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/naming/labels.h"
 
 namespace amdmem::analysis {
 namespace {
-
-// Code with less than one in this many of an offset's accesses only sets it up or reports it.
-constexpr uint64_t kRareSite = 50;
 
 struct OffsetUse {
   const LineOffset* offset = nullptr;
@@ -20,7 +18,7 @@ OffsetUse use_of(const LineOffset& offset) {
   OffsetUse use{&offset, {offset.writers.begin(), offset.writers.end()}};
   use.users = use.writers;
   for (const CodeSite& site : offset.code) {
-    if (site.counts.accesses() * kRareSite >= offset.counts.accesses())
+    if (site.counts.accesses() * threshold::kRareSite >= offset.counts.accesses())
       use.users.insert(site.tids.begin(), site.tids.end());
   }
   return use;

@@ -2,14 +2,10 @@
 
 #include <set>
 
+#include "analysis/sharing/judge/thresholds.h"
+
 namespace amdmem::analysis {
 namespace {
-
-constexpr size_t kLinesCounted = 256;
-// From this many lines on, no array is a row of per-thread slots of a few threads.
-constexpr size_t kManyLines = 16;
-// An array of up to this many elements costs next to nothing to pad.
-constexpr uint64_t kFewElements = 64;
 
 struct Shares {
   std::set<uint32_t> threads;
@@ -21,7 +17,7 @@ struct Shares {
 
 Shares count_shares(std::span<const CacheLine* const> lines) {
   Shares shares;
-  for (const CacheLine* line : lines.first(std::min(lines.size(), kLinesCounted))) {
+  for (const CacheLine* line : lines.first(std::min(lines.size(), threshold::kLinesCounted))) {
     const LineOffset* previous = nullptr;
     for (const LineOffset& offset : line->offsets) {
       if (!offset.contended || offset.writers.empty()) continue;
@@ -51,7 +47,7 @@ std::optional<DivideWork> find_work_division(std::span<const CacheLine* const> l
   DivideWork division{padding != nullptr ? padding->array : "",
                       padding != nullptr ? padding->element->size : shares.width, true,
                       shares.is_openmp};
-  if (lines.size() >= 2 * threads && (shares.is_openmp || lines.size() >= kManyLines))
+  if (lines.size() >= 2 * threads && (shares.is_openmp || lines.size() >= threshold::kManyLines))
     return division;
   // Only where each offset is an element do offsets count them.
   const bool is_scalar = padding != nullptr
@@ -62,7 +58,8 @@ std::optional<DivideWork> find_work_division(std::span<const CacheLine* const> l
   if (shares.runs >= 3 * threads ||
       (shares.is_openmp && shares.runs < threads && shares.written >= 4 * threads))
     return division;
-  const bool is_small = padding != nullptr && padding->count > 0 && padding->count <= kFewElements;
+  const bool is_small =
+      padding != nullptr && padding->count > 0 && padding->count <= threshold::kFewElements;
   division.is_interleaved = false;
   if (!is_small && shares.runs >= threads && shares.written >= 2 * shares.runs) return division;
   return std::nullopt;

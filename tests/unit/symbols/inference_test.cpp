@@ -51,9 +51,9 @@ TEST_CASE_METHOD(PoolTypes, "of two views of a pointer, the larger object wins i
 
 TEST_CASE_METHOD(PoolTypes, "where paths join, what differs becomes a stride or is forgotten") {
   const Value first = Value::pointer_to(slot);
-  CHECK(join(first, moved(first, 32)).stride == 32);
-  CHECK(join(first, Value::constant(0)) == first);
-  CHECK(join(first, Value::pointer_to(pool)) == Value());
+  CHECK(common_value(first, moved(first, 32)).stride == 32);
+  CHECK(common_value(first, Value::constant(0)) == first);
+  CHECK(common_value(first, Value::pointer_to(pool)) == Value());
 }
 
 TEST_CASE("a number added to its own double has three times its stride") {

@@ -101,6 +101,18 @@ inline constexpr double kMovesAnywayRatio = 0.5;
 // Of a line's meetings. The furthest distance that so many cover sets the price.
 inline constexpr double kTravelShare = 0.1;
 
+// What to change
+
+// A finding's worst lines that say what to part, and that show how work is divided. More only
+// repeat.
+inline constexpr size_t kLinesConsulted = 8, kLinesCounted = 256;
+// Code with less than one in this many of an offset's accesses only sets it up or reports it.
+inline constexpr uint64_t kRareSite = 50;
+// From this many lines on, no array is a row of per-thread slots of a few threads.
+inline constexpr size_t kManyLines = 16;
+// An array of up to this many elements costs next to nothing to pad.
+inline constexpr uint64_t kFewElements = 64;
+
 // What a recording can rule out
 
 // Below this many samples, seeing no contention means little.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/naming/instruction_names.h"
 #include "analysis/sharing/naming/labels.h"
 #include "analysis/sharing/naming/line_objects.h"
@@ -54,7 +55,8 @@ std::vector<std::vector<const AccessRow*>> group_rows(const LineEvidence& eviden
 Travel travel_of(const LineEvidence& evidence, const Topology& topology) {
   for (const Travel travel : {Travel::kBetweenSockets, Travel::kBetweenL3s, Travel::kWithinL3}) {
     const uint64_t count = evidence.travels[static_cast<size_t>(travel)];
-    if (count > 0 && count * 10 >= evidence.meetings) return travel;
+    if (count > 0 && double(count) >= threshold::kTravelShare * double(evidence.meetings))
+      return travel;
   }
   Travel furthest = Travel::kUnknown;
   for (const uint32_t cpu : evidence.cpus) {
