@@ -3,18 +3,20 @@
 
 _amdmem_words() {
   case $1 in
-    '' | help) REPLY='mem --help --version record stat doctor c2c diff report script dump export annotate archive completion' ;;
+    '' | help) REPLY='mem --help --version advise layout record stat doctor c2c diff report script dump export annotate archive completion' ;;
     mem) REPLY='record report' ;;
-    record) REPLY='--type -t --freq -F --count -c --all-user --all-kernel --source --heap --call-graph --fp-call-graph -g --branch-any -b --branch-filter -j --event -e --ldlat --l3-miss-only --count-ops --phys-data --data-page-size --code-page-size --raw --raw-samples -R --all-cgroups --pid -p --tid --all-cpus -a --cpu -C --cgroup -G --output -o --delay -D --duration --compression-level -z --max-size --overwrite --switch-output --mmap-pages -m --dry-run --quiet -q --verbose -v --data -d --weight -W --sample-cpu --timestamp -T --period -P --no-buildid-cache -N --help -h' ;;
+    advise) REPLY='--input -i --stdio --json --html --patch --type -t --freq -F --count --all-user --all-kernel --source --heap --no-confirm --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    layout) REPLY='--input -i --stdio --json --html --show-all --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    record) REPLY='--type -t --freq -F --count -c --all-user --all-kernel --source --heap --no-confirm --call-graph --fp-call-graph -g --branch-any -b --branch-filter -j --event -e --ldlat --l3-miss-only --count-ops --phys-data --data-page-size --code-page-size --raw --raw-samples -R --all-cgroups --pid -p --tid --all-cpus -a --cpu -C --cgroup -G --output -o --delay -D --duration --compression-level -z --max-size --overwrite --switch-output --mmap-pages -m --dry-run --quiet -q --verbose -v --data -d --weight -W --sample-cpu --timestamp -T --period -P --no-buildid-cache -N --help -h' ;;
     stat) REPLY='--event -e --detailed -d --repeat -r --field-separator -x --json -j --output -o --no-scale --duration --pid -p --tid -t --all-cpus -a --cpu -C --cgroup -G --help -h' ;;
     doctor) REPLY='--json --help -h' ;;
-    c2c) REPLY='--input -i --stdio --json --html --matrix --function --all-lines --show-all --perf-style --stats --display -d --coalesce -c --node-info -N --call-graph -g --full-symbols --no-source --type -t --cacheline-size --double-cl --fail-on --min-cost --freq -F --count --all-user --all-kernel --source --heap --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
-    diff) REPLY='--json --stdio --fail-on --min-cost --cacheline-size --double-cl --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
-    report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --tui --json --html --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    c2c) REPLY='--input -i --stdio --json --html --measure --patch --matrix --function --all-lines --show-all --perf-style --stats --display -d --coalesce -c --node-info -N --call-graph -g --full-symbols --no-source --type -t --cacheline-size --double-cl --fail-on --min-cost --freq -F --count --all-user --all-kernel --source --heap --no-confirm --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    diff) REPLY='--json --stdio --sort -s --fail-on --min-cost --cacheline-size --double-cl --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --inline --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --tui --json --html --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     script) REPLY='--input -i --fields -F --type --ns --hide-call-graph -G --max-stack --no-inline --full-source-path --header --header-only --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     dump) REPLY='--input -i --force -f --verbose -v --help -h' ;;
     export) REPLY='--input -i --format --output -o --count --types --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
-    annotate) REPLY='--input -i --function -s --stdio --stdio2 --json --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    annotate) REPLY='--input -i --function -s --stdio --stdio2 --json --prefix --prefix-strip --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     archive) REPLY='--input -i --output -o --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     completion) REPLY='--help -h' ;;
     *) REPLY= ;;
@@ -23,6 +25,48 @@ _amdmem_words() {
 
 _amdmem_value() {
   case "$1 $2" in
+    'advise --input' | 'advise -i') REPLY='recording' ;;
+    'advise --html') REPLY='file' ;;
+    'advise --type' | 'advise -t') REPLY='list load store' ;;
+    'advise --freq' | 'advise -F') REPLY='nothing' ;;
+    'advise --count') REPLY='nothing' ;;
+    'advise --source') REPLY='choice auto ibs software' ;;
+    'advise --ldlat') REPLY='nothing' ;;
+    'advise --output' | 'advise -o') REPLY='file' ;;
+    'advise --delay' | 'advise -D') REPLY='nothing' ;;
+    'advise --duration') REPLY='nothing' ;;
+    'advise --mmap-pages' | 'advise -m') REPLY='nothing' ;;
+    'advise --time') REPLY='nothing' ;;
+    'advise --cpu' | 'advise -C') REPLY='nothing' ;;
+    'advise --pid') REPLY='pid' ;;
+    'advise --tid') REPLY='pid' ;;
+    'advise --comms' | 'advise --comm') REPLY='nothing' ;;
+    'advise --cgroup' | 'advise --cgroups') REPLY='nothing' ;;
+    'advise --dsos' | 'advise --dso') REPLY='nothing' ;;
+    'advise --symbols' | 'advise --symbol') REPLY='nothing' ;;
+    'advise --jobs') REPLY='nothing' ;;
+    'advise --vmlinux' | 'advise -k') REPLY='file' ;;
+    'advise --kallsyms') REPLY='file' ;;
+    'advise --symfs') REPLY='directory' ;;
+    'advise --buildid-dir') REPLY='directory' ;;
+    'advise operand') REPLY='workload' ;;
+    'layout --input' | 'layout -i') REPLY='recording' ;;
+    'layout --html') REPLY='file' ;;
+    'layout --type' | 'layout -t') REPLY='list load store' ;;
+    'layout --time') REPLY='nothing' ;;
+    'layout --cpu' | 'layout -C') REPLY='nothing' ;;
+    'layout --pid') REPLY='pid' ;;
+    'layout --tid') REPLY='pid' ;;
+    'layout --comms' | 'layout --comm' | 'layout -c') REPLY='nothing' ;;
+    'layout --cgroup' | 'layout --cgroups') REPLY='nothing' ;;
+    'layout --dsos' | 'layout --dso' | 'layout -d') REPLY='nothing' ;;
+    'layout --symbols' | 'layout --symbol' | 'layout -S') REPLY='nothing' ;;
+    'layout --jobs') REPLY='nothing' ;;
+    'layout --vmlinux' | 'layout -k') REPLY='file' ;;
+    'layout --kallsyms') REPLY='file' ;;
+    'layout --symfs') REPLY='directory' ;;
+    'layout --buildid-dir') REPLY='directory' ;;
+    'layout operand') REPLY='nothing' ;;
     'record --type' | 'record -t') REPLY='list load store' ;;
     'record --freq' | 'record -F') REPLY='nothing' ;;
     'record --count' | 'record -c') REPLY='nothing' ;;
@@ -85,6 +129,7 @@ _amdmem_value() {
     'c2c --symfs') REPLY='directory' ;;
     'c2c --buildid-dir') REPLY='directory' ;;
     'c2c operand') REPLY='workload' ;;
+    'diff --sort' | 'diff -s') REPLY='list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
     'diff --fail-on') REPLY='choice false-sharing true-sharing any' ;;
     'diff --min-cost') REPLY='nothing' ;;
     'diff --cacheline-size') REPLY='choice 32 64 128' ;;
@@ -95,8 +140,8 @@ _amdmem_value() {
     'diff --buildid-dir') REPLY='directory' ;;
     'diff operand') REPLY='recording' ;;
     'report --input' | 'report -i') REPLY='recording' ;;
-    'report --sort' | 'report -s') REPLY='list dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
-    'report --fields' | 'report -F') REPLY='list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
+    'report --sort' | 'report -s') REPLY='list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
+    'report --fields' | 'report -F') REPLY='list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
     'report --type' | 'report -t') REPLY='list load store' ;;
     'report --call-graph=' | 'report -g=') REPLY='list graph fractal flat folded none caller callee function srcline' ;;
     'report --max-stack') REPLY='nothing' ;;
@@ -161,6 +206,8 @@ _amdmem_value() {
     'export operand') REPLY='nothing' ;;
     'annotate --input' | 'annotate -i') REPLY='recording' ;;
     'annotate --function' | 'annotate -s') REPLY='nothing' ;;
+    'annotate --prefix') REPLY='directory' ;;
+    'annotate --prefix-strip') REPLY='nothing' ;;
     'annotate --type' | 'annotate -t') REPLY='list load store' ;;
     'annotate --time') REPLY='nothing' ;;
     'annotate --cpu' | 'annotate -C') REPLY='nothing' ;;

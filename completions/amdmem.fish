@@ -7,6 +7,8 @@ function __amdmem_words
                 mem 'record or report, as perf mem spells them' \
                 --help 'list the commands' \
                 --version 'print the version' \
+                advise 'say what is worth changing in a program\'s data layout, worst first' \
+                layout 'show the hottest types\' members, with the loads and stores of each' \
                 record 'sample loads and stores into perf.data' \
                 stat 'count events, and show their ratios' \
                 doctor 'say what this machine can sample, and how to get more' \
@@ -23,6 +25,93 @@ function __amdmem_words
             printf '%s\t%s\n' \
                 record 'sample loads and stores into perf.data' \
                 report 'rank samples by code, data, memory level and more'
+        case advise
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data)' \
+                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --stdio 'print text, even on a terminal' \
+                --json 'print JSON' \
+                --html 'write one self-contained web page instead of text' \
+                --patch 'print only the edits that are surely safe, as a unified diff' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
+                --all-user 'with a command: keep only user mode' \
+                --all-kernel 'with a command: keep only kernel mode (IBS)' \
+                --source 'with a command: where samples come from (default auto: IBS where it opens)' \
+                --heap 'with a command: log allocations, so that reports can say where heap objects came from' \
+                --no-confirm 'with a command: do not use hardware breakpoints to confirm contention and follow hot loads' \
+                --ldlat 'with a command: keep only loads that take longer than this (IBS)' \
+                --phys-data 'with a command: record physical addresses (IBS)' \
+                --output 'with a command: write here (default perf.data); - is standard output' \
+                -o 'with a command: write here (default perf.data); - is standard output' \
+                --delay 'with a command: start sampling after this many milliseconds' \
+                -D 'with a command: start sampling after this many milliseconds' \
+                --duration 'with a command: stop sampling after this long; a command is left to finish' \
+                --mmap-pages 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
+                -m 'with a command: each CPU\'s ring, in pages or as a size (default 512K)' \
+                --no-buildid-cache 'with a command: do not keep the recorded binaries in ~/.debug' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case layout
+            printf '%s\t%s\n' \
+                --input 'read this recording, or - for standard input (default: perf.data)' \
+                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --stdio 'print text, even on a terminal' \
+                --json 'print JSON' \
+                --html 'write one self-contained web page instead of text' \
+                --show-all 'print every type, and not only the ten hottest' \
+                --type 'only loads or only stores' \
+                -t 'only loads or only stores' \
+                --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
+                --cpu 'only samples from these CPUs, such as 0-3,8' \
+                -C 'only samples from these CPUs, such as 0-3,8' \
+                --pid 'only samples from these processes' \
+                --tid 'only samples from these threads' \
+                --comms 'only samples from threads with these names' \
+                --comm 'only samples from threads with these names' \
+                -c 'only samples from threads with these names' \
+                --cgroup 'only samples from these cgroups and those below them' \
+                --cgroups 'only samples from these cgroups and those below them' \
+                --dsos 'only samples in the code of these objects' \
+                --dso 'only samples in the code of these objects' \
+                -d 'only samples in the code of these objects' \
+                --symbols 'only samples in these functions' \
+                --symbol 'only samples in these functions' \
+                -S 'only samples in these functions' \
+                --force 'read what is left of a file that has been cut short' \
+                -f 'read what is left of a file that has been cut short' \
+                --jobs 'threads to use (default: one per CPU); the output is the same for any' \
+                --vmlinux 'take kernel symbols from this image' \
+                -k 'take kernel symbols from this image' \
+                --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
+                --symfs 'look for binaries under this directory' \
+                --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
         case record
             printf '%s\t%s\n' \
                 --type 'keep load, store or load,store (the default)' \
@@ -35,6 +124,7 @@ function __amdmem_words
                 --all-kernel 'keep only kernel mode (IBS)' \
                 --source 'where samples come from (default auto: IBS where it opens)' \
                 --heap 'log allocations, so that reports can say where heap objects came from' \
+                --no-confirm 'do not use hardware breakpoints to confirm contention and follow hot loads' \
                 --call-graph 'record call graphs: fp, or dwarf[,BYTES] of stack (default 8192)' \
                 --fp-call-graph 'the same as --call-graph fp' \
                 -g 'the same as --call-graph fp' \
@@ -133,6 +223,8 @@ function __amdmem_words
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
+                --measure 'run the command several more times, to measure the CPU time that each finding costs' \
+                --patch 'print the fixes for C and C++ as a diff, for patch -p1' \
                 --matrix 'show who contends with whom: by thread, L3 complex and node' \
                 --function 'list functions, each with those whose writes disturb it' \
                 --all-lines 'print every line, offset and instruction of each finding' \
@@ -153,8 +245,8 @@ function __amdmem_words
                 -t 'only loads or only stores' \
                 --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
                 --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
-                --fail-on 'exit 3 on any finding of this kind; a mixed one is of both' \
-                --min-cost 'with --fail-on, overlook findings that cost less' \
+                --fail-on 'exit 3 on any finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
+                --min-cost 'with --fail-on, overlook findings that cost less: as measured, if they were' \
                 --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
@@ -162,6 +254,7 @@ function __amdmem_words
                 --all-kernel 'with a command: keep only kernel mode (IBS)' \
                 --source 'with a command: where samples come from (default auto: IBS where it opens)' \
                 --heap 'with a command: log allocations, so that reports can say where heap objects came from' \
+                --no-confirm 'with a command: do not use hardware breakpoints to confirm contention and follow hot loads' \
                 --ldlat 'with a command: keep only loads that take longer than this (IBS)' \
                 --phys-data 'with a command: record physical addresses (IBS)' \
                 --output 'with a command: write here (default perf.data); - is standard output' \
@@ -199,8 +292,10 @@ function __amdmem_words
             printf '%s\t%s\n' \
                 --json 'print JSON' \
                 --stdio 'print text (the default)' \
-                --fail-on 'exit 3 on any new finding of this kind; a mixed one is of both' \
-                --min-cost 'with --fail-on, overlook findings that cost less' \
+                --sort 'compare report\'s rows by these keys, in place of findings' \
+                -s 'compare report\'s rows by these keys, in place of findings' \
+                --fail-on 'exit 3 on any new finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
+                --min-cost 'with --fail-on, overlook findings that cost less: as measured, if they were' \
                 --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
                 --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
                 --force 'read what is left of a file that has been cut short' \
@@ -239,6 +334,7 @@ function __amdmem_words
                 --inverted 'begin call graphs with the outermost caller' \
                 -G 'begin call graphs with the outermost caller' \
                 --max-stack 'use only the innermost N frames of each call stack' \
+                --inline 'name inlined functions: in a column before the symbol, and in call graphs' \
                 --no-children 'count a sample only where it was taken, as is always done' \
                 --percent-limit 'leave out lighter rows' \
                 --percentage 'whether percentages are of all samples or of those selected' \
@@ -389,6 +485,8 @@ function __amdmem_words
                 --stdio 'print text, which is the default' \
                 --stdio2 'print text, which is the default' \
                 --json 'print one JSON object' \
+                --prefix 'look for source files under this directory' \
+                --prefix-strip 'with --prefix, first drop N directories from each path' \
                 --type 'only loads or only stores' \
                 -t 'only loads or only stores' \
                 --time 'only samples in START,STOP (seconds), or a part such as 10%/2' \
@@ -442,6 +540,90 @@ end
 
 function __amdmem_value
     switch "$argv"
+        case 'advise --input' 'advise -i'
+            echo recording
+        case 'advise --html'
+            echo file
+        case 'advise --type' 'advise -t'
+            echo list load store
+        case 'advise --freq' 'advise -F'
+            echo nothing
+        case 'advise --count'
+            echo nothing
+        case 'advise --source'
+            echo choice auto ibs software
+        case 'advise --ldlat'
+            echo nothing
+        case 'advise --output' 'advise -o'
+            echo file
+        case 'advise --delay' 'advise -D'
+            echo nothing
+        case 'advise --duration'
+            echo nothing
+        case 'advise --mmap-pages' 'advise -m'
+            echo nothing
+        case 'advise --time'
+            echo nothing
+        case 'advise --cpu' 'advise -C'
+            echo nothing
+        case 'advise --pid'
+            echo pid
+        case 'advise --tid'
+            echo pid
+        case 'advise --comms' 'advise --comm'
+            echo nothing
+        case 'advise --cgroup' 'advise --cgroups'
+            echo nothing
+        case 'advise --dsos' 'advise --dso'
+            echo nothing
+        case 'advise --symbols' 'advise --symbol'
+            echo nothing
+        case 'advise --jobs'
+            echo nothing
+        case 'advise --vmlinux' 'advise -k'
+            echo file
+        case 'advise --kallsyms'
+            echo file
+        case 'advise --symfs'
+            echo directory
+        case 'advise --buildid-dir'
+            echo directory
+        case 'advise operand'
+            echo workload
+        case 'layout --input' 'layout -i'
+            echo recording
+        case 'layout --html'
+            echo file
+        case 'layout --type' 'layout -t'
+            echo list load store
+        case 'layout --time'
+            echo nothing
+        case 'layout --cpu' 'layout -C'
+            echo nothing
+        case 'layout --pid'
+            echo pid
+        case 'layout --tid'
+            echo pid
+        case 'layout --comms' 'layout --comm' 'layout -c'
+            echo nothing
+        case 'layout --cgroup' 'layout --cgroups'
+            echo nothing
+        case 'layout --dsos' 'layout --dso' 'layout -d'
+            echo nothing
+        case 'layout --symbols' 'layout --symbol' 'layout -S'
+            echo nothing
+        case 'layout --jobs'
+            echo nothing
+        case 'layout --vmlinux' 'layout -k'
+            echo file
+        case 'layout --kallsyms'
+            echo file
+        case 'layout --symfs'
+            echo directory
+        case 'layout --buildid-dir'
+            echo directory
+        case 'layout operand'
+            echo nothing
         case 'record --type' 'record -t'
             echo list load store
         case 'record --freq' 'record -F'
@@ -566,6 +748,8 @@ function __amdmem_value
             echo directory
         case 'c2c operand'
             echo workload
+        case 'diff --sort' 'diff -s'
+            echo list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
         case 'diff --fail-on'
             echo choice false-sharing true-sharing any
         case 'diff --min-cost'
@@ -587,9 +771,9 @@ function __amdmem_value
         case 'report --input' 'report -i'
             echo recording
         case 'report --sort' 'report -s'
-            echo list dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
+            echo list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
         case 'report --fields' 'report -F'
-            echo list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
+            echo list overhead sample period overhead_sys overhead_us weight1 weight2 weight3 dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
         case 'report --type' 'report -t'
             echo list load store
         case 'report --call-graph=' 'report -g='
@@ -717,6 +901,10 @@ function __amdmem_value
         case 'annotate --input' 'annotate -i'
             echo recording
         case 'annotate --function' 'annotate -s'
+            echo nothing
+        case 'annotate --prefix'
+            echo directory
+        case 'annotate --prefix-strip'
             echo nothing
         case 'annotate --type' 'annotate -t'
             echo list load store
