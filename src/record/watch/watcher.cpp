@@ -12,7 +12,7 @@ namespace {
 
 // The workload may be delayed by this share of its time, and this much at the start, so that a
 // short run gets its rounds too. In nanoseconds.
-constexpr double kBudgetShare = 0.004, kOpeningBudget = 11e6;
+constexpr double kBudgetShare = 0.0015, kOpeningBudget = 11e6;
 // Kept for a suspect that is new, so that sharing which starts late is watched as it starts.
 constexpr double kReserve = 4e6;
 
