@@ -18,8 +18,8 @@ def sources(folder: str, names: list[str]) -> list[Path]:
 def build(source: Path, macro: str, directory: Path) -> tuple[Path, Path]:
     """The program, and its twin: the same source with `macro` defined."""
     program, twin = directory / source.stem, directory / f"{source.stem}-twin"
-    for binary, flags in (program, []), (twin, [f"-D{macro}"]):
-        command = ["cc", "-O2", "-g", "-pthread", *flags, str(source), "-o", str(binary)]
+    for binary, flag in (program, f"-U{macro}"), (twin, f"-D{macro}"):
+        command = ["cc", "-O2", "-g", "-pthread", flag, str(source), "-o", str(binary)]
         subprocess.run(command, check=True)
     return program, twin
 

@@ -35,6 +35,7 @@ struct WatchRound {
   uint64_t picked_by = 0;
   uint8_t words = 0;  // a bit each
   bool on_every_thread = false;
+  bool was_starved = false;    // a user of the line spent much of it waiting for a CPU
   uint32_t trap_time = 0;      // nanoseconds that a hit holds its thread up
   std::vector<WatchHit> hits;  // by time
 };

@@ -22,8 +22,9 @@ std::vector<Item> read_to_end(ByteCursor& cursor) {
 
 void write_watch_entry(const WatchEntry& entry, ByteBuffer& raw) {
   if (const auto* round = std::get_if<WatchRound>(&entry)) {
-    raw.put(
-        WatchHeader{kRound, round->on_every_thread, round->words, 0, round->pid, round->trap_time});
+    raw.put(WatchHeader{kRound,
+                        static_cast<uint8_t>(round->on_every_thread | round->was_starved << 1),
+                        round->words, 0, round->pid, round->trap_time});
     raw.put(round->time).put(round->address).put(round->picked_by);
     raw.put_bytes(std::as_bytes(std::span(round->hits)));
   } else if (const auto* burst = std::get_if<Burst>(&entry)) {
@@ -41,10 +42,15 @@ WatchEntry read_watch_entry(Bytes raw) {
   const auto header = load<WatchHeader>(cursor.take(sizeof(WatchHeader)).data());
   switch (header.kind) {
     case kRound:
-      return WatchRound{header.pid,    cursor.u64(),
-                        cursor.u64(),  cursor.u64(),
-                        header.words,  (header.flags & 1) != 0,
-                        header.detail, read_to_end<WatchHit>(cursor)};
+      return WatchRound{header.pid,
+                        cursor.u64(),
+                        cursor.u64(),
+                        cursor.u64(),
+                        header.words,
+                        (header.flags & 1) != 0,
+                        (header.flags & 2) != 0,
+                        header.detail,
+                        read_to_end<WatchHit>(cursor)};
     case kBurst:
       return Burst{header.pid, header.detail, cursor.u64(), cursor.u64(),
                    read_to_end<uint64_t>(cursor)};

@@ -25,7 +25,7 @@ uint64_t distance_to_word(const x86::Access& access, uint64_t word) {
   return access.address < word + kWatchedWordSize ? 0 : access.address - word;
 }
 
-// Whether a line's users were kept off the CPUs for a while, so that their absence proves nothing.
+// Whether a line's users were kept off the CPUs for a while, so that their absence proves little.
 class Starvation {
  public:
   explicit Starvation(std::span<const uint32_t> tids) {
@@ -127,7 +127,7 @@ WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger
     most_traps = std::max(most_traps, round.hits.size() - before);
   }
   traps_ += most_traps;
-  round.on_every_thread = round.on_every_thread && !starvation.happened();
+  round.was_starved = starvation.happened();
   if (held_.size() <= kMostThreadsReopened) held_.clear();
   std::stable_sort(round.hits.begin(), round.hits.end(),
                    [](const WatchHit& a, const WatchHit& b) { return a.delay < b.delay; });

@@ -15,6 +15,8 @@ namespace {
 constexpr double kBudgetShare = 0.0015, kOpeningBudget = 11e6;
 // Kept for a suspect that is new, so that sharing which starts late is watched as it starts.
 constexpr double kReserve = 4e6;
+// Threads that share a CPU, as at a program's start, stay so for a while. Rounds wait that out.
+constexpr uint64_t kPauseAfterStarving = 30'000'000;
 
 double own_cpu_nanoseconds() {
   timespec now{};
@@ -38,8 +40,8 @@ class BudgetedWatcher : public Watcher {
     budget_ = std::min(budget_ + kBudgetShare * double(now - std::exchange(paid_until_, now)),
                        kOpeningBudget);
     // One pass at a time spreads the rounds over the run.
-    for (size_t count = 0;
-         count < std::size(kSteps) && budget_ > 0 && !has_given_up_ && monotonic_time() < deadline;
+    for (size_t count = 0; count < std::size(kSteps) && budget_ > 0 && !has_given_up_ &&
+                           now >= paused_until_ && monotonic_time() < deadline;
          ++count) {
       const double start = own_cpu_nanoseconds();
       has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
@@ -77,6 +79,7 @@ class BudgetedWatcher : public Watcher {
     const std::optional<perfdata::WatchRound> round = rounds_.watch(target, words);
     if (!round) return false;
     suspects.learn(target, round->hits);
+    if (round->was_starved) paused_until_ = round->time + kPauseAfterStarving;
     if (round->on_every_thread || !round->hits.empty()) write_(*round);
     return !round->hits.empty();
   }
@@ -102,7 +105,7 @@ class BudgetedWatcher : public Watcher {
   Rounds rounds_;
   Write write_;
   double budget_ = kOpeningBudget;
-  uint64_t paid_until_ = 0;
+  uint64_t paid_until_ = 0, paused_until_ = 0;
   size_t next_step_ = 0;
   bool has_succeeded_ = false, has_logged_refusal_ = false, has_given_up_ = false;
 };

@@ -78,6 +78,7 @@ TEST_CASE("rounds confirm a line, clear it, or leave it suspected") {
 
   LineRound blind = quiet;
   SECTION("a round that missed a thread") { blind.saw_everything = false; }
+  SECTION("a round on a busy machine") { blind.was_starved = true; }
   SECTION("a round on other words") { blind.words = 0xf0; }
   SECTION("a round long after the meetings") { blind.number = 7; }
   CHECK(select_from(line, {blind, blind, blind}).causes.size() == 1);

@@ -29,43 +29,53 @@ double coverage_of(const LineRound& round, const LineEvidence& line) {
   return share * share;
 }
 
-}  // namespace
+// Accesses that follow another thread's write to the line.
+struct Misses {
+  uint32_t all = 0, on_other_bytes = 0, quick = 0, dense = 0;
+  size_t threads = 0, regular_threads = 0;  // the latter have hits enough to alternate
+};
 
-RoundOutcome judge_round(const LineRound& round) {
+Misses misses_in(const LineRound& round) {
   struct Visitor {
     uint32_t latest = 0, hits = 0;
-    ByteSet written_by_others;  // since then
+    uint16_t cpu = 0;
+    ByteSet written_by_others;  // since its latest hit
   };
   std::map<uint32_t, Visitor> visitors;
-  uint32_t misses = 0, false_misses = 0, quick_misses = 0, dense_misses = 0;
-  std::map<uint32_t, uint16_t> cpus;
+  Misses misses;
   for (const LineHit& hit : round.hits) {
     Visitor& own = visitors[hit.tid];
     if (own.written_by_others.any()) {
-      ++misses;
-      false_misses += (own.written_by_others & bytes_touched(hit)).none();
-      quick_misses += hit.delay - own.latest <= threshold::kQuickGap + round.trap_time;
-      dense_misses += hit.delay - own.latest <= threshold::kDenseGap + round.trap_time;
+      ++misses.all;
+      misses.on_other_bytes += (own.written_by_others & bytes_touched(hit)).none();
+      misses.quick += hit.delay - own.latest <= threshold::kQuickGap + round.trap_time;
+      misses.dense += hit.delay - own.latest <= threshold::kDenseGap + round.trap_time;
     }
-    own = {hit.delay, own.hits + 1};
-    cpus[hit.tid] = hit.cpu;
+    own = {hit.delay, own.hits + 1, hit.cpu};
+    misses.regular_threads += own.hits == threshold::kMissesPerRound;
     if (!hit.writes) continue;
     for (auto& [tid, other] : visitors) {
-      if (cpus[tid] != hit.cpu) other.written_by_others |= bytes_touched(hit);
+      if (other.cpu != hit.cpu) other.written_by_others |= bytes_touched(hit);
     }
   }
-  if (dense_misses >= threshold::kMissesPerRound) return RoundOutcome::kAlternatesDensely;
+  misses.threads = visitors.size();
+  return misses;
+}
+
+}  // namespace
+
+RoundOutcome judge_round(const LineRound& round) {
+  const Misses misses = misses_in(round);
+  if (misses.dense >= threshold::kMissesPerRound) return RoundOutcome::kAlternatesDensely;
   // Each of an array's many lines may be visited seldom, and yet move at every visit.
-  if (std::max(quick_misses, false_misses) >= threshold::kMissesPerRound)
+  if (std::max(misses.quick, misses.on_other_bytes) >= threshold::kMissesPerRound)
     return RoundOutcome::kAlternates;
   if (round.hits.size() < threshold::kHitsThatTell || !round.saw_everything)
     return RoundOutcome::kTooFewHits;
-  if (misses >= threshold::kMissesPerRound) return RoundOutcome::kHandOver;
-  const size_t regulars = std::count_if(visitors.begin(), visitors.end(), [](const auto& visitor) {
-    return visitor.second.hits >= threshold::kMissesPerRound;
-  });
-  return regulars == 1 && visitors.size() > 1 && misses > 0 ? RoundOutcome::kRareRival
-                                                            : RoundOutcome::kQuiet;
+  if (misses.all >= threshold::kMissesPerRound) return RoundOutcome::kHandOver;
+  return misses.regular_threads == 1 && misses.threads > 1 && misses.all > 0
+             ? RoundOutcome::kRareRival
+             : RoundOutcome::kQuiet;
 }
 
 bool RoundTally::confirms() const {
@@ -97,13 +107,13 @@ RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& n
     const RoundOutcome outcome = judge_round(round);
     tally.alternating += alternates(outcome);
     tally.dense += outcome == RoundOutcome::kAlternatesDensely;
-    if (outcome == RoundOutcome::kRareRival)
+    if (outcome == RoundOutcome::kRareRival && !round.was_starved)
       tally.quiet += threshold::kRareRivalWeight * coverage_of(round, line);
     if (outcome != RoundOutcome::kQuiet && outcome != RoundOutcome::kHandOver) continue;
     const bool is_near =
         std::binary_search(near_meetings.begin(), near_meetings.end(), round.number);
     (outcome == RoundOutcome::kQuiet ? tally.quiet : tally.hand_overs) +=
-        coverage_of(round, line) * (is_near ? 1 : threshold::kFarRoundWeight);
+        coverage_of(round, line) * (is_near && !round.was_starved ? 1 : threshold::kFarRoundWeight);
   }
   return tally;
 }
@@ -114,28 +124,18 @@ Moments moments_of(const LineEvidence& line) {
   uint64_t heaviest = 0;
   for (const LineRound& round : line.rounds) {
     if (!alternates(judge_round(round))) continue;
-    std::map<std::tuple<uint32_t, uint8_t, uint8_t, bool>, std::pair<const LineHit*, uint64_t>>
-        uses;
-    for (const LineHit& hit : round.hits) {
-      ++uses.try_emplace({hit.tid, hit.offset, hit.width, hit.writes}, &hit, 0)
-            .first->second.second;
-    }
-    for (const auto& [key, use] : uses) {
-      const LineHit& own = *use.first;
-      uint64_t on_same_bytes = 0;
-      bool is_disturbed = false;
-      for (const auto& [other_key, other_use] : uses) {
-        const LineHit& other = *other_use.first;
-        if (other.tid == own.tid || other.cpu == own.cpu || !other.writes) continue;
-        is_disturbed = true;
-        const uint64_t weight = std::min(use.second, other_use.second);
-        if ((bytes_touched(own) & bytes_touched(other)).any()) on_same_bytes += weight;
-        heaviest = std::max(heaviest, clashes[std::minmax(own.offset, other.offset)] += weight);
+    const Misses misses = misses_in(round);
+    // A task that moves to another thread in mid-round has one miss on its own bytes.
+    moments.same_bytes += std::max(misses.all - misses.on_other_bytes, 1U) - 1;
+    moments.other_bytes += misses.on_other_bytes;
+    std::map<std::tuple<uint32_t, uint8_t, bool>, uint64_t> uses;
+    for (const LineHit& hit : round.hits) ++uses[{hit.tid, hit.offset, hit.writes}];
+    for (const auto& [own, count] : uses) {
+      for (const auto& [other, other_count] : uses) {
+        if (std::get<0>(own) == std::get<0>(other) || !std::get<2>(other)) continue;
+        uint64_t& weight = clashes[std::minmax(std::get<1>(own), std::get<1>(other))];
+        heaviest = std::max(heaviest, weight += std::min(count, other_count));
       }
-      if (!is_disturbed) continue;
-      on_same_bytes = std::min(on_same_bytes, use.second);
-      moments.same_bytes += on_same_bytes;
-      moments.other_bytes += use.second - on_same_bytes;
     }
   }
   for (const auto& [offsets, weight] : clashes) {

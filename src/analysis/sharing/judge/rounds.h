@@ -33,7 +33,7 @@ RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& n
 // Who used which bytes within one moment, over a line's alternating rounds. Tasks move between
 // threads, so only this tells whether two threads' uses are two owners'.
 struct Moments {
-  // Accesses while another thread wrote the line: to bytes that it wrote, and to others.
+  // Accesses that follow another thread's write: to bytes that it wrote, and to others.
   uint64_t same_bytes = 0, other_bytes = 0;
   // Offsets that different threads used at once, one writing. Sorted.
   std::vector<std::pair<uint32_t, uint32_t>> clashes;

@@ -70,7 +70,8 @@ inline constexpr uint32_t kQuickGap = 25'000, kDenseGap = 3'000;
 inline constexpr size_t kHitsThatTell = 8;
 // Rounds without alternation that clear a line, each weighed by how much of the line it covered.
 inline constexpr double kRoundsThatClear = 3;
-// A round counts in full only this close to a meeting; further off, the fight may have paused.
+// A round counts in full only this close to a meeting, and if no user of the line was kept waiting
+// for a CPU. Otherwise the fight may only have paused.
 inline constexpr uint64_t kRoundNearMeeting = 5'000'000;
 inline constexpr double kFarRoundWeight = 0.25;
 // A round that has seen the rival, and seen it seldom, cannot have caught a pause.

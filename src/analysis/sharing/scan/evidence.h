@@ -51,6 +51,7 @@ struct LineRound {
   uint64_t picked_by = 0;
   uint8_t words = 0;
   bool saw_everything = false;  // every thread was watched, and no write can have passed for a read
+  bool was_starved = false;
   uint64_t trap_time = 0;
   std::vector<LineHit> hits;
 };

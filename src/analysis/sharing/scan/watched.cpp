@@ -98,7 +98,7 @@ void Watched::add_hits(LineEvidence& line) const {
     // Words are numbered within the watched line, so at another size none is known to be covered.
     LineRound& kept = line.rounds.emplace_back(LineRound{
         number, round.picked_by, size == perfdata::kWatchedLineSize ? round.words : uint8_t{},
-        round.on_every_thread, round.trap_time});
+        round.on_every_thread, round.was_starved, round.trap_time});
     for (const WatchHit& hit : round.hits) {
       const uint64_t time = round.time + hit.delay, exact = exact_address(hit);
       uint64_t address = exact != 0 ? exact : hit.address;
