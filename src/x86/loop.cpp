@@ -9,6 +9,27 @@ namespace {
 using flow::Effect;
 using flow::Operand;
 
+// Arithmetic wraps, as the machine's does.
+struct Sum {
+  std::map<size_t, uint64_t> terms;  // each unknown's factor
+  uint64_t constant = 0;
+
+  Sum& add(const Sum& other, uint64_t factor) {
+    for (const auto& [unknown, own] : other.terms) {
+      if ((terms[unknown] += own * factor) == 0) terms.erase(unknown);
+    }
+    constant += other.constant * factor;
+    return *this;
+  }
+};
+
+struct Unknown {
+  std::vector<size_t> origins;
+  uint64_t load = 0;        // the instruction that loads it
+  std::optional<Sum> next;  // of one on entry: what takes its place in the next iteration
+  bool is_opaque = false;   // a call's result
+};
+
 // One pass over a loop's body, with each value as a sum of unknowns: what a register or frame slot
 // held on entry, or what a load or another operation gave.
 class LoopBody {
@@ -45,25 +66,6 @@ class LoopBody {
   }
 
  private:
-  // Arithmetic wraps, as the machine's does.
-  struct Sum {
-    std::map<size_t, uint64_t> terms;  // each unknown's factor
-    uint64_t constant = 0;
-
-    Sum& add(const Sum& other, uint64_t factor) {
-      for (const auto& [unknown, own] : other.terms) {
-        if ((terms[unknown] += own * factor) == 0) terms.erase(unknown);
-      }
-      constant += other.constant * factor;
-      return *this;
-    }
-  };
-  struct Unknown {
-    std::vector<size_t> origins;
-    uint64_t load = 0;        // the instruction that loads it
-    std::optional<Sum> next;  // of one on entry: what takes its place in the next iteration
-    bool is_opaque = false;   // a call's result
-  };
   using Place = std::pair<uint8_t, std::optional<uint64_t>>;  // a register, or a slot off one
 
   void add_origins(size_t unknown, const Sum& from) {

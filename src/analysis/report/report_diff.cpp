@@ -19,7 +19,7 @@ void add_side(const Report& report, const EventReport& event,
     }
     // Two things that read alike, such as static functions, become one.
     auto& share = entries.try_emplace(keys, ReportDiff::Entry{keys}).first->second.*side;
-    if (!share) share.emplace();
+    if (!share) share = ReportDiff::Share{};
     share->percent += event.percent(row.weight);
     share->samples += row.samples;
   }
