@@ -64,6 +64,7 @@ def test_a_finding_goes_once_its_advice_is_followed(
     report = amdmem_json("advise", "-i", record(source, tmp_path))
     assert named(report) == [finding[1:]]
     assert report["findings"][0]["source"].startswith(source.name)
+    assert "side by side" not in report["findings"][0]["advice"]
     assert ("power of two" in report["findings"][0]["evidence"]) == (source.stem == "transpose")
     fixed = record(source, tmp_path, "-DFIXED")
     assert finding[4][0] in sampled_symbols(fixed)
@@ -93,7 +94,7 @@ def test_layout_shows_every_member_and_a_better_order(tmp_path: Path) -> None:
     assert "Order, 384 bytes" in text and "line 2, from byte 128" in text
     assert "Order" in amdmem("layout", "Absent", "-i", path, status=1).stderr
 
-    assert "side by side" in amdmem("advise", "-i", path).stdout
+    assert "side by side, which takes 1000." in amdmem("advise", "-i", path).stdout
     patch = amdmem("advise", "--patch", "-i", path)
     assert patch.stdout == "" and "no patch" in patch.stderr
 

@@ -47,7 +47,7 @@ UsedBytes::UsedBytes(uint64_t stride, std::span<const x86::LoopAccess::Sibling> 
     : period_(stride) {
   constexpr uint64_t kMostUnrolled = 32;
   for (const auto& sibling : siblings) add(sibling.distance, sibling.size);
-  for (uint64_t times = kMostUnrolled; times > 1; --times) {
+  for (uint64_t times = kMostUnrolled; times > 1 && !bytes_.empty(); --times) {
     const uint64_t part = stride / times;
     if (stride % times != 0 || !std::all_of(bytes_.begin(), bytes_.end(), [&](uint64_t byte) {
           return bytes_.contains((byte + part) % stride);
