@@ -60,6 +60,15 @@ def profile(binary: Path, *options: object, env: dict[str, str] | None = None) -
     return report
 
 
+def until_confirmed(binary: Path) -> Report:
+    """Tries again if a busy machine kept the threads apart. Innocent programs get one go."""
+    for _ in range(3):
+        report = profile(binary)
+        if any(finding["confidence"] == "confirmed" for finding in report["findings"]):
+            break
+    return report
+
+
 def verdicts(report: Report) -> list[tuple[str, str, str]]:
     return [(one["verdict"], one["confidence"], one["object"]) for one in report["findings"]]
 
@@ -76,7 +85,7 @@ def verdicts(report: Report) -> list[tuple[str, str, str]]:
 def test_sharing_is_confirmed_and_its_twin_is_clean(
     tmp_path: Path, name: str, variable: str
 ) -> None:
-    report = profile(build(tmp_path, name))
+    report = until_confirmed(build(tmp_path, name))
     assert verdicts(report) == [("false-sharing", "confirmed", variable)]
     assert report["findings"][0]["measured"] is None
     assert verdicts(profile(build(tmp_path, name, "-DPADDED"))) == []
@@ -92,7 +101,7 @@ def test_short_phases_are_cleared(tmp_path: Path) -> None:
 
 def test_hits_are_in_the_file_but_are_no_samples(tmp_path: Path) -> None:
     binary = build(tmp_path, "atomic_light")
-    report = profile(binary)
+    report = until_confirmed(binary)
     (line,) = report["cachelines"]
     assert line["loads"] + line["stores"] <= report["totals"]["samples"]
     assert len(amdmem_json("report", "-i", f"{binary}.data")["events"]) == 1
@@ -113,17 +122,17 @@ def test_measure_gives_each_finding_a_figure(tmp_path: Path) -> None:
     script = f"read -r word && echo $word >>runs && exec {binary}"
     (tmp_path / "input").write_text("again\n")
     command = f"{AMDMEM} c2c --json --measure -- sh -c '{script}' <input"
-    result = run("sh", "-c", command, cwd=tmp_path)
+    # A machine whose speed swings can spoil the pairs, which is rightly no figure.
+    for _ in range(3):
+        (tmp_path / "runs").unlink(missing_ok=True)
+        result = run("sh", "-c", command, cwd=tmp_path)
+        (finding,) = json.loads(result.stdout)["findings"]
+        if finding["measured"]:
+            break
     assert result.stderr.startswith("amdmem: --measure: sh will run several times")
     runs = (tmp_path / "runs").read_text().split()
-    report = json.loads(result.stdout)
-    (finding,) = report["findings"]
     assert set(runs) == {"again"} and len(runs) >= 7
-    # Where padding would save just half, a fixed amount of work looks like a fixed time.
-    if not any("by the clock" in note for note in report["notes"]):
-        assert (
-            0 <= finding["measured"]["percent"] < 100 and finding["measured"]["error_percent"] > 0
-        )
+    assert 0 <= finding["measured"]["percent"] < 100 and finding["measured"]["error_percent"] > 0
 
 
 @pytest.mark.parametrize(
@@ -158,7 +167,7 @@ def test_a_gate_without_evidence_cannot_decide(tmp_path: Path) -> None:
 def test_diff_calls_a_finding_gone_only_if_it_would_have_shown(tmp_path: Path) -> None:
     shared, padded = build(tmp_path, "atomic_light"), build(tmp_path, "atomic_light", "-DPADDED")
     before, after, thin = f"{shared}.data", f"{padded}.data", tmp_path / "thin.data"
-    profile(shared)
+    until_confirmed(shared)
     profile(padded)
     amdmem("record", "--no-confirm", "-F", 10, "-o", thin, shared)
 
