@@ -1,6 +1,6 @@
 // Pushes IBS samples through the recorder's ring, filter and writer on one thread, and prints how
 // many it handles per second of that thread's CPU time: drain_rate OUTPUT MEMORY_OPS_PERCENT
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 #include <random>

@@ -1,6 +1,6 @@
 #include "amdmem/base/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstring>

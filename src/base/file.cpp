@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "amdmem/cli/options.h"
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

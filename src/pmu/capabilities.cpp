@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/capability.h>
 #include <unistd.h>
 

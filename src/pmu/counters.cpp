@@ -1,6 +1,6 @@
 #include "amdmem/pmu/counters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "amdmem/pmu/event_syntax.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/error.h"
 #include "amdmem/base/text.h"

@@ -1,7 +1,7 @@
 #include "amdmem/pmu/sampling.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

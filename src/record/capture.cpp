@@ -1,6 +1,6 @@
 #include "record/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "amdmem/base/text.h"

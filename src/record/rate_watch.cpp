@@ -1,6 +1,6 @@
 #include "record/rate_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

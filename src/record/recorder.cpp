@@ -1,6 +1,6 @@
 #include "amdmem/record/recorder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "record/capture.h"

@@ -1,6 +1,6 @@
 #include "amdmem/symbols/data_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 

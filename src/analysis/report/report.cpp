@@ -1,6 +1,6 @@
 #include "amdmem/analysis/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/analysis/passes.h"
 #include "amdmem/symbols/heap_index.h"

@@ -1,7 +1,7 @@
 #include "analysis/report/report_plan.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "amdmem/analysis/data_source_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <initializer_list>

@@ -1,5 +1,5 @@
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/analysis/filter.h"
 #include "amdmem/base/text.h"

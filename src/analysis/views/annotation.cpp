@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/analysis/name_cache.h"
 #include "amdmem/base/file.h"

@@ -1,7 +1,7 @@
 #include "report_request.h"
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "patch_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"

@@ -1,6 +1,6 @@
 #include "event_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "feature_sections.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"

@@ -1,6 +1,6 @@
 #include "record/heap/heap_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "record/kernel/refusal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace amdmem::record {
 namespace {

@@ -1,6 +1,6 @@
 #include "record/kernel/ring_set.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

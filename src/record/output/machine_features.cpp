@@ -1,6 +1,6 @@
 #include "record/output/machine_features.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <set>

@@ -1,7 +1,7 @@
 #include "record/sources/code_reader.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

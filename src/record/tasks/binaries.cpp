@@ -1,6 +1,6 @@
 #include "record/tasks/binaries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cerrno>

@@ -1,7 +1,7 @@
 #include "record/tasks/jit_maps.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "amdmem/symbols/build_id_cache.h"

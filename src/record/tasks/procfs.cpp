@@ -1,6 +1,6 @@
 #include "record/tasks/procfs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>

@@ -1,6 +1,6 @@
 #include "record/tasks/scope.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 

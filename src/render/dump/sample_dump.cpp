@@ -1,6 +1,6 @@
 #include "render/dump/sample_dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/analysis/branch.h"
 #include "amdmem/analysis/data_source_text.h"

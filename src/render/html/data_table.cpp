@@ -1,7 +1,7 @@
 #include "data_table.h"
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/render/json.h"
 #include "markup.h"

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "amdmem/render/call_tree_text.h"

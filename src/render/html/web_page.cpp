@@ -1,6 +1,6 @@
 #include "amdmem/render/web_page.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "markup.h"
 #include "render/html/page_assets.h"

@@ -1,6 +1,6 @@
 #include "amdmem/render/call_tree_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

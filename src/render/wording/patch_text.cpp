@@ -1,7 +1,7 @@
 #include "amdmem/render/patch_text.h"
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "amdmem/symbols/archive.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "amdmem/perfdata/recording.h"

@@ -1,6 +1,6 @@
 #include "symbols/archive/tar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/sendfile.h>
 
 #include <charconv>

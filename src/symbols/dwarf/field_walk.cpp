@@ -1,6 +1,6 @@
 #include "symbols/dwarf/field_walk.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace amdmem::symbols {
 namespace {

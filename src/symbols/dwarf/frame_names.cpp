@@ -1,6 +1,6 @@
 #include "symbols/dwarf/frame_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "symbols/dwarf/ownership.h"

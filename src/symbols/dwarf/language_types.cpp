@@ -1,6 +1,6 @@
 // The types of Rust and Fortran, as their users know them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

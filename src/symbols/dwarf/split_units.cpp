@@ -1,6 +1,6 @@
 #include "symbols/dwarf/split_units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "amdmem/symbols/build_id_cache.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/sendfile.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "symbols/locate/jit_dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "symbols/locate/object_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 // The part of ObjectFiles that depends on the running system: the kernel and generated code.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "symbols/locate/open_binaries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <atomic>

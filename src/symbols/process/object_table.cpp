@@ -1,6 +1,6 @@
 #include "symbols/process/object_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "amdmem/base/text.h"

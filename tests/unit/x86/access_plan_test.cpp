@@ -1,6 +1,6 @@
 #include "amdmem/x86/access_plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "support/catch.h"

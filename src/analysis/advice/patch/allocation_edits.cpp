@@ -1,7 +1,7 @@
 // Makes calls of malloc and calloc give whole lines.
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/bytes.h"
 #include "amdmem/base/text.h"

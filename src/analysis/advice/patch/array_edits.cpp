@@ -1,7 +1,7 @@
 // Pads the elements of an array whose element type is not the user's to change: `long sums[4]`
 // becomes `struct { alignas(64) long value; } sums[4]`, and each `sums[i]` gains `.value`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/advice/patch/editor.h"
 

@@ -1,6 +1,6 @@
 // Makes a member or a variable start a line.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "analysis/advice/patch/editor.h"

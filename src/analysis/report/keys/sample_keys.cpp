@@ -1,5 +1,5 @@
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

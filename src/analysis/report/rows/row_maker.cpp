@@ -1,6 +1,6 @@
 #include "analysis/report/rows/row_maker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace amdmem::analysis {
 

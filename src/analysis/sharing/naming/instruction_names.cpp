@@ -1,6 +1,6 @@
 #include "analysis/sharing/naming/instruction_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/analysis/name_cache.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/sharing/naming/labels.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
