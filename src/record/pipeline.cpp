@@ -1,6 +1,6 @@
 #include "record/pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "amdmem/perfdata/encode.h"
@@ -29,11 +29,6 @@ bool is_sample(Record record) {
 }
 
 uint64_t sample_time(Record record) { return load<uint64_t>(record.bytes.data() + kTimeOffset); }
-
-bool is_of_guest(const Sample& sample) {
-  return sample.cpumode() == PERF_RECORD_MISC_GUEST_KERNEL ||
-         sample.cpumode() == PERF_RECORD_MISC_GUEST_USER;
-}
 
 bool is_code_without_file(const MmapRecord* map, const Binary* binary) {
   return map != nullptr && binary == nullptr && (map->prot & PROT_EXEC) != 0 &&
@@ -195,8 +190,7 @@ void Pipeline::release_sample(Queue& queue, Record record) {
   decode_sample(input.attr, record, sample_);
   sample_.cpu_reserved = 0;
   bool wanted = is_wanted(queue, sample_);
-  // A guest's addresses mean nothing in the host process that runs it.
-  if (wanted && is_of_guest(sample_)) {
+  if (wanted && sample_.is_of_guest()) {
     counts_.guests += input.source != nullptr;
     wanted = false;
   }

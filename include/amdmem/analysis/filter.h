@@ -48,7 +48,7 @@ class SampleFilter {
 
   // The halves of keeps(). perf's percentages are of all samples in scope, selected or not.
   [[nodiscard]] bool in_scope(const perfdata::Sample& sample) const {
-    return !limits_scope_ || passes_scope(sample);
+    return !sample.is_of_guest() && (!limits_scope_ || passes_scope(sample));
   }
   [[nodiscard]] bool selects(const perfdata::Sample& sample) const {
     return !limits_selection_ || passes_selection(sample);

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-// Constants of perf.data that the kernel's header lacks.
+// Constants of perf.data that the kernel's header lacks, or lacks as of Linux 5.13.
 namespace amdmem::perfdata {
 
 inline constexpr uint64_t kMagic = 0x32454c4946524550;        // "PERFILE2"
@@ -16,6 +16,7 @@ inline constexpr uint32_t kWrittenAttrSize = 128;
 inline constexpr uint32_t kFeatureBits = 256;
 
 enum RecordType : uint32_t {
+  kRecordAuxOutputHwId = 21,
   kRecordCallchainDeferred = 22,
   kFirstUserRecord = 64,
   kRecordAttr = 64,
@@ -67,6 +68,8 @@ enum FeatureId : uint32_t {
 
 // In a build-id entry's misc: byte 20 of the id holds its length.
 inline constexpr uint16_t kMiscBuildIdSize = 1 << 15;
+inline constexpr uint64_t kFormatLost = 1 << 4;
+inline constexpr uint32_t kLevelNumberCxl = 0x09, kSnoopExtensionPeer = 0x02;
 inline constexpr uint64_t kBranchCounters = 1 << 19;
 inline constexpr uint64_t kContextUserDeferred = static_cast<uint64_t>(-640);
 

@@ -18,6 +18,7 @@ struct ReadOptions {
   // These tune speed only, never a result.
   uint32_t chunk_bytes = 1 << 14;
   uint32_t slice_samples = 1 << 15;
+  unsigned jobs = 1;
 };
 
 // A run of whole records that one worker can read alone.
@@ -25,6 +26,7 @@ struct Chunk {
   uint32_t stream = 0, size = 0;
   uint64_t offset = 0;
   uint32_t sample_count = 0;
+  bool has_log = false;  // some of its samples are of an event that is_log()
   uint64_t first_time = UINT64_MAX, last_time = 0;  // lowest and highest of its samples
   uint64_t first_counter = 0;                       // into the recording's counter deltas
 };
@@ -109,6 +111,7 @@ class SampleReader {
   Bytes rest_;
   uint64_t first_time_ = 0, last_time_ = 0;
   uint64_t counter_ = 0, counters_left_ = 0;
+  uint64_t decoded_fields_ = 0;
   Sample sample_, member_;
 };
 

@@ -46,6 +46,10 @@ struct Sample {
   Bytes aux;
 
   [[nodiscard]] uint16_t cpumode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
+  // A guest's addresses mean nothing in the host process that runs it.
+  [[nodiscard]] bool is_of_guest() const {
+    return cpumode() == PERF_RECORD_MISC_GUEST_KERNEL || cpumode() == PERF_RECORD_MISC_GUEST_USER;
+  }
 };
 
 // Sets the fields that the attr selects, and `period`; the rest keep their values.

@@ -1,7 +1,7 @@
 #include "amdmem/analysis/filter.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <shared_mutex>
@@ -28,14 +28,6 @@ bool is_within_cgroup(std::string_view path, std::string_view wanted) {
   return path.starts_with(wanted) && (path.size() == wanted.size() || path[wanted.size()] == '/');
 }
 
-bool may_hold_guests(const perfdata::Recording& recording) {
-  return std::any_of(recording.events().begin(), recording.events().end(),
-                     [](const perfdata::Event& event) {
-                       return !event.attr.exclude_guest && event.attr.type != PERF_TYPE_SOFTWARE &&
-                              event.attr.type != PERF_TYPE_BREAKPOINT;
-                     });
-}
-
 void require_field(const Session& session, uint64_t field, std::string_view what,
                    std::string remedy) {
   const auto& events = session.recording().events();
@@ -59,7 +51,7 @@ SampleFilter::SampleFilter(Session& session, FilterOptions options)
     : session_(session),
       options_(std::move(options)),
       limits_scope_(!options_.time.empty() || options_.access != 0 || !options_.cpus.empty() ||
-                    !options_.cgroups.empty() || may_hold_guests(session.recording())),
+                    !options_.cgroups.empty()),
       limits_selection_(!options_.pids.empty() || !options_.tids.empty() ||
                         !options_.comms.empty() || !options_.dsos.empty() ||
                         !options_.symbols.empty()),
@@ -94,11 +86,6 @@ bool SampleFilter::may_keep(const perfdata::Chunk& chunk) const {
 }
 
 bool SampleFilter::passes_scope(const perfdata::Sample& sample) const {
-  // As in perf. A guest's addresses mean nothing in the host process that runs it.
-  if (sample.cpumode() == PERF_RECORD_MISC_GUEST_KERNEL ||
-      sample.cpumode() == PERF_RECORD_MISC_GUEST_USER) {
-    return false;
-  }
   const auto holds_sample = [&](TimeRange range) {
     return range.first <= sample.time && sample.time <= range.last;
   };

@@ -1,6 +1,6 @@
 #include "amdmem/analysis/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -60,12 +60,17 @@ SourceKind source_of(const Event& event, const perfdata::Features& features) {
   return has_spe ? SourceKind::kSpe : SourceKind::kOther;
 }
 
+perfdata::ReadOptions with_jobs(perfdata::ReadOptions options, unsigned jobs) {
+  options.jobs = jobs;
+  return options;
+}
+
 }  // namespace
 
 Session::Session(const std::string& path, const SessionOptions& options, Diagnostics& diagnostics)
     : diagnostics_(diagnostics),
       jobs_(options.jobs),
-      recording_(path, options.read, diagnostics),
+      recording_(path, with_jobs(options.read, jobs_), diagnostics),
       has_memory_samples_(finds_memory_samples(recording_)),
       spaces_(recording_.side_band(), recording_.features().build_ids),
       symbolizer_(recording_, spaces_, options.symbols, diagnostics),

@@ -43,6 +43,7 @@ WatchLog read_watch_log(const Session& session) {
       session, "Reading the watch log",
       [&] { return std::make_unique<perfdata::SampleReader>(recording); },
       [&](perfdata::SampleReader& reader, const perfdata::Chunk& chunk) {
+        if (!chunk.has_log) return;
         reader.open(chunk);
         while (const perfdata::Sample* sample = reader.next()) {
           if (!is_watch_log(recording.events()[sample->event])) continue;

@@ -125,7 +125,7 @@ std::string_view body_layout(Record record) {
     case PERF_RECORD_THROTTLE:
     case PERF_RECORD_UNTHROTTLE:
     case PERF_RECORD_AUX:
-    case PERF_RECORD_AUX_OUTPUT_HW_ID:
+    case kRecordAuxOutputHwId:
     case kRecordCallchainDeferred:
     case kRecordIdIndex:
       return "*";

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "amdmem/perfdata/format.h"
 #include "amdmem/perfdata/sample.h"
 
 namespace amdmem::perfdata {
@@ -14,7 +15,7 @@ class CounterLayout {
         has_ids_((read_format & PERF_FORMAT_ID) != 0),
         times_(std::popcount(read_format &
                              (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING))),
-        entry_(1 + std::popcount(read_format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))) {}
+        entry_(1 + std::popcount(read_format & (PERF_FORMAT_ID | kFormatLost))) {}
 
   [[nodiscard]] bool grouped() const { return grouped_; }
   [[nodiscard]] bool has_ids() const { return has_ids_; }

@@ -1,6 +1,6 @@
 #include "indexer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
@@ -59,6 +59,7 @@ void Indexer::add(Record record, uint32_t stream, uint64_t offset) {
   chunk_.first_time = std::min(chunk_.first_time, time);
   chunk_.last_time = std::max(chunk_.last_time, time);
   Event& sampled = contents_.table.events[event];
+  chunk_.has_log = chunk_.has_log || sampled.is_log();
   if (sampled.has(PERF_SAMPLE_READ) && reads_counters(sampled.attr)) {
     return add_counters(sampled, record);
   }

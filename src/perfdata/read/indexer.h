@@ -18,6 +18,7 @@ class Indexer {
   // Bytes of input so far, before inflating; the limits grow with it.
   void note_input(uint64_t size) { input_size_ += size; }
   [[nodiscard]] uint64_t input_size() const { return input_size_; }
+  [[nodiscard]] unsigned jobs() const { return options_.jobs; }
   void finish();
 
  private:

@@ -3,6 +3,7 @@ layer_sources += files(
   'event_table.cpp',
   'feature_sections.cpp',
   'file_header.cpp',
+  'frame_batch.cpp',
   'indexer.cpp',
   'record_stream.cpp',
   'recording.cpp',

@@ -34,9 +34,9 @@ void read_variable_fields(const perf_event_attr& attr, ByteCursor& in, Sample& s
   if (fields & PERF_SAMPLE_RAW) sample.raw = in.take(in.u32());
   if (fields & PERF_SAMPLE_BRANCH_STACK) {
     const uint64_t count = in.u64();
-    if (attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) sample.branch_hw_index = in.u64();
+    sample.branch_hw_index = attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? in.u64() : 0;
     sample.branches = Words(in.take_array(count, sizeof(perf_branch_entry)));
-    if (attr.branch_sample_type & kBranchCounters) sample.branch_counters = in.words(count);
+    sample.branch_counters = in.words(attr.branch_sample_type & kBranchCounters ? count : 0);
   }
   if (fields & PERF_SAMPLE_REGS_USER) {
     sample.user_registers = read_registers(in, attr.sample_regs_user);

@@ -29,7 +29,9 @@ const Sample* SampleReader::next() {
     const bool wanted = time >= first_time_ && time <= last_time_;
     const bool has_members = (attr.sample_type & PERF_SAMPLE_READ) != 0 && reads_counters(attr);
     if (!wanted && !has_members) continue;
-    if (event != sample_.event) sample_ = {.event = event};
+    // Decoding overwrites only the fields that this event has.
+    if (std::exchange(decoded_fields_, attr.sample_type) != attr.sample_type) sample_ = {};
+    sample_.event = event;
     decode_sample(attr, record, sample_);
     if (!has_members) return &sample_;
     (wanted ? counters_left_ : counter_) +=

@@ -29,7 +29,8 @@ void put_record(ByteBuffer& out, RecordType type, Bytes body) {
 
 }  // namespace
 
-// One zstd stream, flushed into each record but never ended, as perf reads it.
+// Each record is one whole zstd frame, so that readers can inflate many at once. perf takes that
+// too, though not a frame that ends in mid-record.
 class Writer::Compressor {
  public:
   explicit Compressor(int level) {
@@ -39,16 +40,14 @@ class Writer::Compressor {
 
   void put_records(Bytes plain, ByteBuffer& out) {
     for (size_t at = 0; at < plain.size(); at += kCompressedPiece) {
-      ZSTD_inBuffer input{plain.data() + at, std::min(kCompressedPiece, plain.size() - at), 0};
-      for (size_t left = 1; left != 0;) {
-        ZSTD_outBuffer output{packed_.data(), packed_.size(), 0};
-        left = ZSTD_compressStream2(context_.get(), &output, &input, ZSTD_e_flush);
-        if (ZSTD_isError(left) != 0) {
-          throw Error(std::string("cannot compress: ") + ZSTD_getErrorName(left),
-                      "record without -z");
-        }
-        put_record(out, kRecordCompressed, std::span(packed_).first(output.pos));
+      const size_t size =
+          ZSTD_compress2(context_.get(), packed_.data(), packed_.size(), plain.data() + at,
+                         std::min(kCompressedPiece, plain.size() - at));
+      if (ZSTD_isError(size) != 0) {
+        throw Error(std::string("cannot compress: ") + ZSTD_getErrorName(size),
+                    "record without -z");
       }
+      put_record(out, kRecordCompressed, std::span(packed_).first(size));
     }
   }
 

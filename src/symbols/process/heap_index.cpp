@@ -72,17 +72,13 @@ class Builder {
     const auto& chunks = recording_.chunks();
     std::vector<perfdata::SampleReader> readers(jobs, perfdata::SampleReader(recording_));
     std::vector<std::vector<Touch>> found(jobs);
-    has_log_.resize(chunks.size());
     parallel_in_order(
         chunks.size(), jobs,
         [&](size_t chunk, unsigned worker) {
           readers[worker].open(chunks[chunk]);
           while (const perfdata::Sample* sample = readers[worker].next()) {
             const perfdata::Event& event = recording_.events()[sample->event];
-            if (is_log(event)) {
-              has_log_[chunk] = 1;
-              continue;
-            }
+            if (is_log(event)) continue;
             const auto note = [&](const perfdata::Access& access) {
               add_touch(*sample, access.address, found[worker]);
             };
@@ -112,9 +108,9 @@ class Builder {
   template <class Visit>
   void for_each_entry(Visit visit) const {
     perfdata::SampleReader reader(recording_);
-    for (size_t chunk = 0; chunk < has_log_.size(); ++chunk) {
-      if (has_log_[chunk] == 0) continue;
-      reader.open(recording_.chunks()[chunk]);
+    for (const perfdata::Chunk& chunk : recording_.chunks()) {
+      if (!chunk.has_log) continue;
+      reader.open(chunk);
       while (const perfdata::Sample* sample = reader.next()) {
         if (!is_log(recording_.events()[sample->event])) continue;
         ByteCursor log(sample->raw, "the heap log");
@@ -209,7 +205,6 @@ class Builder {
   const perfdata::Recording& recording_;
   const AddressSpaces& spaces_;
   HeapIndex::Tables& tables_;
-  std::vector<uint8_t> has_log_;  // by chunk
   std::vector<Touch> touches_;
   absl::flat_hash_map<uint64_t, std::vector<uint32_t>> by_start_;      // blocks, by image and time
   absl::flat_hash_map<uint64_t, std::vector<uint32_t>> first_blocks_;  // by stack id, one per image

@@ -1,4 +1,5 @@
 #include <unistd.h>
+#include <zstd.h>
 
 #include <random>
 #include <tuple>
@@ -111,11 +112,44 @@ TEST_CASE("samples read back from every form, however the file is chunked") {
   const uint32_t chunk_bytes = GENERATE(64, 1000, 1 << 16);
   const Written written = write_random(chunk_bytes, 4000, form);
   Diagnostics diagnostics;
-  const Recording recording(Scratch(bytes_of(written.bytes)).path(), {.chunk_bytes = chunk_bytes},
-                            diagnostics);
+  const Recording recording(Scratch(bytes_of(written.bytes)).path(),
+                            {.chunk_bytes = chunk_bytes, .jobs = 1 + chunk_bytes % 3}, diagnostics);
   CHECK(read_all(recording) == written.samples);
   CHECK(recording.events().at(1).name == "second");
   CHECK(recording.features().hostname == "host");
+  CHECK(diagnostics.warnings().empty());
+}
+
+TEST_CASE("whole zstd frames and pieces of a stream may follow each other") {
+  Event event{.ids = {1}};
+  event.attr.sample_type = kFields;
+  const Scratch file;
+  Writer writer(file.fd(), "the test file", {event}, {});
+  std::mt19937_64 random(1);
+  Summaries samples;
+  ByteBuffer plain;
+  // Several batches' worth.
+  while (plain.size() < 10 << 20) {
+    const Sample sample{.tid = 1, .ip = random() % 99, .time = samples.size() + 1};
+    encode_sample(event.attr, sample, plain);
+    samples.push_back(summary_of(sample));
+  }
+  std::vector<std::byte> frame(UINT16_MAX);
+  for (Bytes rest = plain.bytes(); !rest.empty();) {
+    const size_t taken = std::min<size_t>(rest.size(), 1 + random() % 50'000);
+    const size_t size = ZSTD_compress(frame.data(), frame.size(), rest.data(), taken, 1);
+    rest = rest.subspan(taken);
+    const size_t cut = random() % 3 == 0 ? random() % size : size;
+    for (const Bytes piece : {Bytes(frame).first(cut), Bytes(frame).subspan(cut, size - cut)}) {
+      const perf_event_header header{kRecordCompressed, 0, uint16_t(8 + piece.size())};
+      if (!piece.empty()) writer.write(ByteBuffer().put(header).put_bytes(piece).bytes());
+    }
+    if (random() % 9 == 0) writer.end_round();
+  }
+  writer.finish();
+  Diagnostics diagnostics;
+  const Recording recording(file.path(), {.jobs = GENERATE(1U, 4U)}, diagnostics);
+  CHECK((read_all(recording) == samples));
   CHECK(diagnostics.warnings().empty());
 }
 

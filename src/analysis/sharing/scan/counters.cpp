@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "amdmem/perfdata/format.h"
+
 namespace amdmem::analysis {
 namespace {
 
@@ -16,14 +18,14 @@ CounterSet load_counters(DataSource source) {
   const auto at = [&](uint32_t levels) { return (source.level() & levels) != 0; };
   const auto hit = [&](uint32_t levels) { return at(PERF_MEM_LVL_HIT) && at(levels); };
   const bool snoop_hit = (source.snoop() & PERF_MEM_SNOOP_HIT) != 0;
-  const bool peer = (source.snoop_extension() & PERF_MEM_SNOOPX_PEER) != 0;
+  const bool peer = (source.snoop_extension() & perfdata::kSnoopExtensionPeer) != 0;
 
   // Intel since Skylake says "remote" with a bit of its own. perf counts such a load as both DRAM
   // and cache; the level number tells which it was.
   const bool remote = source.remote() && source.hops() == 0;
   const uint32_t number = source.level_number();
   const bool from_memory = number == PERF_MEM_LVLNUM_RAM || number == PERF_MEM_LVLNUM_PMEM ||
-                           number == PERF_MEM_LVLNUM_CXL ||
+                           number == perfdata::kLevelNumberCxl ||
                            at(PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2);
   const bool remote_dram = hit(PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2) ||
                            (at(PERF_MEM_LVL_HIT) && remote && from_memory);

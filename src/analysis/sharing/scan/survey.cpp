@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <bit>
+#include <map>
 
 #include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/scan/counters.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <absl/container/flat_hash_map.h>
 
 #include "analysis/sharing/scan/touches.h"
 
@@ -23,7 +23,7 @@ struct Survey {
   uint64_t samples_at_once = 0;  // near another thread's, on another CPU
   uint32_t lowest_cpu = perfdata::kNone, highest_cpu = 0;
   AccessCounts totals;
-  std::map<uint64_t, Picked> picked;  // by address
+  absl::flat_hash_map<uint64_t, Picked> picked;  // by address
   std::vector<LineId> candidates;
 
   // What a share of the recording is a share of.

@@ -96,10 +96,7 @@ class LineScan {
         reader.open(run, slice.first_time - std::min(window_, slice.first_time),
                     slice.last_time + std::min(window_, UINT64_MAX - slice.last_time));
         while (const perfdata::Sample* sample = reader.next()) {
-          // A guest's addresses mean nothing in the host process that runs it.
-          if (!is_memory_event_[sample->event] ||
-              sample->cpumode() >= PERF_RECORD_MISC_GUEST_KERNEL || !filter.keeps(*sample))
-            continue;
+          if (!is_memory_event_[sample->event] || !filter.keeps(*sample)) continue;
           worker.add(*sample, image_of(*sample, latest), slice.contains(sample->time));
         }
       }
