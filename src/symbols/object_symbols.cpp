@@ -1,7 +1,7 @@
 #include "symbols/object_symbols.h"
 
 #include <elfutils/libdwfl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/dwarf/common_blocks.h"
 #include "symbols/dwarf/field_walk.h"
@@ -214,6 +214,7 @@ std::optional<TypedVariable> ObjectSymbols::variable_at(uint64_t address) {
   const SymbolTable::Entry& symbol = symbols().entries()[*index];
   known->second.variable = {symbols().name(*index, Parameters::kShown), symbol.start,
                             symbol.end - symbol.start};
+  known->second.variable.overlaps_another = symbols().overlaps_another(*index);
   if (DebugInfo* debug = debug_info()) {
     if (const StaticVariable* source = debug->variable_starting_at(symbol.start)) {
       describe(known->second, *source);

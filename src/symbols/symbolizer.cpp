@@ -1,5 +1,6 @@
 #include "amdmem/symbols/symbolizer.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <elf.h>
 
 #include <deque>
@@ -47,6 +48,7 @@ struct Symbolizer::State {
   std::vector<ObjectSymbols*> objects = std::vector<ObjectSymbols*>(spaces.objects().size());
   ObjectSymbols* own_kernel = nullptr;  // for this boot's modules
   size_t twins = 0;
+  absl::flat_hash_map<Place, std::optional<SourceFrame>> stack_frames;  // stacks share most frames
 
   ObjectSymbols& read_anew(ObjectId id) {
     return known.objects.emplace_back(id, spaces.objects()[id], *files, types);
@@ -229,7 +231,9 @@ std::optional<SourceFrame> Symbolizer::user_frame(Place code) {
 std::optional<SourceFrame> Symbolizer::user_frame(std::span<const Place> stack) {
   for (const Place& place : stack) {
     if (place.mapping == nullptr || state_->object_of(*place.mapping).is_runtime()) continue;
-    std::optional<SourceFrame> frame = user_frame(place);
+    const auto [known, is_new] = state_->stack_frames.try_emplace(place);
+    std::optional<SourceFrame>& frame = known->second;
+    if (is_new) frame = user_frame(place);
     if (const auto symbol = frame ? std::nullopt : symbol_at(place))
       frame = SourceFrame{perf_name(*symbol)};
     // Nameless code may be the very caller that is sought, so those further out would be wrong.

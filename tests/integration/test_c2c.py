@@ -281,7 +281,9 @@ def many_units(tmp_path_factory: pytest.TempPathFactory) -> Path:
             f"{types}struct T{unit}* p{unit};\nvoid f{unit}(void) {{ {uses}}}\n"
             + ("int main(void) {}\n" if unit == 0 else "")
         )
-    run("cc", "-O2", "-g", "-gz", *directory.glob("*.c"), "-o", directory / "program")
+    # Far apart, since each stretch of code has its own symbolizer.
+    flags = ["-O2", "-g", "-gz", "-falign-functions=65536"]
+    run("cc", *flags, *directory.glob("*.c"), "-o", directory / "program")
     path = directory / "perf.data"
     run(BUILD / "bench" / "make_recording", path, 60_000, directory / "program")
     return path

@@ -113,6 +113,36 @@ def test_globals_name_their_fields(named_data: tuple[s.Program, int], tmp_path: 
     assert [field_of(text) for text in found] == list(expected.values())
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_an_array_is_named_alike_whichever_element_comes_first(
+    reverse: bool, tmp_path: Path
+) -> None:
+    (tmp_path / "rows.c").write_text("""
+        struct Row { char tag; long id; } rows[100], split[100];
+        long after;
+        __asm__(".globl inner; .type inner, @object; .set inner, split + 168; .size inner, 8");
+        int main() {}
+    """)
+    run("gcc", "-g", "-fPIE", "-pie", "-Wl,--build-id", "rows.c", "-o", "rows", cwd=tmp_path)
+    program = s.read_program(tmp_path / "rows")
+    expected = {
+        ("rows", 70 * 16 + 8): "Row +0x8 (id)",
+        ("rows", 99 * 16): "Row +0x0 (tag)",
+        ("rows", 8): "Row +0x8 (id)",
+        ("rows", 50 * 16 + 2): "Row[100] +0x2 (no field)",
+        ("rows", 2): "Row[100] +0x2 (no field)",
+        ("split", 8): "Row +0x8 (id)",
+        ("split", 168): "(unknown)",  # another symbol's bytes
+        ("after", 0): "long int +0x0 (no field)",
+    }
+    places = list(expected)[:: -1 if reverse else 1]
+    recording = s.ledger_process(program, BASE)
+    recording.mmap(100, BASE + ((program.symbols["__bss_start"] + 4095) & ~4095), 1 << 20, "[heap]")
+    for number, (symbol, offset) in enumerate(places, 1):
+        recording.sample(addr=BASE + program.symbols[symbol] + offset, weight=number)
+    assert keys(recording, tmp_path / "perf.data", "typeoff") == [expected[at] for at in places]
+
+
 @pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"])
 def test_c_in_a_shared_library(command: str, tmp_path: Path) -> None:
     if not shutil.which(command.split()[0]):

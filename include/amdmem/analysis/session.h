@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -54,8 +55,19 @@ class Session {
   // For workers, which take turns.
   template <class Use>
   auto with_symbolizer(Use use) {
-    const std::scoped_lock lock(symbolizer_mutex_);
+    const std::scoped_lock lock(symbolizer_mutexes_[0]);
     return use(symbolizer_);
+  }
+  // The same for slow questions about code. Each stretch of a binary has one of several
+  // symbolizers, so that workers can ask at once and no function is studied twice.
+  template <class Use>
+  auto with_symbolizer_for(symbols::Place code, Use use) {
+    constexpr int kStretchBits = 17;
+    std::call_once(sharing_out_, [&] { by_stretch_ = symbolizers(jobs_ > 1 ? kSharers : 1); });
+    const size_t turn =
+        (code.mapping->offset_of(code.address) >> kStretchBits) % by_stretch_.size();
+    const std::scoped_lock lock(symbolizer_mutexes_[turn]);
+    return use(*by_stretch_[turn]);
   }
 
   // Where the sampled instruction is. A guest's or a hypervisor's code has no mapping.
@@ -80,6 +92,8 @@ class Session {
   [[nodiscard]] Error no_memory_samples() const;
 
  private:
+  static constexpr size_t kSharers = 8;
+
   Diagnostics& diagnostics_;
   unsigned jobs_;
   perfdata::Recording recording_;
@@ -87,7 +101,9 @@ class Session {
   symbols::AddressSpaces spaces_;
   symbols::Symbolizer symbolizer_;
   std::vector<std::unique_ptr<symbols::Symbolizer>> twins_;
-  std::mutex symbolizer_mutex_;
+  std::array<std::mutex, kSharers> symbolizer_mutexes_;
+  std::once_flag sharing_out_;
+  std::vector<symbols::Symbolizer*> by_stretch_;
   SampleFilter filter_;
   std::mutex heap_mutex_;
   std::shared_ptr<const symbols::HeapIndex> heap_;

@@ -48,9 +48,10 @@ std::string join_path(const std::string& object, const std::string& path);
 
 // A global, or a static of a function or class.
 struct Variable {
-  std::string name;              // "stats", "net::Pool::instance", "worker()::calls"
-  uint64_t start = 0, size = 0;  // in the process
-  Type type;                     // unknown without debug information
+  std::string name;               // "stats", "net::Pool::instance", "worker()::calls"
+  uint64_t start = 0, size = 0;   // in the process
+  Type type;                      // unknown without debug information
+  bool overlaps_another = false;  // so some of its bytes may go by another name
 };
 
 // What an instruction's memory operand points into.

@@ -1,5 +1,7 @@
 #include "analysis/advice/false_sharing_fix.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -267,8 +269,7 @@ class Separation {
   }
 
   void add_value(const CacheLine& line, const LineOffset& offset) {
-    for (const MoveApart::Value& known : values_.values)
-      if (known.label == offset.label) return;
+    if (!value_labels_.insert(offset.label).second) return;
     values_.values.push_back({offset.label, line.objects[offset.object].kind != Kind::kUnknown});
   }
 
@@ -279,6 +280,7 @@ class Separation {
   AlignBlocks blocks_;
   std::vector<ReplaceLibraryType> libraries_;
   MoveApart values_;
+  absl::flat_hash_set<std::string_view> value_labels_;
 };
 
 }  // namespace

@@ -11,11 +11,12 @@ namespace {
 
 struct OffsetUse {
   const LineOffset* offset = nullptr;
+  bool is_lock = false;
   std::set<uint32_t> writers, users;
 };
 
 OffsetUse use_of(const LineOffset& offset) {
-  OffsetUse use{&offset, {offset.writers.begin(), offset.writers.end()}};
+  OffsetUse use{&offset, is_lock_word(offset), {offset.writers.begin(), offset.writers.end()}};
   use.users = use.writers;
   for (const CodeSite& site : offset.code) {
     if (site.counts.accesses() * threshold::kRareSite >= offset.counts.accesses())
@@ -59,10 +60,10 @@ bool are_rivals(const CacheLine& line, Verdict verdict, const OffsetUse& first,
   const LineOffset &a = *first.offset, &b = *second.offset;
   if (a.offset + std::max(a.size, 1U) > b.offset) return false;
   const bool same_users = first.users == second.users;
-  if (is_lock_word(a) && is_lock_word(b)) {
+  if (first.is_lock && second.is_lock) {
     if (a.field == b.field && a.object == b.object && (same_users || !a.field.empty()))
       return false;
-  } else if ((is_lock_word(a) || is_lock_word(b)) && same_users && line.clashes.empty()) {
+  } else if ((first.is_lock || second.is_lock) && same_users && line.clashes.empty()) {
     return false;  // a lock and its data
   }
   const bool take_turns = first.writers.size() > 1 && second.writers.size() > 1 &&
@@ -73,7 +74,7 @@ bool are_rivals(const CacheLine& line, Verdict verdict, const OffsetUse& first,
   if (take_turns)
     return verdict == Verdict::kFalseSharing &&
            (have_clashed(line, a, b) || !was_watched(line, a) || !was_watched(line, b));
-  if (is_lock_word(a) != is_lock_word(b) && same_users)
+  if (first.is_lock != second.is_lock && same_users)
     return verdict == Verdict::kFalseSharing && have_clashed(line, a, b);
   return takes_line_from(first, second) || takes_line_from(second, first);
 }

@@ -1,8 +1,9 @@
 #include "amdmem/analysis/name_cache.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -71,6 +72,14 @@ DataType describe(const symbols::Type& type, const std::vector<symbols::Field>& 
   return described;
 }
 
+// The distance after which describe() repeats itself: an element's size, for an array.
+uint64_t period_of(Symbolizer& names, const symbols::Type& type) {
+  const std::vector<symbols::Field> first = names.fields(type, 0, 1);
+  const bool is_array =
+      !first.empty() && first[0].path.starts_with('[') && !first[0].arrays.empty();
+  return is_array ? first[0].arrays[0].element_size : UINT64_MAX;
+}
+
 }  // namespace
 
 uint64_t object_address(Place place) {
@@ -90,7 +99,10 @@ struct NameCache::Tables {
   struct Names {
     std::string plain, printable;
   };
-  using BlockOffset = std::tuple<uint32_t, uint64_t, uint64_t>;  // stack, size, offset
+  struct Array {
+    uint64_t start, period;
+  };
+  using Block = std::pair<uint32_t, uint64_t>;  // stack and size
 
   const Names& names_of(Session& session, const Symbol& symbol) {
     std::unique_ptr<Names>& known = names[symbol.id()];
@@ -106,6 +118,14 @@ struct NameCache::Tables {
     if (heap == nullptr) heap = &session.heap();
     return heap->find(image, sample.time, sample.addr);
   }
+  // The same byte of the first element, if `data` is in an array that has been met.
+  [[nodiscard]] Place in_first_element(Place data) const {
+    const auto found = arrays.upper_bound({data.mapping, data.address});
+    if (found == arrays.end() || found->first.first != data.mapping) return data;
+    const auto [start, period] = found->second;
+    return start <= data.address ? Place{data.mapping, start + (data.address - start) % period}
+                                 : data;
+  }
   const DataType* keep(DataType type) { return &*types.insert(std::move(type)).first; }
 
   Memo<Place, std::optional<Symbol>> symbols;
@@ -115,7 +135,9 @@ struct NameCache::Tables {
   absl::flat_hash_map<Place, std::unique_ptr<std::vector<symbols::SourceFrame>>> inlined;
   std::set<DataType> types;
   Memo<Place, const DataType*> variable_types, inferred_types;
-  Memo<BlockOffset, const DataType*> heap_types;
+  std::map<std::pair<const symbols::Mapping*, uint64_t>, Array> arrays;  // by their ends
+  Memo<Block, uint64_t> heap_periods;
+  Memo<std::pair<Block, uint64_t>, const DataType*> heap_types;  // by offset
   std::set<std::string> sites;
   Memo<uint32_t, const std::string*> site_of_stack;
   const symbols::HeapIndex* heap = nullptr;
@@ -184,11 +206,16 @@ std::string NameCache::source_text(Place code) {
 
 const DataType* NameCache::variable_type(Place data) {
   if (!may_have_symbols(data)) return nullptr;
-  return tables_->variable_types.get(data, [&] {
+  return tables_->variable_types.get(tables_->in_first_element(data), [&] {
     return session_.with_symbolizer([&](Symbolizer& names) -> const DataType* {
       const auto variable = names.variable_at(data);
       if (!variable || variable->type.id == 0) return nullptr;
-      const uint64_t offset = data.address - variable->start;
+      const bool is_plain = !variable->overlaps_another && variable->size == variable->type.size;
+      const uint64_t period = is_plain ? period_of(names, variable->type) : UINT64_MAX;
+      if (period < variable->size)
+        tables_->arrays[{data.mapping, variable->start + variable->size}] = {variable->start,
+                                                                             period};
+      const uint64_t offset = (data.address - variable->start) % period;
       return tables_->keep(
           describe(variable->type, names.fields(variable->type, offset, 1), offset));
     });
@@ -198,10 +225,20 @@ const DataType* NameCache::variable_type(Place data) {
 const DataType* NameCache::heap_type(const perfdata::Sample& sample, symbols::ImageId image) {
   const symbols::HeapBlock* block = tables_->block_at(session_, sample, image);
   if (block == nullptr) return nullptr;
-  const uint64_t offset = sample.addr - block->start;
-  return tables_->heap_types.get({block->stack, block->size, offset}, [&] {
+  const Tables::Block key{block->stack, block->size};
+  const auto type_in = [&](Symbolizer& names) {
+    return names.allocated_type(tables_->heap->stack(block->stack), block->size);
+  };
+  const uint64_t period = tables_->heap_periods.get(key, [&] {
+    return session_.with_symbolizer([&](Symbolizer& names) -> uint64_t {
+      const auto type = type_in(names);
+      return type ? period_of(names, *type) : 1;
+    });
+  });
+  const uint64_t offset = (sample.addr - block->start) % period;
+  return tables_->heap_types.get({key, offset}, [&] {
     return session_.with_symbolizer([&](Symbolizer& names) -> const DataType* {
-      const auto type = names.allocated_type(tables_->heap->stack(block->stack), block->size);
+      const auto type = type_in(names);
       if (!type) return nullptr;
       return tables_->keep(describe(*type, names.fields(*type, offset, 1), offset));
     });
@@ -211,8 +248,8 @@ const DataType* NameCache::heap_type(const perfdata::Sample& sample, symbols::Im
 const DataType* NameCache::inferred_type(Place code) {
   if (code.mapping == nullptr) return nullptr;
   return tables_->inferred_types.get(code, [&]() -> const DataType* {
-    const auto object =
-        session_.with_symbolizer([&](Symbolizer& names) { return names.infer_object(code); });
+    const auto object = session_.with_symbolizer_for(
+        code, [&](Symbolizer& names) { return names.infer_object(code); });
     return object ? tables_->keep(describe(object->type, object->fields, object->offset)) : nullptr;
   });
 }

@@ -77,6 +77,14 @@ std::optional<uint32_t> SymbolTable::find_variable(uint64_t address) const {
   return std::nullopt;
 }
 
+bool SymbolTable::overlaps_another(uint32_t index) const {
+  const Entry& own = entries_[index];
+  const auto [first, last] = std::equal_range(entries_.begin(), entries_.end(), own, starts_before);
+  return (last != entries_.end() && last->start < own.end) ||
+         std::any_of(first, last,
+                     [&](const Entry& e) { return e.is_variable && e.end != own.end; });
+}
+
 std::vector<uint32_t> SymbolTable::folded_with(uint32_t index) const {
   const Entry& own = entries_[index];
   const auto [first, last] = std::equal_range(entries_.begin(), entries_.end(), own, starts_before);

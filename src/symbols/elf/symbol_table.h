@@ -28,6 +28,8 @@ class SymbolTable {
   [[nodiscard]] std::optional<uint32_t> find(uint64_t address) const;
   // Never a mere label, however far it was stretched.
   [[nodiscard]] std::optional<uint32_t> find_variable(uint64_t address) const;
+  // A symbol starts within it, or starts with it and ends elsewhere.
+  [[nodiscard]] bool overlaps_another(uint32_t index) const;
   [[nodiscard]] std::string name(uint32_t index, Parameters parameters) const;
   // The other functions that have this one's very code: the linker folded them, or they are
   // aliases.

@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t kMaxCallers = 6;
 
-constexpr size_t kMaxFlows = 4096;
+// Of the functions whose flows are kept, which take some twenty times as much memory.
+constexpr uint64_t kMaxFollowedBytes = 8 << 20;
 
 constexpr uint64_t kLongestInstruction = 15;
 
@@ -112,7 +113,16 @@ const FunctionFlow* Inference::flow_at(Located code) {
   const ElfFile* binary = x86_file_of(code);
   const auto function = binary != nullptr ? binary->function_at(code.address) : std::nullopt;
   if (!function) return nullptr;
-  return &flows_.try_emplace({code.object, function->start}, *code.object, *function).first->second;
+  const auto [flow, is_new] =
+      flows_.try_emplace({code.object, function->start}, *code.object, *function);
+  if (is_new) followed_bytes_ += function->end - function->start;
+  return &flow->second;
+}
+
+void Inference::forget_if_full() {
+  if (followed_bytes_ <= kMaxFollowedBytes) return;
+  flows_.clear();
+  followed_bytes_ = 0;
 }
 
 Value Inference::resolve(Located code, const Value& address) {
@@ -122,7 +132,7 @@ Value Inference::resolve(Located code, const Value& address) {
 
 std::optional<InferredObject> Inference::accessed_object(Located code,
                                                          std::span<const Located> callers) {
-  if (flows_.size() > kMaxFlows) flows_.clear();
+  forget_if_full();
   const x86::flow::Operand memory = memory_operand_at(code);
   if (memory.kind != x86::flow::Operand::Kind::kMemory) return std::nullopt;
   if (memory.rip_relative)
@@ -150,7 +160,7 @@ std::optional<InferredObject> Inference::accessed_object(Located code,
 }
 
 const TypeNode* Inference::allocated_type(std::span<const Located> stack, uint64_t size) {
-  if (flows_.size() > kMaxFlows) flows_.clear();
+  forget_if_full();
   for (const Located& frame : stack) {
     if (frame.object == nullptr) break;
     if (frame.object->is_runtime()) continue;

@@ -18,10 +18,12 @@ class Inference {
 
  private:
   const FunctionFlow* flow_at(Located code);
+  void forget_if_full();
   Value resolve(Located code, const Value& address);
 
   Names names_;
   std::map<std::pair<const ObjectSymbols*, uint64_t>, FunctionFlow> flows_;
+  uint64_t followed_bytes_ = 0;
 };
 
 }  // namespace amdmem::symbols
