@@ -1,7 +1,7 @@
 project('amdmem', 'cpp',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=1.0.0',
+  meson_version: '>=0.61.0',
   default_options: [
     'cpp_std=c++20', 'buildtype=plain', 'optimization=2', 'warning_level=2',
     # Most of a file's compile time goes on headers, so files are compiled a dozen at a time.
@@ -29,6 +29,7 @@ endif
 
 public_includes = include_directories('include')
 
+subdir('packaging/requirements')
 subdir('src')
 
 amdmem = executable('amdmem', 'src/cli/main.cpp', dependencies: cli_dep, install: true)

@@ -1,10 +1,10 @@
-# OUTPUT SAMPLES BINARY [-z] [-g]. The tests use it too.
+# OUTPUT SAMPLES BINARY [-z] [-g] [--wide] [--much-code]. The tests use it too.
 make_recording = executable('make_recording', 'make_recording.cpp',
   dependencies: symbols_dep, build_by_default: false)
 test_programs += make_recording
 
 executable('subject', 'subject.cpp',
-  dependencies: [threads_dep, dependency('nlohmann_json', include_type: 'system')],
+  dependencies: [threads_dep, json_dep],
   override_options: ['debug=true', 'werror=false'], build_by_default: false)
 
 # For recording.py.

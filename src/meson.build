@@ -1,11 +1,3 @@
-threads_dep = dependency('threads')
-fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
-absl_dep = [
-  dependency('absl_flat_hash_map', include_type: 'system'),
-  dependency('absl_flat_hash_set', include_type: 'system'),
-  dependency('absl_strings', include_type: 'system'),
-]
-
 # Each layer depends only on layers before it. The `layers` target links each one alone, so a
 # call into a later layer fails to link.
 layer_checks = []

@@ -4,7 +4,7 @@ version_header = configure_file(output: 'version.h',
 layer_deps = [
   record_dep,
   render_dep,
-  dependency('CLI11', include_type: 'system'),
+  cli11_dep,
   declare_dependency(include_directories: include_directories('.')),
 ]
 subdir('locality')

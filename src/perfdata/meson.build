@@ -1,3 +1,3 @@
 subdir('read')
 subdir('write')
-layer_deps = [base_dep, dependency('libzstd')]
+layer_deps = [base_dep, zstd_dep]

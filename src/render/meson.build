@@ -1,4 +1,4 @@
-layer_deps = [analysis_dep, dependency('nlohmann_json', include_type: 'system')]
+layer_deps = [analysis_dep, json_dep]
 subdir('text')
 subdir('dump')
 subdir('export')

@@ -3,8 +3,7 @@ kernel_double = shared_module('kernel_double',
   files('caches.cpp', 'encoding.cpp', 'files.cpp', 'hardware.cpp', 'mixed_ops.cpp', 'program_ops.cpp',
     'refusals.cpp', 'rings.cpp'),
   cpp_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
-  dependencies: [threads_dep, cxx.find_library('dl', required: false),
-    cxx.find_library('Zydis', required: is_x86)],
+  dependencies: [threads_dep, dl_dep, zydis_dep],
   override_options: ['b_sanitize=none', 'optimization=1', 'unity=off'],
   build_by_default: false)
 

@@ -9,6 +9,8 @@
 #include <array>
 #include <set>
 
+#include "amdmem/perfdata/format.h"
+
 namespace amdmem::record {
 namespace {
 
@@ -48,8 +50,8 @@ int EventSet::open_on_each_cpu(int target, unsigned long flags) {
   for (OnCpu& one : by_cpu_) {
     int fd = open_event(attr_, target, one.cpu, flags);
     // Linux before 6.0 cannot count lost samples for us.
-    if (fd < 0 && errno == EINVAL && (attr_.read_format & PERF_FORMAT_LOST) != 0) {
-      attr_.read_format &= ~uint64_t{PERF_FORMAT_LOST};
+    if (fd < 0 && errno == EINVAL && (attr_.read_format & perfdata::kFormatLost) != 0) {
+      attr_.read_format &= ~perfdata::kFormatLost;
       fd = open_event(attr_, target, one.cpu, flags);
     }
     if (fd >= 0) {

@@ -1,9 +1,10 @@
 #include "record/kernel/opened_events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/perfdata/format.h"
 
 namespace amdmem::record {
 namespace {
@@ -41,7 +42,7 @@ class Opener : Prober {
     Scope scope = opened_.picks_tasks ? scope_.widened() : scope_;
     if (job == Job::kTracker) scope.cpus = capabilities_.online_cpus;
     perf_event_attr attr = plan.kernel;
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | perfdata::kFormatLost;
     attr.enable_on_exec = scope.kind == Scope::Kind::kCommand &&
                           (job == Job::kTracker || options_.delay_nanoseconds == 0);
     if (needs_tracker() ? job == Job::kTracker : opened_.events.empty()) {

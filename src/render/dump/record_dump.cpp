@@ -1,6 +1,6 @@
 #include "amdmem/render/record_dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "amdmem/analysis/recording_facts.h"
@@ -82,7 +82,7 @@ std::string_view number_layout(uint32_t type) {
       return "type:2 flags:2 id:4";
     case PERF_RECORD_TEXT_POKE:
       return "addr:8x old_len:2 new_len:2";
-    case PERF_RECORD_AUX_OUTPUT_HW_ID:
+    case perfdata::kRecordAuxOutputHwId:
       return "hw_id:8x";
     case perfdata::kRecordCallchainDeferred:
       return "cookie:8x nr:8";
