@@ -2,7 +2,7 @@
 // The samples are simulated; the code and the variables that they name are those of a real binary.
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cmath>
@@ -25,8 +25,11 @@ constexpr uint32_t kCpus = 64, kCpusPerL3 = 8, kCpusPerNode = 32, kPid = 4000, k
 constexpr uint64_t kTick = 250'000, kTicksPerRound = 400, kStartTime = 1'000'000'000;
 constexpr uint64_t kLoadBias = 0x555555554000, kHeap = 0x7f0000000000, kStacks = 0x7f8000000000;
 constexpr uint64_t kArenaSize = 1 << 26, kStackSize = 1 << 23, kMemoryBlockSize = 1 << 30;
-constexpr uint64_t kCodeAddresses = 4000, kPrivateLines = 4096, kTableLines = 100'000;
+constexpr uint64_t kCodeAddresses = 4000, kMuchCodeAddresses = 60'000;
+constexpr uint64_t kPrivateLines = 4096, kTableLines = 100'000;
 constexpr uint64_t kContendedLines = 200, kContendedVariables = 20;
+// With these, a million samples fall on 450,000 lines.
+constexpr uint64_t kWidePrivateLines = 9300, kWideTableLines = 400'000;
 
 // data_src words, as the kernel decodes Zen 4's registers.
 constexpr uint64_t kL1Load = 0x229080142, kL2Load = 0x429080442, kL3Load = 0x629080842;
@@ -82,8 +85,16 @@ Features server_features() {
 
 class Server {
  public:
-  Server(const std::string& path, bool call_graphs)
-      : path_(path), elf_(symbols::ElfFile::open(path)) {
+  struct Shape {
+    bool call_graphs = false;
+    bool wide = false;  // more data, and a binary that is not there to be read
+    uint64_t code_addresses = 0;
+  };
+
+  Server(const std::string& path, Shape shape)
+      : path_(shape.wide ? "/absent/server" : path),
+        elf_(symbols::ElfFile::open(path)),
+        wide_(shape.wide) {
     if (!elf_) throw Error(path + " is not an ELF file", "name a program with symbols");
     std::vector<symbols::ElfSymbol> functions;
     for (const symbols::ElfSymbol& symbol : elf_->symbols(SHT_SYMTAB)) {
@@ -96,7 +107,7 @@ class Server {
       }
     }
     if (functions.empty()) throw Error(path + " has no symbols", "name a program with symbols");
-    while (code_.size() < kCodeAddresses) {
+    while (code_.size() < shape.code_addresses) {
       const symbols::ElfSymbol& function = functions[random_.below(functions.size())];
       code_.push_back(kLoadBias + choose_instruction(function));
     }
@@ -109,12 +120,12 @@ class Server {
     attr_.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
                         PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC |
                         PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_PHYS_ADDR |
-                        (call_graphs ? PERF_SAMPLE_CALLCHAIN : 0);
+                        (shape.call_graphs ? PERF_SAMPLE_CALLCHAIN : 0);
   }
 
   void record(int fd, uint64_t samples, int compression_level) {
     Features features = server_features();
-    features.build_ids.push_back({PERF_RECORD_MISC_USER, -1, elf_->build_id(), path_});
+    if (!wide_) features.build_ids.push_back({PERF_RECORD_MISC_USER, -1, elf_->build_id(), path_});
     Writer writer(fd, "the recording", {Event{attr_, {1}, "ibs_op//"}}, features,
                   {.compression_level = compression_level});
     ByteBuffer ring;
@@ -186,20 +197,22 @@ class Server {
       sample.data_src.word = source;
       sample.weight = cycles + random_.below(cycles / 2 + 1);
     };
-    site = random_.skewed(kCodeAddresses);
+    site = random_.skewed(code_.size());
     sample.data_src.word = site % 3 == 0 ? kL1Store : kL1Load;
     if (kind < 25) {
       sample.addr = kStacks + cpu * kStackSize + 8 * random_.skewed(256);
     } else if (kind < 65) {
-      sample.addr = kHeap + cpu * kArenaSize + 8 * random_.below(8 * kPrivateLines);
+      sample.addr = kHeap + cpu * kArenaSize +
+                    8 * random_.below(8 * (wide_ ? kWidePrivateLines : kPrivateLines));
       if (site % 3 != 0 && luck < 30) load(kL2Load, 12);
     } else if (kind < 85) {
-      sample.addr = kHeap + kCpus * kArenaSize + 8 * random_.below(8 * kTableLines);
+      sample.addr = kHeap + kCpus * kArenaSize +
+                    8 * random_.below(8 * (wide_ ? kWideTableLines : kTableLines));
       luck < 60 ? load(kL3Load, 45) : load(kDramLoad, 300);
     } else {
       const uint64_t line = random_.skewed(kContendedLines);
       sample.addr = contended_[line] + (line % 2 == 0 ? cpu : 0);
-      site = kCodeAddresses - 1 - line * 3 - (luck < 40 ? 0 : 1 + luck % 2);
+      site = code_.size() - 1 - line * 3 - (luck < 40 ? 0 : 1 + luck % 2);
       if (luck < 40) sample.data_src.word = kMissingStore;
       if (luck >= 40) luck < 70 ? load(kLocalHitm, 90) : load(kRemoteHitm, 350);
     }
@@ -231,6 +244,7 @@ class Server {
 
   std::string path_;
   std::unique_ptr<symbols::ElfFile> elf_;
+  bool wide_;
   Random random_;
   perf_event_attr attr_{};
   std::vector<uint64_t> code_, contended_;
@@ -246,10 +260,14 @@ int main(int argc, char** argv) try {
   };
   const auto samples = argc >= 4 ? amdmem::parse_unsigned(words[2]) : std::nullopt;
   if (!samples) {
-    fmt::print(stderr, "usage: make_recording OUTPUT SAMPLES /PATH/TO/BINARY [-z] [-g]\n");
+    fmt::print(
+        stderr,
+        "usage: make_recording OUTPUT SAMPLES /PATH/TO/BINARY [-z] [-g] [--wide] [--much-code]\n");
     return 2;
   }
-  amdmem::bench::Server(words[3], has("-g"))
+  using namespace amdmem::bench;
+  Server(words[3],
+         {has("-g"), has("--wide"), has("--much-code") ? kMuchCodeAddresses : kCodeAddresses})
       .record(amdmem::create_file(words[1]).get(), *samples, has("-z") ? 1 : 0);
 } catch (const amdmem::Error& error) {
   fmt::print(stderr, "make_recording: {}; {}\n", error.what(), error.remedy());

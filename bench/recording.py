@@ -35,16 +35,44 @@ def compare(title: str, work: list[object], recorders: dict[str, list[object]], 
         )
 
 
-def drain_rate(out: Path) -> None:
-    print("Drain, filter and write, on one core")
+def software(out: Path) -> list[object]:
+    return [AMDMEM, "record", "--source=software", "-o", out]
+
+
+def timer(out: Path, runs: int) -> None:
+    perf: list[object] = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 4000, "-o", out]
+    recorders = {"amdmem record": software(out), "perf record": perf}
+    print("The timer at 4000 Hz. Goal: at most half a point over perf")
+    compare("Compute-bound", [WORK, "compute"], recorders, runs)
+    compare("One thread, CPU seconds for each of work", [INTERRUPTED, 1], recorders, runs // 3 + 1)
+
+
+def watchpoints(out: Path, runs: int) -> None:
+    for threads in 2, 200:
+        watching = {
+            "record --no-confirm": [*software(out), "--no-confirm"],
+            "record": software(out),
+        }
+        title = f"{threads} threads on one line, CPU seconds for each of work"
+        compare(title, [INTERRUPTED, threads], watching, max(runs // 3, 1))
+
+
+def heap(out: Path, runs: int) -> None:
+    recorders = {"amdmem record": software(out), "amdmem record --heap": [*software(out), "--heap"]}
+    compare("Two million allocations", [WORK, "allocate"], recorders, max(runs // 3, 1))
+    print(f"  with --heap, the file has {out.stat().st_size / 1e6:.0f} MB")
+
+
+def drain(out: Path, runs: int) -> None:
+    print("Drain, filter and write, on one core. Goal: 5 million with every sample kept")
     for percent in 40, 100:
-        rate = float(run(DRAIN_RATE, out, percent).stdout)
+        rates = [float(run(DRAIN_RATE, out, percent).stdout) for _ in range(max(runs // 3, 1))]
+        rate = statistics.median(rates)
         print(f"  {percent:3}% memory ops {rate / 1e6:17.1f} million samples a second")
 
 
-def file_size(scratch: Path) -> None:
-    env = Double(scratch / "double", ops="mix").env()
-    out = scratch / "sized.data"
+def size(out: Path, _runs: int) -> None:
+    env = Double(out.parent / "double", ops="mix").env()
     recorders: dict[str, list[object]] = {
         "perf mem record's event": ["perf", "record", "-N", "-e", "ibs_op//", "-d", "-W"],
         "amdmem record": [AMDMEM, "record"],
@@ -58,33 +86,23 @@ def file_size(scratch: Path) -> None:
         print(f"  {name:26}{sizes[-1] / 1e6:7.3f} MB {sizes[-1] / sizes[0]:6.0%}")
 
 
+MEASURES = {measure.__name__: measure for measure in (timer, watchpoints, heap, drain, size)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
-    runs = parser.parse_args().runs
+    parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; by default all")
+    options = parser.parse_args()
+    if unknown := {*options.measures} - {*MEASURES}:
+        parser.error(f"unknown: {', '.join(unknown)}")
     targets = [
         path.relative_to(BUILD) for path in (WORK, INTERRUPTED, DRAIN_RATE, ACTIVITY, LIBRARY)
     ]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)
-    with tempfile.TemporaryDirectory() as name:
-        out = Path(name) / "perf.data"
-        software: list[object] = [AMDMEM, "record", "--source=software", "-o", out]
-        perf: list[object] = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 4000, "-o", out]
-        compare(
-            "Compute-bound, 4000 Hz",
-            [WORK, "compute"],
-            {"amdmem record": software, "perf record": perf},
-            runs,
-        )
-        for threads in 2, 200:
-            watching = {"record --no-confirm": [*software, "--no-confirm"], "record": software}
-            title = f"{threads} threads on one line, CPU seconds for each of work"
-            compare(title, [INTERRUPTED, threads], watching, max(runs // 3, 1))
-        heap = {"amdmem record": software, "amdmem record --heap": [*software, "--heap"]}
-        compare("Two million allocations", [WORK, "allocate"], heap, max(runs // 3, 1))
-        print(f"  with --heap, the file has {out.stat().st_size / 1e6:.0f} MB")
-        drain_rate(out)
-        file_size(Path(name))
+    for name in options.measures or MEASURES:
+        with tempfile.TemporaryDirectory() as scratch:
+            MEASURES[name](Path(scratch) / "perf.data", options.runs)
 
 
 if __name__ == "__main__":
