@@ -18,7 +18,7 @@ class Output {
   void write(std::string_view text);
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
-    write(fmt::vformat(format, fmt::make_format_args(args...)));
+    write(fmt::format(format, std::forward<Args>(args)...));
   }
   void flush();
   // Sends later text elsewhere, such as to a pager.
