@@ -98,4 +98,8 @@ def test_the_tarball_builds_a_debian_package(clone: Path, tmp_path: Path) -> Non
         shutil.rmtree(directory)
     assert "libdw1" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, tmp_path / "root")
+    notices = (tmp_path / "root/usr/share/doc/amdmem/copyright").read_text()
+    for part in ("libabsl", "libcli11", "libfmt", "libiberty", "nlohmann-json3"):
+        assert f"amdmem contains parts of {part}" in notices
+    assert "libiberty" in run("dpkg-deb", "--field", package, "Built-Using").stdout
     check_installation(tmp_path / "root" / "usr", tmp_path)
