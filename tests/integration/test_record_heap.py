@@ -99,6 +99,17 @@ def test_a_missing_library_is_an_error(tmp_path: Path, out: Path) -> None:
     assert "libamdmem-heap.so" in run(alone, "record", "--heap", "-o", out, "true", status=1).stderr
 
 
+def test_the_library_may_lie_under_a_path_with_a_space(tmp_path: Path, out: Path) -> None:
+    (home := tmp_path / "my tools" / "src" / "record").mkdir(parents=True)
+    shutil.copy(AMDMEM.parent / "src" / "record" / "libamdmem-heap.so", home)
+    moved = shutil.copy(AMDMEM, tmp_path / "my tools")
+    script = "import os; print(os.environ['LD_LIBRARY_PATH'])"
+    command = [moved, "record", "--heap", "-o", out, "python3", "-c", script]
+    result = run(*command, env={"LD_LIBRARY_PATH": "/theirs"})
+    assert result.stdout == f"{home}:/theirs\n"
+    assert heap_log(out)[ALLOCATE]
+
+
 def test_dlerror_says_what_it_would(out: Path, awkward: Path) -> None:
     alone = run(awkward, "dlerror").stdout
     assert "absent_two" in alone and record(out, "--heap", awkward, "dlerror").stdout == alone

@@ -33,6 +33,14 @@ std::string find_library() {
       "install amdmem with meson install, or run it from its build directory");
 }
 
+using Variable = std::pair<std::string, std::string>;
+
+// An empty entry in a search path would mean the working directory.
+Variable put_first(const char* list, const std::string& entry) {
+  const char* others = std::getenv(list);
+  return {list, others != nullptr && *others != '\0' ? fmt::format("{}:{}", entry, others) : entry};
+}
+
 std::string text_of_name(const ProgramName& name) {
   const std::string letters(std::begin(name.letters), std::end(name.letters));
   return letters.substr(0, letters.find('\0'));
@@ -43,8 +51,8 @@ std::string text_of_name(const ProgramName& name) {
 HeapLog::HeapLog()
     : library_(find_library()),
       file_(::memfd_create("amdmem-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
-  if (library_.find_first_of(" :") != std::string::npos) {
-    throw Error(fmt::format("cannot preload {}, whose path has a space or a colon", library_),
+  if (library_.find(':') != std::string::npos) {
+    throw Error(fmt::format("cannot preload {}, whose path has a colon", library_),
                 "install amdmem under another prefix");
   }
   if (!file_ || ::ftruncate(file_.get(), sizeof *shared_) != 0 ||
@@ -65,12 +73,15 @@ HeapLog::~HeapLog() {
   ::munmap(shared_, sizeof *shared_);
 }
 
-// A path, since the command may close descriptors that it does not know.
-std::vector<std::pair<std::string, std::string>> HeapLog::environment() const {
+std::vector<Variable> HeapLog::environment() const {
   if (!file_) return {};
-  const char* others = std::getenv("LD_PRELOAD");
-  return {{"LD_PRELOAD", others != nullptr ? fmt::format("{}:{}", library_, others) : library_},
-          {kHeapLogVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get())}};
+  // A path, since the command may close descriptors that it does not know.
+  const Variable log{kHeapLogVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get())};
+  if (library_.find(' ') == std::string::npos) return {put_first("LD_PRELOAD", library_), log};
+  // A space ends an entry of LD_PRELOAD, but not one of the search path.
+  const size_t slash = library_.rfind('/');
+  return {put_first("LD_PRELOAD", library_.substr(slash + 1)),
+          put_first("LD_LIBRARY_PATH", library_.substr(0, slash)), log};
 }
 
 void HeapLog::start_draining() {
