@@ -97,6 +97,7 @@ def measure(command: list[str], runs: int, limit: int) -> Measurement | None:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                restore_signals=False,  # perf dies of SIGPIPE when its addr2line finds no binary
             )
             seconds, cpu_seconds = perf_counter() - start, children_cpu_seconds() - cpu_start
             if status != 0:

@@ -5,6 +5,9 @@
 
 namespace amdmem {
 
+// For what workers keep side by side, so that they share no cache line, nor a prefetched pair.
+inline constexpr size_t kWorkerAlignment = 128;
+
 // The CPUs that this process may run on.
 unsigned default_jobs();
 

@@ -43,7 +43,8 @@ struct SampledFunction {
 std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& session) {
   const perfdata::Recording& recording = session.recording();
   std::vector<absl::flat_hash_map<Place, Tally>> tallies(session.jobs());
-  std::vector<perfdata::SampleReader> readers(session.jobs(), perfdata::SampleReader(recording));
+  struct alignas(kWorkerAlignment) Reader : perfdata::SampleReader {};
+  std::vector<Reader> readers(session.jobs(), {perfdata::SampleReader(recording)});
   parallel_for(recording.chunks().size(), session.jobs(), [&](size_t chunk, unsigned worker) {
     readers[worker].open(recording.chunks()[chunk]);
     while (const perfdata::Sample* sample = readers[worker].next()) {

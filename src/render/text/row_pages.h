@@ -12,8 +12,7 @@ namespace amdmem::render {
 template <class Write>
 void print_rows(const analysis::Report& report, const analysis::EventReport& event, unsigned jobs,
                 Output& out, Write write) {
-  // On a line of its own, so that workers do not share their buffers' sizes.
-  struct alignas(64) Worker {
+  struct alignas(kWorkerAlignment) Worker {
     analysis::RowPage page;
     TextBuffer text;
   };

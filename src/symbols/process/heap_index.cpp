@@ -70,25 +70,30 @@ class Builder {
  private:
   void read_touches(unsigned jobs) {
     const auto& chunks = recording_.chunks();
-    std::vector<perfdata::SampleReader> readers(jobs, perfdata::SampleReader(recording_));
-    std::vector<std::vector<Touch>> found(jobs);
+    struct alignas(kWorkerAlignment) Worker {
+      perfdata::SampleReader reader;
+      std::vector<Touch> found;
+    };
+    std::vector<Worker> workers(jobs, {perfdata::SampleReader(recording_), {}});
     parallel_in_order(
         chunks.size(), jobs,
         [&](size_t chunk, unsigned worker) {
-          readers[worker].open(chunks[chunk]);
-          while (const perfdata::Sample* sample = readers[worker].next()) {
+          perfdata::SampleReader& reader = workers[worker].reader;
+          reader.open(chunks[chunk]);
+          while (const perfdata::Sample* sample = reader.next()) {
             const perfdata::Event& event = recording_.events()[sample->event];
             if (is_log(event)) continue;
             const auto note = [&](const perfdata::Access& access) {
-              add_touch(*sample, access.address, found[worker]);
+              add_touch(*sample, access.address, workers[worker].found);
             };
             note(perfdata::own_access(event, *sample));
             perfdata::for_each_neighbour(event, *sample, note);
           }
         },
         [&](size_t /*chunk*/, unsigned worker) {
-          touches_.insert(touches_.end(), found[worker].begin(), found[worker].end());
-          found[worker].clear();
+          std::vector<Touch>& found = workers[worker].found;
+          touches_.insert(touches_.end(), found.begin(), found.end());
+          found.clear();
         });
     sort_unique(touches_);
   }

@@ -87,7 +87,7 @@ void raise_to(uint64_t& shared, uint64_t value) {
 }
 
 // Turns one partition at a time into finished rows.
-class PartitionMerger {
+class alignas(kWorkerAlignment) PartitionMerger {
  public:
   PartitionMerger(RankedRows& ranked, const std::vector<Ranking::SortedLabels>& keys,
                   const std::vector<EventReport>& events, double percent_limit)

@@ -15,7 +15,7 @@ using perfdata::kNone;
 using perfdata::Sample;
 
 // The first pass: the whole recording's counters, and each line's hits.
-struct HitCounter {
+struct alignas(kWorkerAlignment) HitCounter {
   const LineScan* scan;
   HitKind ranked_by;
   bool every_line;
@@ -120,7 +120,7 @@ struct OpenTally {
 using CoalescedKey = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, uint64_t, uint32_t>;
 
 // The second pass. The first `listed` of `lines` get rows; the rest are only shared.
-struct RowCounter {
+struct alignas(kWorkerAlignment) RowCounter {
   const LineScan* scan;
   const Topology* topology;
   const LineSet* lines;

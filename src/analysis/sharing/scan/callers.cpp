@@ -9,7 +9,7 @@ namespace {
 
 using perfdata::kNone;
 
-class StackCounter {
+class alignas(kWorkerAlignment) StackCounter {
  public:
   StackCounter(const LineScan& scan, const LineSet& listed)
       : scan_(&scan),

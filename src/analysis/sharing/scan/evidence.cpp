@@ -14,7 +14,7 @@ namespace {
 using perfdata::kNone;
 using symbols::HeapBlock;
 
-class Gatherer {
+class alignas(kWorkerAlignment) Gatherer {
  public:
   Gatherer(const LineScan& scan, const Topology& topology, const Watched& watched,
            const Updates& updates, const LineSet& candidates, size_t count)

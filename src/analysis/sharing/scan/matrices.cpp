@@ -12,7 +12,7 @@ using PairCounts = absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint64_t>;
 
 constexpr size_t kMaxMatrixSize = 64;
 
-class PairCounter {
+class alignas(kWorkerAlignment) PairCounter {
  public:
   PairCounter(const LineScan& scan, const Topology& topology, const LineSet& listed)
       : scan_(&scan), topology_(&topology), listed_(&listed) {}

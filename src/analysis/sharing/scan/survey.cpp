@@ -20,7 +20,7 @@ struct Signs {
   uint64_t transfers = 0, meetings = 0;
 };
 
-class Surveyor {
+class alignas(kWorkerAlignment) Surveyor {
  public:
   Surveyor(const LineScan& scan, const Survey& start)
       : survey(start), scan_(&scan), events_(&scan.session().recording().events()) {}

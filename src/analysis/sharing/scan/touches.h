@@ -85,6 +85,7 @@ class LineScan {
   // window of it with `is_inside` false; then worker.end_slice(slice).
   template <class Worker>
   void run(std::string_view step, std::vector<Worker>& workers) const {
+    static_assert(alignof(Worker) >= kWorkerAlignment);
     parallel_for(slices_.size(), workers.size(), [&](size_t index, unsigned worker_index) {
       session_.diagnostics().progress(step, index, slices_.size());
       const perfdata::TimeSlice& slice = slices_[index];
