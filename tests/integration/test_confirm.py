@@ -43,6 +43,22 @@ static void work(long id) { while (now() < end) REPEAT(5000) ++counts[id]; }
 int main(void) { end = now() + 500; run_both(); }
 """
 
+THEN_COMPUTING = """
+#include "twin.h"
+#include <time.h>
+LINE atomic_long counts[2];
+static void work(long id) {
+  struct timespec used = {0};
+  uint64_t x = id;
+  while (!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) && used.tv_nsec < 200000000)
+    REPEAT(100000) ++counts[id];
+  while (!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) && used.tv_nsec < 800000000) {
+    REPEAT(2000000) x = churn(x, 10);
+  }
+}
+int main(void) { run_both(); }
+"""
+
 
 def build(directory: Path, name: str, *flags: str, text: str | None = None) -> Path:
     source, binary = SAVINGS / f"{name}.c", directory / "".join([name, *flags])
@@ -56,7 +72,8 @@ def build(directory: Path, name: str, *flags: str, text: str | None = None) -> P
 def profile(binary: Path, *options: object, env: dict[str, str] | None = None) -> Report:
     command = ("c2c", "--json", "--source=software", "-o", f"{binary}.data", *options, "--", binary)
     report: Report = json.loads(amdmem(*command, env=env).stdout)
-    assert report["totals"]["samples"] > 100
+    assert report["totals"]["samples"] > 0
+    assert not any("too few" in note for note in report["notes"])
     return report
 
 
@@ -89,6 +106,12 @@ def test_sharing_is_confirmed_and_its_twin_is_clean(
     assert verdicts(report) == [("false-sharing", "confirmed", variable)]
     assert report["findings"][0]["measured"] is None
     assert verdicts(profile(build(tmp_path, name, "-DPADDED"))) == []
+
+
+def test_a_share_counts_the_time_after_the_last_access(tmp_path: Path) -> None:
+    report = until_confirmed(build(tmp_path, "then_computing", text=THEN_COMPUTING))
+    assert verdicts(report) == [("false-sharing", "confirmed", "counts")]
+    assert 15 < report["findings"][0]["cost_percent"] < 35
 
 
 def test_short_phases_are_cleared(tmp_path: Path) -> None:

@@ -43,7 +43,9 @@ SharingReport start_report(const LineScan& scan, const Survey& survey, const Wat
        {Note::Kind::kHiddenTicks, survey.hidden_ticks, survey.ticks});
   note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,
        {Note::Kind::kOneCpu});
-  note(survey.totals.stores == 0 && survey.totals.loads > 0, {Note::Kind::kNoStores});
+  // The timer may land on a load or two of a program that hardly touches memory.
+  const uint64_t telling_loads = is_software ? threshold::kFewSamples : 1;
+  note(survey.totals.stores == 0 && survey.totals.loads >= telling_loads, {Note::Kind::kNoStores});
   note(
       report.undecided == Note{Note::Kind::kNeverAtOnce} && survey.lowest_cpu != survey.highest_cpu,
       {Note::Kind::kNeverAtOnce});

@@ -42,6 +42,13 @@ class SoftwareSource : public Source {
     accesses_.erase(std::remove_if(accesses_.begin() + keeps_first, accesses_.end(),
                                    [](const x86::Access& access) { return !access.known; }),
                     accesses_.end());
+    if (accesses_.empty() && has_code && is_tally_due(tick, sample.time)) {
+      sample.addr = 0;
+      sample.data_src.word = DataSource::kUnknown;
+      raw_.clear();
+      sample.raw = raw_.put(std::exchange(tick, {})).bytes();
+      return Outcome::kKeptAsNearby;
+    }
     if (accesses_.empty()) {
       ++tick.skipped_ticks;
       tick.hidden_ticks += !has_code;
@@ -52,6 +59,15 @@ class SoftwareSource : public Source {
   }
 
  private:
+  // A skipped tick is counted in the next stored one, so a long stretch without accesses stores
+  // some for that alone. All CPUs do so in the same millisecond of four, which shows who ran at
+  // once.
+  [[nodiscard]] bool is_tally_due(const TickHeader& tick, uint64_t time) const {
+    constexpr uint32_t kLongStretch = 12, kMillisecondBits = 20;
+    return request_.loads && request_.stores && tick.skipped_ticks >= kLongStretch &&
+           (time >> kMillisecondBits) % 4 == 0;
+  }
+
   bool find_accesses(const Sample& sample, CodeReader& code) {
     accesses_.clear();
     const std::optional<x86::MachineState> state = machine_state_of(sample);

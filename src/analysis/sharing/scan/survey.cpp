@@ -40,7 +40,7 @@ class alignas(kWorkerAlignment) Surveyor {
     if (const perfdata::Event& event = (*events_)[sample.event]; event.is_timer_tick()) {
       const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
       survey.ticks += 1 + uint64_t{tick.skipped_ticks};
-      survey.hidden_ticks += uint64_t{tick.hidden_ticks} + (sample.addr == 0);
+      survey.hidden_ticks += uint64_t{tick.hidden_ticks} + (sample.addr == 0 && tick.flags != 0);
       survey.unreadable_ticks += tick.hidden_ticks;
     }
     note_thread(sample);
