@@ -13,6 +13,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from time import perf_counter
 
@@ -183,7 +184,7 @@ def main() -> None:
     subprocess.run(["ninja", "--quiet", "-C", options.build, *targets], check=True)
     print_row("Recording", "Command", "amdmem", "perf", "Speed", "Memory", "Serial", "Goal")
     print_row(*["---"] * 8)
-    for name, its_jobs in groupby(jobs, lambda job: job[0]):
+    for name, its_jobs in groupby(jobs, itemgetter(0)):
         if name == "library" and options.library is None:
             print("library: skipped; install libpython3-dbg, or pass --library", file=sys.stderr)
             continue
