@@ -79,7 +79,9 @@ def test_programs_that_are_overwritten_as_they_run(
     staged = tmp_path / "staged"
     script = f"for i in $(seq 40); do cp {awkward} {staged}; {staged} alone 0.01; :>{staged}; done"
     line = int(record(out, "-N", "setarch", "-R", "sh", "-c", script).stdout.split()[1], 16)
-    assert {one.addr for one in samples(out, SOFTWARE) if abs(one.addr - line) < 4096} <= {line}
+    # The loader's code rightly reads the program's tables, which lie nearby.
+    own = [one for one in samples(out, SOFTWARE) if abs(one.ip - line) < 1 << 20]
+    assert {one.addr for one in own if abs(one.addr - line) < 4096} <= {line}
 
 
 def test_text_that_was_moved_to_anonymous_memory(out: Path, awkward: Path) -> None:
