@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from double import ACTIVITY
-from harness import AMDMEM, ROOT, Result, amdmem, run
+from harness import AMDMEM, ROOT, SANITIZED, Result, amdmem, run
 
 IBS, SOFTWARE, NEARBY, HEAP_LOG, COMPANION = range(1, 6)
 LOAD, STORE = 2, 4
@@ -29,6 +29,7 @@ can_record = pytest.mark.skipif(
     not AMDMEM.exists() or amdmem("record", "--dry-run", status=None).returncode != 0,
     reason="this machine does not allow sampling",
 )
+uses_every_descriptor = pytest.mark.skipif(SANITIZED, reason="UBSan needs a pipe to check a vptr")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")

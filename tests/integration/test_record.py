@@ -29,6 +29,7 @@ from recorded import (
     running,
     samples,
     started,
+    uses_every_descriptor,
     wait_until,
 )
 
@@ -209,6 +210,7 @@ def test_a_thousand_threads(out: Path) -> None:
 
 
 @needs_root
+@uses_every_descriptor
 def test_attaching_to_a_thousand_threads_with_few_descriptors(out: Path) -> None:
     attach = [AMDMEM, "record", "--source=software", "-o", out, "--duration", 0.4, "-p"]
     with running("idle-threads", 1000) as pid, running("alone"):

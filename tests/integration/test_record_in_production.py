@@ -25,6 +25,7 @@ from recorded import (
     record,
     samples,
     started,
+    uses_every_descriptor,
     wait_until,
 )
 
@@ -245,6 +246,7 @@ def test_perf_inject_keeps_a_recording_whole(tmp_path: Path, awkward: Path, pipe
     assert "score" in run("sh", "-c", "perf report --stdio -i b", cwd=tmp_path).stdout
 
 
+@uses_every_descriptor
 def test_too_few_descriptors_are_never_silent(out: Path, awkward: Path) -> None:
     command = [*RECORD, "-N", "-o", out, awkward, "alone", 0.1]
     for limit in range(5, 16 + os.sysconf("SC_NPROCESSORS_ONLN")):
