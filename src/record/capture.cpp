@@ -123,7 +123,8 @@ Pipeline::Options Capture::pipeline_options() {
           .looks_up_strangers = scope_.kind != Scope::Kind::kCommand,
           .follows_tasks = scope_.is_per_task() && !opened_.picks_tasks,
           .heap = heap_ != nullptr ? &heap_filter_ : nullptr,
-          .suspects = watcher_ ? &watcher_->suspects : nullptr};
+          .suspects = watcher_ ? &watcher_->suspects : nullptr,
+          .traps = watcher_ ? &watcher_->traps : nullptr};
 }
 
 void Capture::describe_kernel_image() {

@@ -5,6 +5,7 @@
 
 #include "amdmem/perfdata/encode.h"
 #include "record/tasks/moved_text.h"
+#include "record/watch/recent_traps.h"
 #include "record/watch/suspects.h"
 
 namespace amdmem::record {
@@ -144,6 +145,7 @@ void Pipeline::end_round(bool is_last) {
   }
   notices_.erase(notices_.begin(), notice);
   release_samples(until);
+  if (options_.traps != nullptr) options_.traps->forget_before(until);
   write_block();
   output_.end_round();
 }
@@ -199,6 +201,7 @@ void Pipeline::release_sample(Queue& queue, Record record) {
     if (wanted) write_sample(input.event, sample_);
     return;
   }
+  if (options_.traps != nullptr && options_.traps->held_up(sample_)) wanted = false;
   const Outcome outcome = wanted ? input.source->convert(sample_, code_) : Outcome::kFiltered;
   if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {
     ++(outcome == Outcome::kKept ? counts_.kept : counts_.nearby);

@@ -12,6 +12,7 @@
 
 namespace amdmem::record {
 
+class RecentTraps;
 class Suspects;
 
 struct Counts {
@@ -40,6 +41,7 @@ class Pipeline {
     bool follows_tasks = false;    // the events do, rather than CPUs
     HeapFilter* heap = nullptr;    // is told of samples and forks
     Suspects* suspects = nullptr;  // is told of samples
+    RecentTraps* traps = nullptr;  // the samples that they held up are dropped
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,

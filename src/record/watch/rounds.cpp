@@ -138,6 +138,7 @@ WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger
 void Rounds::collect(const Thread& thread, WatchRound& round) {
   uint64_t previous_word = 0;
   thread.breakpoints->take([&](const perfdata::Sample& trap) {
+    recent_.add(trap, round.trap_time);
     WatchHit hit = decode(trap);
     hit.delay = std::min<uint64_t>(trap.time - round.time, UINT32_MAX);
     // One wide access traps once for each word.
@@ -198,6 +199,7 @@ perfdata::Burst Rounds::follow(const HotInstruction& instruction) {
   breakpoints.disable();
   breakpoints.take([&](const perfdata::Sample& trap) {
     ++traps_;
+    recent_.add(trap, trap_time_.value_or(0));
     find_accesses(trap, Trigger::kExecute);
     const auto own = std::find_if(accesses_.begin(), accesses_.end(), [](const x86::Access& one) {
       return one.ip_delta == 0 && one.known;

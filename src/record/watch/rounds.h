@@ -5,6 +5,7 @@
 #include "record/sources/code_reader.h"
 #include "record/tasks/scope.h"
 #include "record/watch/breakpoints.h"
+#include "record/watch/recent_traps.h"
 #include "record/watch/suspects.h"
 
 namespace amdmem::record {
@@ -12,7 +13,8 @@ namespace amdmem::record {
 // Sets breakpoints on the workload's threads, waits a moment, and decodes what they caught.
 class Rounds {
  public:
-  Rounds(const Scope& scope, CodeReader& code) : scope_(scope), code_(code) {}
+  Rounds(const Scope& scope, CodeReader& code, RecentTraps& recent)
+      : scope_(scope), code_(code), recent_(recent) {}
 
   // Every access to `words`, by any thread. Nothing if the line has only one thread to watch.
   std::optional<perfdata::WatchRound> watch(const WatchTarget& target, uint8_t words);
@@ -42,6 +44,7 @@ class Rounds {
 
   const Scope& scope_;
   CodeReader& code_;
+  RecentTraps& recent_;
   std::vector<x86::Access> accesses_;
   // By process and address, for one round: code may be replaced between two.
   std::map<std::pair<uint32_t, uint64_t>, x86::AccessPlan> plans_;

@@ -27,7 +27,7 @@ double own_cpu_nanoseconds() {
 class BudgetedWatcher : public Watcher {
  public:
   BudgetedWatcher(const Scope& scope, const ProcessTable& processes, CodeReader& code, Write write)
-      : Watcher(processes), rounds_(scope, code), write_(std::move(write)) {
+      : Watcher(processes), rounds_(scope, code, traps), write_(std::move(write)) {
     raise_file_limit();
   }
 

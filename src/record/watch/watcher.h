@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "record/tasks/scope.h"
+#include "record/watch/recent_traps.h"
 #include "record/watch/suspects.h"
 
 namespace amdmem::record {
@@ -23,6 +24,7 @@ class Watcher {
   virtual void watch_until(uint64_t deadline) = 0;
 
   Suspects suspects;
+  RecentTraps traps;
 };
 
 // Only on x86-64.

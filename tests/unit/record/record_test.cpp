@@ -4,6 +4,7 @@
 #include "record/heap/heap_filter.h"
 #include "record/kernel/ring.h"
 #include "record/tasks/process_table.h"
+#include "record/watch/recent_traps.h"
 #include "support/catch.h"
 
 using namespace amdmem;
@@ -96,4 +97,29 @@ TEST_CASE("the heap filter never changes who owns a sampled address") {
     if (asked.contains(time)) wrong += owners[asked[time].first] != asked[time].second;
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("a tick is a trap's only on its thread, at its address and just after it") {
+  const auto at = [](uint32_t tid, uint64_t ip, uint64_t time) {
+    Sample sample;
+    sample.tid = tid;
+    sample.ip = ip;
+    sample.time = time;
+    return sample;
+  };
+  constexpr uint64_t kTrapTime = 5'000;
+  RecentTraps traps;
+  // A round's traps are collected thread by thread, so not in order of time.
+  traps.add(at(1, 0x400, 900'000), kTrapTime);
+  traps.add(at(2, 0x500, 100'000), kTrapTime);
+  CHECK(traps.held_up(at(1, 0x400, 906'000)));
+  CHECK(traps.held_up(at(2, 0x500, 106'000)));
+  CHECK_FALSE(traps.held_up(at(2, 0x400, 906'000)));
+  CHECK_FALSE(traps.held_up(at(1, 0x404, 906'000)));
+  CHECK_FALSE(traps.held_up(at(1, 0x400, 899'000)));
+  CHECK_FALSE(traps.held_up(at(1, 0x400, 1'000'000)));
+
+  traps.forget_before(903'000);
+  CHECK(traps.held_up(at(1, 0x400, 906'000)));
+  CHECK_FALSE(traps.held_up(at(2, 0x500, 106'000)));
 }
