@@ -13,7 +13,7 @@ START = 10**9
 
 
 def round_of(threads: list[int], time: int) -> bytes:
-    """Thread 101 writes the first word and thread 102 the second, in the order given."""
+    """Thread 101 writes the first word, thread 102 the second and so on, in the order given."""
     head = struct.pack("=BBBxIIQQQ", 1, 1, 0x0F, 100, 5000, time, HEAP, 0)
     return head + b"".join(
         struct.pack("=QQIIIHBB", 0x1000, HEAP + 8 * one, 3000 * at, 100, 101 + one, one, 8, 2)
@@ -48,6 +48,17 @@ def test_rounds_confirm_clear_or_leave(
     assert any("Cleared" in note for note in report["notes"]) == (not confidences)
     assert len(amdmem_json("c2c", "-i", out, "--show-all")["findings"]) == 1
     assert amdmem("dump", "-i", out).stdout.count("watch round") == 4
+
+
+@pytest.mark.parametrize(
+    ("last_round", "offsets"), [([0, 1] * 8 + [2, 2], [0, 8]), ([0, 1, 2] * 8, [0, 8, 16])]
+)
+def test_a_thread_that_passes_by_once_is_no_rival(
+    out: Path, last_round: list[int], offsets: list[int]
+) -> None:
+    rounds = [round_of([0, 1] * 10, START), round_of(last_round, START + 10**7)]
+    (line,) = amdmem_json("c2c", "-i", recording_with(rounds, out))["cachelines"]
+    assert sorted({offset["offset"] for offset in line["offsets"]}) == offsets
 
 
 def test_run_times_reach_the_diff(out: Path) -> None:

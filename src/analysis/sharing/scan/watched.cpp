@@ -1,5 +1,7 @@
 #include "analysis/sharing/scan/watched.h"
 
+#include <map>
+
 #include "analysis/sharing/judge/thresholds.h"
 #include "analysis/sharing/scan/evidence.h"
 
@@ -31,6 +33,25 @@ BlockKey block_around(std::span<const AccessRow> rows, uint64_t address, uint64_
     if (!found || (row.first_time <= time && time <= row.last_time)) found = row.block;
   }
   return found;
+}
+
+// Threads that came to a fought-over line once and were never sampled on it, as one that reads the
+// result at the end does. With so few hits to compare, they would pass for rivals.
+std::vector<uint32_t> passers_by(const LineEvidence& line) {
+  std::map<uint32_t, uint32_t> visits;  // by thread: unbroken runs of its hits
+  for (const LineRound& round : line.rounds) {
+    uint32_t latest = perfdata::kNone;
+    for (const LineHit& hit : round.hits)
+      visits[hit.tid] += std::exchange(latest, hit.tid) != hit.tid;
+  }
+  std::vector<uint32_t> tids;
+  uint32_t most = 0;
+  for (const auto& [tid, count] : visits) {
+    most = std::max(most, count);
+    if (count == 1) tids.push_back(tid);
+  }
+  for (const AccessRow& row : line.rows) std::erase(tids, row.tid);
+  return most >= threshold::kMissesPerRound ? tids : std::vector<uint32_t>();
 }
 
 }  // namespace
@@ -135,6 +156,10 @@ void Watched::add_hits(LineEvidence& line) const {
            .hits = 1});
     }
   }
+  const std::vector<uint32_t> passing = passers_by(line);
+  std::erase_if(added, [&](const AccessRow& row) {
+    return std::binary_search(passing.begin(), passing.end(), row.tid);
+  });
   line.rows.insert(line.rows.end(), added.begin(), added.end());
 }
 
