@@ -141,7 +141,7 @@ def test_without_breakpoints_findings_are_suspected(tmp_path: Path, code: int, w
 
 
 def test_measure_gives_each_finding_a_figure(tmp_path: Path) -> None:
-    binary = build(tmp_path, "atomic_tight")
+    binary = build(tmp_path, "small_histogram")
     script = f"read -r word && echo $word >>runs && exec {binary}"
     (tmp_path / "input").write_text("again\n")
     command = f"{AMDMEM} c2c --json --measure -- sh -c '{script}' <input"

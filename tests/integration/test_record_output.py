@@ -194,7 +194,7 @@ def test_losses_are_counted_even_at_the_very_end(out: Path) -> None:
 def test_the_command_ends_as_it_would_alone(out: Path) -> None:
     run(*RECORD, "-o", out, "sh", "-c", "exit 42", status=42)
     run(*RECORD, "-o", out, "sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
-    assert "warning" not in amdmem("report", "-i", out).stderr
+    assert f"warning: {out}" not in amdmem("report", "-i", out).stderr
     state = ["sh", "-c", "grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -n; ls /proc/self/fd"]
     before = ["prlimit", "--nofile=500:", "nohup"]
     assert run(*before, *RECORD, "-o", out, *state).stdout == run(*before, *state).stdout

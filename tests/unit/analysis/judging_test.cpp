@@ -196,5 +196,13 @@ TEST_CASE("control runs that do other work give no figure") {
   CHECK(find_fault({alone}) == NoFigure::kFewerThreads);
 }
 
+TEST_CASE("a command is not blamed for the moment that pinning takes") {
+  RunPair pair = pair_of(4, 4);
+  pair.on_one.busiest_cpu_share = 0.8;
+  CHECK(find_fault({pair}) == NoFigure::kLeftItsCpu);
+  pair.on_one.functions = {{"hot", 0.04}};
+  CHECK(find_fault({pair}) == NoFigure::kTooShort);
+}
+
 }  // namespace
 }  // namespace amdmem::analysis

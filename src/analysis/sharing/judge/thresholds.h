@@ -168,6 +168,8 @@ inline constexpr double kSettledPoints = 3, kLeastErrorPoints = 1;
 inline constexpr double kShortestMeasuredRun = 0.05;
 // Of a run's ticks. With so many on one CPU, it ran there.
 inline constexpr double kPinnedShare = 0.9;
+// Seconds on other CPUs that can pass before pinning takes hold: a few time slices.
+inline constexpr double kPinningDelay = 0.02;
 // Of the wall time. A command that takes the same to this on one CPU stops by the clock.
 inline constexpr double kSameWallShare = 0.025;
 // Of the control runs' CPU time. With a greater deviation, they do different work.

@@ -117,7 +117,10 @@ std::vector<std::vector<double>> series_of(const SharingReport& report,
 std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs) {
   const RunPair& latest = pairs.back();
   if (user_seconds(latest.on_many) < threshold::kShortestMeasuredRun) return NoFigure::kTooShort;
-  if (latest.on_one.busiest_cpu_share < threshold::kPinnedShare) return NoFigure::kLeftItsCpu;
+  if (latest.on_one.busiest_cpu_share < threshold::kPinnedShare) {
+    const double elsewhere = (1 - latest.on_one.busiest_cpu_share) * user_seconds(latest.on_one);
+    return elsewhere < threshold::kPinningDelay ? NoFigure::kTooShort : NoFigure::kLeftItsCpu;
+  }
   if (latest.on_many.busiest_cpu_share >= threshold::kPinnedShare) return NoFigure::kUsedOneCpu;
   if (latest.on_one.busy_threads == 1 && latest.on_many.busy_threads > 1)
     return NoFigure::kFewerThreads;
