@@ -59,6 +59,16 @@ static void work(long id) {
 int main(void) { run_both(); }
 """
 
+LARGE_TABLE = """
+#include "twin.h"
+LINE atomic_long cells[4096][2];
+static void work(long id) {
+  uint64_t x = id;
+  REPEAT(60000000) { x = churn(x, 1); ++cells[x >> 52][id]; }
+}
+int main(void) { run_both(); }
+"""
+
 
 def build(directory: Path, name: str, *flags: str, text: str | None = None) -> Path:
     source, binary = SAVINGS / f"{name}.c", directory / "".join([name, *flags])
@@ -112,6 +122,13 @@ def test_a_share_counts_the_time_after_the_last_access(tmp_path: Path) -> None:
     report = until_confirmed(build(tmp_path, "then_computing", text=THEN_COMPUTING))
     assert verdicts(report) == [("false-sharing", "confirmed", "counts")]
     assert 15 < report["findings"][0]["cost_percent"] < 35
+
+
+def test_a_share_covers_the_lines_that_were_never_watched(tmp_path: Path) -> None:
+    binary = build(tmp_path, "large_table", text=LARGE_TABLE)
+    reports = [until_confirmed(binary) for _ in range(5)]
+    shares = sorted(sum(one["cost_percent"] for one in report["findings"]) for report in reports)
+    assert shares[2] > 15
 
 
 def test_short_phases_are_cleared(tmp_path: Path) -> None:

@@ -16,6 +16,8 @@ using perfdata::kWordsPerWatchedLine;
 constexpr size_t kTouchesKept = 2048, kSamplesKeptPerBatch = 512;
 constexpr uint64_t kTouchLifetime = 300'000'000;
 constexpr size_t kMostRemembered = 1 << 16;
+// A line is thin below this share of the touches.
+constexpr double kThinLineShare = 0.05;
 // An instruction is hot from this share of the samples.
 constexpr double kHotInstructionShare = 0.01;
 // Enough runs of addresses to show a stride, where its loop turns back, and which lines it uses.
@@ -106,6 +108,7 @@ WatchTarget Suspects::describe(std::span<const Touch> touches) const {
     target.used_words |= word_bit(touch.address);
     ++heat[std::countr_zero(word_bit(touch.address))];
   }
+  target.is_thin = double(touches.size()) < kThinLineShare * double(touches_.size());
   target.busiest_word = 1U << (std::max_element(heat.begin(), heat.end()) - heat.begin());
   if (const auto history = lines_.find(target.key); history != lines_.end())
     target.used_words |= history->second.used_words;

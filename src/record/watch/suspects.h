@@ -29,6 +29,7 @@ struct WatchTarget {
   std::vector<uint32_t> tids;                            // seen on it
   uint64_t picked_by = 0;                                // see WatchRound
   bool is_written = false;
+  bool is_thin = false;  // it has so few of the samples that it matters only if others are like it
   uint8_t used_words = 0, busiest_word = 0;  // a bit each
 
   [[nodiscard]] bool has_rivals() const { return is_written && tids.size() > 1; }

@@ -17,6 +17,16 @@ constexpr double kBudgetShare = 0.0015, kOpeningBudget = 11e6;
 constexpr double kReserve = 4e6;
 // Threads that share a CPU, as at a program's start, stay so for a while. Rounds wait that out.
 constexpr uint64_t kPauseAfterStarving = 30'000'000;
+// Only random picks can say how many lines are like a thin one that threads fight over. Otherwise a
+// large array's lines, each of them new, would take every round.
+constexpr int kPicksPerThinLine = 3;
+
+bool threads_interleave(const std::vector<perfdata::WatchHit>& hits) {
+  constexpr size_t kLeastChanges = 10;
+  size_t changes = 0;
+  for (size_t at = 1; at < hits.size(); ++at) changes += hits[at].tid != hits[at - 1].tid;
+  return changes >= kLeastChanges;
+}
 
 double own_cpu_nanoseconds() {
   timespec now{};
@@ -54,12 +64,14 @@ class BudgetedWatcher : public Watcher {
  private:
   // Each of these returns whether a breakpoint trapped.
   bool confirm() {
+    if (picks_owed_ > 0) return explore();
     std::optional<WatchTarget> target = suspects.most_suspect_line(budget_ < kReserve);
     return target ? watch(*target, suspects.next_words(*target)) : explore();
   }
 
   bool explore() {
-    if (budget_ < kReserve) return false;
+    if (budget_ < kReserve && picks_owed_ == 0) return false;
+    picks_owed_ = std::max(picks_owed_ - 1, 0);
     std::optional<WatchTarget> target = suspects.random_line();
     if (!target) return false;
     const uint8_t words = suspects.next_words(*target);
@@ -79,6 +91,8 @@ class BudgetedWatcher : public Watcher {
     const std::optional<perfdata::WatchRound> round = rounds_.watch(target, words);
     if (!round) return false;
     suspects.learn(target, round->hits);
+    if (target.is_thin && target.picked_by == 0 && threads_interleave(round->hits))
+      picks_owed_ = kPicksPerThinLine;
     if (round->was_starved) paused_until_ = round->time + kPauseAfterStarving;
     if (round->on_every_thread || !round->hits.empty()) write_(*round);
     return !round->hits.empty();
@@ -107,6 +121,7 @@ class BudgetedWatcher : public Watcher {
   double budget_ = kOpeningBudget;
   uint64_t paid_until_ = 0, paused_until_ = 0;
   size_t next_step_ = 0;
+  int picks_owed_ = 0;
   bool has_succeeded_ = false, has_logged_refusal_ = false, has_given_up_ = false;
 };
 
