@@ -84,6 +84,15 @@ TEST_CASE("rounds confirm a line, clear it, or leave it suspected") {
   CHECK(select_from(line, {blind, blind, blind}).causes.size() == 1);
 }
 
+TEST_CASE("a seldom reader confirms a line only if it has samples there") {
+  const auto [gap, reader_samples, confirms] = GENERATE(
+      table<uint32_t, uint64_t, bool>({{10'000, 1, false}, {10'000, 100, true}, {4'000, 1, true}}));
+  LineEvidence line = busy_line(2000);
+  line.rows[1].counts.stores = reader_samples;
+  line.rounds = {round_of("AAbAAbAAbAAbAAbAAbAAb", gap)};
+  CHECK(tally_rounds(line, {}).confirms() == confirms);
+}
+
 TEST_CASE("a confirmed line is listed only if it has a share of the time") {
   for (const uint64_t ticks : {2, 50}) {
     LineEvidence line = busy_line(0);

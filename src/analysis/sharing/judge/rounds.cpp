@@ -2,6 +2,7 @@
 
 #include <bitset>
 #include <map>
+#include <set>
 
 #include "analysis/sharing/judge/thresholds.h"
 
@@ -31,7 +32,8 @@ double coverage_of(const LineRound& round, const LineEvidence& line) {
 
 // Accesses that follow another thread's write to the line.
 struct Misses {
-  uint32_t all = 0, on_other_bytes = 0, quick = 0, dense = 0;
+  uint32_t all = 0, on_other_bytes = 0, quick = 0, frequent = 0, dense = 0;
+  std::set<uint32_t> tids;                  // that had any
   size_t threads = 0, regular_threads = 0;  // the latter have hits enough to alternate
 };
 
@@ -47,8 +49,10 @@ Misses misses_in(const LineRound& round) {
     Visitor& own = visitors[hit.tid];
     if (own.written_by_others.any()) {
       ++misses.all;
+      misses.tids.insert(hit.tid);
       misses.on_other_bytes += (own.written_by_others & bytes_touched(hit)).none();
       misses.quick += hit.delay - own.latest <= threshold::kQuickGap + round.trap_time;
+      misses.frequent += hit.delay - own.latest <= threshold::kFrequentGap + round.trap_time;
       misses.dense += hit.delay - own.latest <= threshold::kDenseGap + round.trap_time;
     }
     own = {hit.delay, own.hits + 1, hit.cpu};
@@ -60,6 +64,17 @@ Misses misses_in(const LineRound& round) {
   }
   misses.threads = visitors.size();
   return misses;
+}
+
+// Traps slow a busy owner a thousandfold, so that a seldom reader seems to keep pace with it. But a
+// reader whose misses mattered would have samples on the line.
+bool has_only_a_seldom_reader(const LineRound& round, const LineEvidence& line) {
+  const Misses misses = misses_in(round);
+  if (misses.tids.size() != 1 || misses.frequent >= threshold::kMissesPerRound) return false;
+  uint64_t own = 1;
+  for (const AccessRow& row : line.rows)
+    own += misses.tids.contains(row.tid) ? row.counts.accesses() : 0;
+  return own * threshold::kOwnerSamplesPerReaderSample < line.counts.accesses();
 }
 
 }  // namespace
@@ -104,7 +119,9 @@ RoundTally& RoundTally::operator+=(const RoundTally& other) {
 RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& near_meetings) {
   RoundTally tally;
   for (const LineRound& round : line.rounds) {
-    const RoundOutcome outcome = judge_round(round);
+    RoundOutcome outcome = judge_round(round);
+    if (outcome == RoundOutcome::kAlternates && has_only_a_seldom_reader(round, line))
+      outcome = RoundOutcome::kRareRival;
     tally.alternating += alternates(outcome);
     tally.dense += outcome == RoundOutcome::kAlternatesDensely;
     if (outcome == RoundOutcome::kRareRival && !round.was_starved)

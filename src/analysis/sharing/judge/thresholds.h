@@ -66,6 +66,9 @@ inline constexpr uint32_t kMissesPerRound = 5;
 // Between a thread's accesses, less a trap's own time. At the first, a miss each time costs under
 // 1%; at the second, it can cost several.
 inline constexpr uint32_t kQuickGap = 25'000, kDenseGap = 3'000;
+// The same, for the one reader of a line whose owner has so many times its samples. A visit moves
+// the line there and back, some 300 ns, which at this gap is the least share that is listed.
+inline constexpr uint32_t kFrequentGap = 10'000, kOwnerSamplesPerReaderSample = 100;
 // With fewer hits, a round says nothing against contention.
 inline constexpr size_t kHitsThatTell = 8;
 // Rounds without alternation that clear a line, each weighed by how much of the line it covered.
