@@ -188,6 +188,13 @@ def test_measure_says_why_it_has_no_figure(tmp_path: Path, text: str, words: str
     run("pgrep", "-xf", binary, status=1)
 
 
+def test_a_short_command_is_not_blamed_for_late_pinning(tmp_path: Path) -> None:
+    binary = build(tmp_path, "atomic_tight")
+    report = json.loads(amdmem("c2c", "--json", "--measure", "--", binary, cwd=tmp_path).stdout)
+    assert report["totals"]["samples"] > 0
+    assert not any("its own pinning" in note for note in report["notes"])
+
+
 def test_measure_needs_a_command_that_can_run_again(tmp_path: Path) -> None:
     script = f"mkdir once && exec {build(tmp_path, 'atomic_light')}"
     report = json.loads(
