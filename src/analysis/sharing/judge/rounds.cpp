@@ -68,8 +68,7 @@ Misses misses_in(const LineRound& round) {
 
 // Traps slow a busy owner a thousandfold, so that a seldom reader seems to keep pace with it. But a
 // reader whose misses mattered would have samples on the line.
-bool has_only_a_seldom_reader(const LineRound& round, const LineEvidence& line) {
-  const Misses misses = misses_in(round);
+bool has_only_a_seldom_reader(const Misses& misses, const LineEvidence& line) {
   if (misses.tids.size() != 1 || misses.frequent >= threshold::kMissesPerRound) return false;
   uint64_t own = 1;
   for (const AccessRow& row : line.rows)
@@ -77,10 +76,7 @@ bool has_only_a_seldom_reader(const LineRound& round, const LineEvidence& line) 
   return own * threshold::kOwnerSamplesPerReaderSample < line.counts.accesses();
 }
 
-}  // namespace
-
-RoundOutcome judge_round(const LineRound& round) {
-  const Misses misses = misses_in(round);
+RoundOutcome outcome_of(const LineRound& round, const Misses& misses) {
   if (misses.dense >= threshold::kMissesPerRound) return RoundOutcome::kAlternatesDensely;
   // Each of an array's many lines may be visited seldom, and yet move at every visit.
   if (std::max(misses.quick, misses.on_other_bytes) >= threshold::kMissesPerRound)
@@ -92,6 +88,10 @@ RoundOutcome judge_round(const LineRound& round) {
              ? RoundOutcome::kRareRival
              : RoundOutcome::kQuiet;
 }
+
+}  // namespace
+
+RoundOutcome judge_round(const LineRound& round) { return outcome_of(round, misses_in(round)); }
 
 bool RoundTally::confirms() const {
   return alternating > 0 && (alternating > 1 || quiet + hand_overs < threshold::kRoundsThatClear) &&
@@ -119,8 +119,9 @@ RoundTally& RoundTally::operator+=(const RoundTally& other) {
 RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& near_meetings) {
   RoundTally tally;
   for (const LineRound& round : line.rounds) {
-    RoundOutcome outcome = judge_round(round);
-    if (outcome == RoundOutcome::kAlternates && has_only_a_seldom_reader(round, line))
+    const Misses misses = misses_in(round);
+    RoundOutcome outcome = outcome_of(round, misses);
+    if (outcome == RoundOutcome::kAlternates && has_only_a_seldom_reader(misses, line))
       outcome = RoundOutcome::kRareRival;
     tally.alternating += alternates(outcome);
     tally.dense += outcome == RoundOutcome::kAlternatesDensely;
@@ -140,8 +141,8 @@ Moments moments_of(const LineEvidence& line) {
   std::map<std::pair<uint32_t, uint32_t>, uint64_t> clashes;
   uint64_t heaviest = 0;
   for (const LineRound& round : line.rounds) {
-    if (!alternates(judge_round(round))) continue;
     const Misses misses = misses_in(round);
+    if (!alternates(outcome_of(round, misses))) continue;
     // A task that moves to another thread in mid-round has one miss on its own bytes.
     moments.same_bytes += std::max(misses.all - misses.on_other_bytes, 1U) - 1;
     moments.other_bytes += misses.on_other_bytes;
