@@ -194,7 +194,9 @@ def test_losses_are_counted_even_at_the_very_end(out: Path) -> None:
 def test_the_command_ends_as_it_would_alone(out: Path) -> None:
     run(*RECORD, "-o", out, "sh", "-c", "exit 42", status=42)
     run(*RECORD, "-o", out, "sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
-    assert f"warning: {out}" not in amdmem("report", "-i", out).stderr
+    # A tick may land in the shell, which has no symbols.
+    said = amdmem("report", "-i", out).stderr.splitlines()
+    assert [line for line in said if "warning" in line and " is stripped, " not in line] == []
     state = ["sh", "-c", "grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -n; ls /proc/self/fd"]
     before = ["prlimit", "--nofile=500:", "nohup"]
     assert run(*before, *RECORD, "-o", out, *state).stdout == run(*before, *state).stdout
