@@ -1,7 +1,7 @@
 layer_deps = [pmu_dep, symbols_dep]
-subdir('advice')
+subdir('fixes')
 subdir('report')
 subdir('session')
-subdir('sharing')
+subdir('contention')
 subdir('views')
-subdir('locality')
+subdir('loops')

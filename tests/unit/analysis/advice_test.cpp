@@ -1,7 +1,7 @@
-#include "analysis/advice/advice.h"
+#include "analysis/fixes/advice.h"
 
 #include "amdmem/analysis/fix.h"
-#include "analysis/sharing/naming/labels.h"
+#include "analysis/contention/naming/labels.h"
 #include "support/catch.h"
 
 namespace amdmem::analysis {

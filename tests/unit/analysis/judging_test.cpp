@@ -1,8 +1,8 @@
 #include "amdmem/analysis/pricing.h"
-#include "analysis/sharing/judge/cost.h"
-#include "analysis/sharing/judge/limits.h"
-#include "analysis/sharing/judge/rounds.h"
-#include "analysis/sharing/judge/verdict.h"
+#include "analysis/contention/judge/cost.h"
+#include "analysis/contention/judge/limits.h"
+#include "analysis/contention/judge/rounds.h"
+#include "analysis/contention/judge/verdict.h"
 #include "support/catch.h"
 
 namespace amdmem::analysis {

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "amdmem/analysis/type_heat.h"
-#include "analysis/locality/patterns.h"
+#include "analysis/loops/patterns.h"
 #include "support/catch.h"
 
 namespace amdmem::analysis {

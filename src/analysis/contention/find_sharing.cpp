@@ -1,0 +1,210 @@
+#include <set>
+
+#include "amdmem/pmu/capabilities.h"
+#include "analysis/contention/judge/causes.h"
+#include "analysis/contention/judge/cost.h"
+#include "analysis/contention/judge/judge_line.h"
+#include "analysis/contention/judge/limits.h"
+#include "analysis/contention/judge/thresholds.h"
+#include "analysis/contention/naming/labels.h"
+#include "analysis/contention/ranking.h"
+#include "analysis/contention/scan/matrices.h"
+#include "analysis/contention/scan/watched.h"
+#include "analysis/fixes/advice.h"
+#include "analysis/fixes/patch/patcher.h"
+
+namespace amdmem::analysis {
+namespace {
+
+SharingReport start_report(const LineScan& scan, const Survey& survey, const WatchLog& log) {
+  Session& session = scan.session();
+  SharingReport report{.source = std::string(source_name(session.source())),
+                       .line_size = scan.line_size()};
+  report.samples = survey.samples;
+  report.lost = session.recording().totals().lost;
+  report.totals = survey.totals;
+  report.time_samples = survey.time_samples();
+  report.was_watched = log.is_present && !log.refusal;
+  report.undecided = why_undecided(survey, session.recording().features().cpus_online);
+  report.seconds = run_seconds(session, log, survey.ticks);
+  const bool is_software = session.source() == SourceKind::kSoftware;
+  const bool is_blind = !pmu::parse_cpu_id(session.recording().features().cpuid).reports_hitm() &&
+                        survey.totals.hitm() == 0;
+  report.sees_hitm = !is_software && !is_blind;
+  report.sees_latency = survey.totals.timed_loads > 0;
+
+  const auto note = [&](bool applies, const Note& what) {
+    if (applies) report.notes.push_back(what);
+  };
+  note(is_software, {Note::Kind::kSoftwareSource});
+  note(is_blind && !is_software, {Note::Kind::kCpuReportsNoHitm});
+  note(survey.time_samples() < threshold::kFewSamples, {Note::Kind::kFewSamples, survey.samples});
+  note(double(survey.hidden_ticks) > threshold::kHiddenShareToNote * double(survey.ticks),
+       {Note::Kind::kHiddenTicks, survey.hidden_ticks, survey.ticks});
+  note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,
+       {Note::Kind::kOneCpu});
+  // The timer may land on a load or two of a program that hardly touches memory.
+  const uint64_t telling_loads = is_software ? threshold::kFewSamples : 1;
+  note(survey.totals.stores == 0 && survey.totals.loads >= telling_loads, {Note::Kind::kNoStores});
+  note(
+      report.undecided == Note{Note::Kind::kNeverAtOnce} && survey.lowest_cpu != survey.highest_cpu,
+      {Note::Kind::kNeverAtOnce});
+  if (log.refusal) note(true, {Note::Kind::kBreakpointsRefused, log.refusal->error_number});
+  return report;
+}
+
+bool is_nameless_heap(const CacheLine& line) {
+  return (line.region.kind == Region::Kind::kHeap ||
+          line.region.kind == Region::Kind::kAnonymous) &&
+         line.object.empty() &&
+         std::all_of(line.offsets.begin(), line.offsets.end(),
+                     [](const LineOffset& offset) { return offset.field.empty(); });
+}
+
+void identify(Finding& finding, const std::vector<CacheLine>& lines) {
+  std::set<ObjectKey> objects;
+  std::set<std::string> fields, functions;
+  for (const uint32_t index : finding.lines) {
+    const CacheLine& line = lines[index];
+    for (const LineOffset& offset : line.offsets) {
+      if (!offset.contended) continue;
+      const DataObject& object = line.objects[offset.object];
+      if (object.kind == DataObject::Kind::kVariable) {
+        objects.insert({ObjectKey::Kind::kVariable, object.name});
+      } else if (!object.type.name.empty()) {
+        objects.insert({ObjectKey::Kind::kType, without_indices(object.type.name)});
+      } else if (!object.allocated_in.empty()) {
+        objects.insert({ObjectKey::Kind::kAllocatingFunction, object.allocated_in});
+      }
+      for (const symbols::Field& field : offset.fields) {
+        if (!field.owner.empty()) fields.insert(field.owner + "::" + without_indices(field.name));
+      }
+      for (const CodeSite& site : offset.code)
+        functions.insert(site.instruction->function.empty() ? site.instruction->dso
+                                                            : site.instruction->function);
+    }
+  }
+  finding.identity.assign(objects.begin(), objects.end());
+  finding.fields.assign(fields.begin(), fields.end());
+  finding.functions.assign(functions.begin(), functions.end());
+}
+
+// One finding for each verdict among the lines of one cause.
+void add_cause(const Cause& cause, const CauseCost& cost, std::span<DescribedLine> described,
+               std::span<const SharingSplit> splits, SharingReport& report) {
+  SharingSplit whole;
+  for (const SharingSplit& split : splits) whole += split;
+  const bool has_confirmed = std::any_of(cause.lines.begin(), cause.lines.end(),
+                                         [](const Cause::Line& line) { return line.is_confirmed; });
+  // One round sees little, so lines that were each watched once or twice are judged together.
+  const bool is_spread = cause.spread_percent > 0;
+  std::map<Verdict, Finding> findings;
+  for (size_t index = 0; index < cause.lines.size(); ++index) {
+    const LineEvidence& evidence = *cause.lines[index].evidence;
+    const bool tells = has_confirmed
+                           ? cause.lines[index].is_confirmed && !is_spread
+                           : stands_alone(evidence) && splits[index].verdict() != Verdict::kUnknown;
+    const SharingSplit& split = tells ? splits[index] : whole;
+    CacheLine& line = described[index].line;
+    line.verdict = split.verdict();
+    line.moves_anyway = split.moves_anyway();
+    line.cost_percent = cost.percents[index];
+    Finding& finding = findings[line.verdict];
+    finding.verdict = line.verdict;
+    finding.cost_basis = cost.basis;
+    finding.cost_percent += line.cost_percent;
+    if (cause.lines[index].is_confirmed) finding.confidence = Confidence::kConfirmed;
+    finding.signs += evidence.meetings + evidence.transfers();
+    finding.needs_watchpoints = cause.needs_watchpoints;
+    finding.lines.push_back(report.lines.size());
+    report.lines.push_back(std::move(line));
+  }
+  if (is_spread) findings.begin()->second.cost_percent += cause.spread_percent;
+  for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
+}
+
+void complete(Finding& finding, const SharingReport& report) {
+  const CacheLine& worst = report.lines[finding.lines.front()];
+  finding.object = worst.object;
+  finding.type = worst.type;
+  finding.allocated_at = worst.allocated_at;
+  finding.travel = worst.travel;
+  std::vector<const CacheLine*> lines;
+  for (const uint32_t line : finding.lines) lines.push_back(&report.lines[line]);
+  finding.advice = advise(finding.verdict, lines, report.line_size);
+  identify(finding, report.lines);
+}
+
+// Different code on different elements of one array still wants one fix.
+bool wants_the_same_fix(const Finding& a, const Finding& b) {
+  return !a.identity.empty() && a.identity == b.identity && a.verdict == b.verdict &&
+         a.cost_basis == b.cost_basis && a.allocated_at == b.allocated_at &&
+         same_problem(*a.advice, *b.advice);
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::string_view kNames[] = {"unknown", "false-sharing", "true-sharing", "mixed"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+std::string_view cost_basis_text(CostBasis basis) {
+  constexpr std::string_view kTexts[] = {"CPU time", "load latency", "samples"};
+  return kTexts[static_cast<size_t>(basis)];
+}
+
+SharingReport find_sharing(Session& session, const SharingOptions& options) {
+  const LineScan scan(session, options);
+  const Topology topology(session.recording().features());
+  const Watched watched(scan, read_watch_log(session));
+  const Survey survey = survey_lines(scan, watched);
+  const Evidence evidence = gather_evidence(scan, topology, watched, survey);
+  Selection selection;
+  for (const EvidenceList& group :
+       group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()))
+    select_lines(group, survey, options.show_all, selection);
+
+  SharingReport report = start_report(scan, survey, watched.log());
+  if (!watched.log().is_present && !selection.causes.empty())
+    report.notes.push_back({Note::Kind::kNotWatched});
+  if (selection.read_only_lines > 0)
+    report.notes.push_back({Note::Kind::kReadOnlyLines, selection.read_only_lines});
+  if (selection.cleared_lines > 0)
+    report.notes.push_back({Note::Kind::kClearedLines, selection.cleared_lines});
+  EvidenceList listed;
+  std::vector<bool> is_confirmed;
+  for (const Cause& cause : selection.causes) {
+    for (const Cause::Line& line : cause.lines) {
+      listed.push_back(line.evidence);
+      is_confirmed.push_back(line.is_confirmed);
+    }
+  }
+  std::vector<DescribedLine> described = describe_lines(scan, topology, listed, options);
+  std::vector<SharingSplit> splits(listed.size());
+  parallel_for(listed.size(), session.jobs(), [&](size_t index, unsigned) {
+    splits[index] = judge_line(*listed[index], is_confirmed[index], described[index]);
+    summarize_objects(described[index].line);
+  });
+  const std::vector<CauseCost> costs = costs_of(selection.causes, evidence, survey);
+  for (size_t index = 0; index < costs.size(); ++index) {
+    const size_t first = report.lines.size(), count = costs[index].percents.size();
+    add_cause(selection.causes[index], costs[index], std::span(described).subspan(first, count),
+              std::span(splits).subspan(first, count), report);
+  }
+  if (!session.heap().has_log() &&
+      std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {
+    report.notes.push_back({Note::Kind::kNamelessMemory});
+  }
+  if (options.matrices) report.matrices = gather_matrices(scan, topology, ids_of(listed));
+
+  rank(report, options.rank_by);
+  parallel_for(report.findings.size(), session.jobs(),
+               [&](size_t index, unsigned) { complete(report.findings[index], report); });
+  join_findings(report.findings, wants_the_same_fix);
+  rank(report, options.rank_by);
+  if (options.source_lines) add_patches(report);
+  return report;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,37 @@
+#include "analysis/contention/judge/limits.h"
+
+#include "analysis/contention/judge/thresholds.h"
+
+namespace amdmem::analysis {
+
+std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
+  if (double(survey.unreadable_ticks) > threshold::kUnreadableShare * double(survey.ticks))
+    return Note{Note::Kind::kUnreadableCode, survey.unreadable_ticks, survey.ticks};
+  if (survey.time_samples() < threshold::kFewSamples)
+    return Note{Note::Kind::kFewSamples, survey.samples};
+  const auto samples = double(survey.samples);
+  const bool has_threads =
+      double(survey.busiest_thread_samples) < threshold::kSoleThreadShare * samples;
+  // On one CPU, a program may well have chosen to start one thread.
+  if (machine_cpus == 1 ||
+      (has_threads && double(survey.samples_at_once) < threshold::kAtOnceShare * samples))
+    return Note{Note::Kind::kNeverAtOnce};
+  if (survey.totals.stores == 0 && survey.totals.hitm() == 0 && survey.ticks == 0)
+    return Note{Note::Kind::kNoStores};
+  return std::nullopt;
+}
+
+bool could_show(const SharingReport& other, const Finding& finding, const SharingReport& own) {
+  if (other.undecided) return false;
+  const auto size = double(other.time_samples);
+  const double ratio = size / double(std::max<uint64_t>(own.time_samples, 1));
+  if (finding.confidence == Confidence::kConfirmed && other.was_watched &&
+      (ratio >= threshold::kAsLargeShare ||
+       finding.cost_percent / 100 * size >= threshold::kSamplesToBeWatched)) {
+    return true;
+  }
+  return !finding.needs_watchpoints && (ratio >= threshold::kAsLargeShare ||
+                                        double(finding.signs) * ratio >= threshold::kSignsToShow);
+}
+
+}  // namespace amdmem::analysis

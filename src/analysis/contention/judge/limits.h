@@ -1,0 +1,15 @@
+#pragma once
+
+#include "amdmem/analysis/sharing.h"
+#include "analysis/contention/scan/survey.h"
+
+// What a recording can and cannot rule out.
+namespace amdmem::analysis {
+
+// Why finding nothing in it would mean nothing, if that is so.
+std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus);
+
+// Whether `other` would have shown a finding of `own`, had its program had it too.
+bool could_show(const SharingReport& other, const Finding& finding, const SharingReport& own);
+
+}  // namespace amdmem::analysis

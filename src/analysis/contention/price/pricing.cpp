@@ -1,0 +1,169 @@
+#include "amdmem/analysis/pricing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "analysis/contention/judge/thresholds.h"
+
+namespace amdmem::analysis {
+namespace {
+
+// Stands for the time in the kernel, among the functions. Threads that queue for a lock spend it.
+const std::string kInKernel = "\n";
+
+// By function: the weight, and in the end the share, of it that each finding has.
+using Claims = std::map<std::string, std::map<size_t, double>>;
+
+Claims claims_of(const SharingReport& report) {
+  Claims claims;
+  for (size_t index = 0; index < report.findings.size(); ++index) {
+    for (const uint32_t line : report.findings[index].lines) {
+      for (const LineOffset& offset : report.lines[line].offsets) {
+        if (!offset.contended) continue;
+        for (const CodeSite& site : offset.code) {
+          // A writer that only watchpoints saw has a claim too, though the least.
+          const double weight = double(site.counts.accesses()) + 1;
+          const NamedInstruction& code = *site.instruction;
+          claims[code.symbol.empty() ? code.dso : code.symbol][index] += weight;
+          if (site.works_on_locks) claims[kInKernel][index] += weight;
+        }
+      }
+    }
+  }
+  return claims;
+}
+
+double user_seconds(const RunProfile& run) {
+  return std::accumulate(run.functions.begin(), run.functions.end(), 0.0,
+                         [](double sum, const auto& function) { return sum + function.second; });
+}
+
+// A store's stall lands on what runs next, often in its caller. So a finding also has the functions
+// that its threads keep passing between with its own, unless they are another finding's.
+void claim_surroundings(const RunProfile& run, Claims& claims) {
+  const double total = user_seconds(run);
+  const Claims direct = claims;
+  for (const auto& [pair, count] : run.changes) {
+    const bool first_is_claimed = direct.contains(pair.first);
+    if (first_is_claimed == direct.contains(pair.second)) continue;
+    const double by_chance = 2 * double(run.ticks) * (run.functions.at(pair.first) / total) *
+                             (run.functions.at(pair.second) / total);
+    if (count < threshold::kLeastEvents || double(count) < threshold::kMixingShare * by_chance)
+      continue;
+    for (const auto& [finding, weight] : direct.at(first_is_claimed ? pair.first : pair.second))
+      claims[first_is_claimed ? pair.second : pair.first][finding] += weight;
+  }
+}
+
+// Each finding's excess on many CPUs, then that of all other code; in percent of that run.
+std::vector<double> excesses(const RunPair& pair, const Claims& claims, size_t finding_count) {
+  std::vector<double> percents(finding_count + 1);
+  const double total = std::max(pair.on_many.cpu, user_seconds(pair.on_many));
+  const auto add = [&](const std::string& function, double seconds) {
+    const double percent = 100 * seconds / total;
+    const auto claim = claims.find(function);
+    if (claim == claims.end()) {
+      percents.back() += percent;
+      return;
+    }
+    for (const auto& [finding, share] : claim->second) percents[finding] += share * percent;
+  };
+  for (const auto& [run, sign] : {std::pair(&pair.on_many, 1), {&pair.on_one, -1}}) {
+    for (const auto& [function, seconds] : run->functions) add(function, sign * seconds);
+    add(kInKernel, sign * std::max(run->cpu - user_seconds(*run), 0.0));
+  }
+  return percents;
+}
+
+double median_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+double deviation_of(const std::vector<double>& values) {
+  const auto count = double(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return count > 1 ? std::sqrt(squares / (count - 1)) : 0;
+}
+
+// Twice the standard error.
+double scatter_of(const std::vector<double>& values) {
+  return 2 * deviation_of(values) / std::sqrt(double(values.size()));
+}
+
+// For each finding, then for all other code: its excess in each pair.
+std::vector<std::vector<double>> series_of(const SharingReport& report,
+                                           const std::vector<RunPair>& pairs) {
+  Claims claims = claims_of(report);
+  claim_surroundings(pairs.front().on_many, claims);
+  for (auto& [function, shares] : claims) {
+    double total = 0;
+    for (const auto& [finding, weight] : shares) total += weight;
+    for (auto& [finding, weight] : shares) weight /= total;
+  }
+  std::vector<std::vector<double>> series(report.findings.size() + 1);
+  for (const RunPair& pair : pairs) {
+    const std::vector<double> percents = excesses(pair, claims, report.findings.size());
+    for (size_t index = 0; index < series.size(); ++index) series[index].push_back(percents[index]);
+  }
+  return series;
+}
+
+}  // namespace
+
+std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs) {
+  const RunPair& latest = pairs.back();
+  if (user_seconds(latest.on_many) < threshold::kShortestMeasuredRun) return NoFigure::kTooShort;
+  if (latest.on_one.busiest_cpu_share < threshold::kPinnedShare) {
+    const double elsewhere = (1 - latest.on_one.busiest_cpu_share) * user_seconds(latest.on_one);
+    return elsewhere < threshold::kPinningDelay ? NoFigure::kTooShort : NoFigure::kLeftItsCpu;
+  }
+  if (latest.on_many.busiest_cpu_share >= threshold::kPinnedShare) return NoFigure::kUsedOneCpu;
+  if (latest.on_one.busy_threads == 1 && latest.on_many.busy_threads > 1)
+    return NoFigure::kFewerThreads;
+  if (pairs.size() < threshold::kLeastPairs) return std::nullopt;
+  if (std::all_of(pairs.begin(), pairs.end(), [](const RunPair& pair) {
+        return std::abs(pair.on_one.wall - pair.on_many.wall) <
+               threshold::kSameWallShare * pair.on_many.wall;
+      })) {
+    return NoFigure::kRunsByTheClock;
+  }
+  std::vector<double> controls;
+  for (const RunPair& pair : pairs) controls.push_back(pair.on_one.cpu);
+  if (deviation_of(controls) > threshold::kSteadyWorkShare * median_of(controls))
+    return NoFigure::kWorkVaries;
+  return std::nullopt;
+}
+
+bool has_settled(const SharingReport& report, const std::vector<RunPair>& pairs) {
+  if (pairs.size() < threshold::kLeastPairs) return false;
+  const auto series = series_of(report, pairs);
+  return pairs.size() >= threshold::kMostPairs ||
+         std::all_of(series.begin(), series.end() - 1, [](const std::vector<double>& percents) {
+           return scatter_of(percents) <= threshold::kSettledPoints;
+         });
+}
+
+void price(SharingReport& report, const std::vector<RunPair>& pairs) {
+  const auto series = series_of(report, pairs);
+  // Other code differs too: by clock speed, bandwidth and sibling threads, which would flatter a
+  // finding, or by stalls that land there, which would be its own. So that much is in doubt.
+  const double elsewhere = std::abs(median_of(series.back()));
+  for (size_t index = 0; index < report.findings.size(); ++index) {
+    report.findings[index].measured = {
+        std::clamp(median_of(series[index]), 0.0, 100.0),
+        std::max(std::hypot(scatter_of(series[index]), elsewhere), threshold::kLeastErrorPoints)};
+  }
+  std::stable_sort(
+      report.findings.begin(), report.findings.end(),
+      [](const Finding& a, const Finding& b) { return a.measured->percent > b.measured->percent; });
+}
+
+bool MeasuredCost::is_nothing() const {
+  return percent <= error_percent && percent + error_percent < threshold::kNothingPercent;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,275 @@
+#include "analysis/contention/scan/evidence.h"
+
+#include <bit>
+#include <tuple>
+
+#include "analysis/contention/scan/row_tally.h"
+#include "analysis/contention/scan/survey.h"
+#include "analysis/contention/scan/updates.h"
+#include "analysis/contention/scan/watched.h"
+
+namespace amdmem::analysis {
+namespace {
+
+using perfdata::kNone;
+using symbols::HeapBlock;
+
+class alignas(kWorkerAlignment) Gatherer {
+ public:
+  Gatherer(const LineScan& scan, const Topology& topology, const Watched& watched,
+           const Updates& updates, const LineSet& candidates, size_t count)
+      : tally(scan, topology, count),
+        scan_(&scan),
+        topology_(&topology),
+        watched_(&watched),
+        updates_(&updates),
+        candidates_(&candidates),
+        heap_(&scan.session().heap()),
+        has_heap_log_(heap_->has_log()) {}
+
+  [[gnu::flatten]] void add(const perfdata::Sample& sample, symbols::ImageId image,
+                            bool is_inside) {
+    const size_t details_before = details_.size();
+    scan_->for_each_touch(sample, image, [&](Touch touch, const perfdata::Access& access) {
+      const uint32_t line = candidates_->find(touch.line);
+      if (line != kNone) keep(sample, image, is_inside, touch, access, line);
+    });
+    if (details_.size() > details_before) contended_lines_.push_back(0);
+    if (is_inside && scan_->session().recording().events()[sample.event].is_timer_tick())
+      count_tick(sample, image, details_before);
+  }
+
+  void end_slice(const perfdata::TimeSlice& slice) {
+    tally.flush();
+    // Memory that was freed and handed out again is another object.
+    const VisitFinder::Veto reused = [&](const Touch& a, const Touch& b) {
+      const HeapBlock* first = details_[a.detail].block;
+      const HeapBlock* second = details_[b.detail].block;
+      return first != nullptr && second != nullptr && first != second &&
+             (first->freed <= second->allocated || second->freed <= first->allocated);
+    };
+    finder_.find(touches_, slice, scan_->window(), has_heap_log_ ? reused : nullptr,
+                 [&](const Visit& visit) { judge(visit); });
+    for (const Detail* detail : contended_) {
+      tally.lines[detail->line].contended_shares +=
+          kSharesPerSample / contended_lines_[detail->sample];
+    }
+    touches_.clear();
+    details_.clear();
+    contended_.clear();
+    contended_lines_.clear();
+  }
+
+  RowTally tally;
+  absl::flat_hash_map<TickLines, uint64_t> ticks;
+
+ private:
+  struct Detail {
+    const HeapBlock* block;
+    uint32_t line, sample;
+    uint32_t latency = 0;
+    bool transferred = false;
+  };
+
+  [[gnu::noinline]] void count_tick(const perfdata::Sample& sample, symbols::ImageId image,
+                                    size_t first_detail) {
+    TickLines lines;
+    lines.fill(kNone);
+    const auto add = [&](uint32_t line) {
+      const auto at = std::find_if(lines.begin(), lines.end(),
+                                   [&](uint32_t known) { return known == line || known == kNone; });
+      if (at != lines.end()) *at = line;
+    };
+    if (const uint64_t likely = sample.addr == 0 ? watched_->likely_address(sample) : 0)
+      add(candidates_->find(scan_->line_of(sample, image, likely)));
+    for (size_t at = first_detail; at < details_.size(); ++at) add(details_[at].line);
+    if (lines[0] != kNone) ++ticks[lines];
+  }
+
+  [[nodiscard]] bool is_update(const perfdata::Sample& sample, symbols::ImageId image) const {
+    return updates_->contains({scan_->session().code_place(sample, image).mapping, sample.ip});
+  }
+
+  [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
+                              bool is_inside, Touch touch, const perfdata::Access& access,
+                              uint32_t line) {
+    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
+                  static_cast<uint32_t>(contended_lines_.size())};
+    const CounterSet transfers = touch.sampled ? transfers_of(sample) : 0;
+    detail.transferred = transfers != 0;
+    if (touch.sampled && sample.data_src.is_load())
+      detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
+    touch.detail = details_.size();
+    if (!updates_->empty() && is_update(sample, image)) touch.writes = true;
+    if (is_inside) tally.add(line, sample, image, touch, access, detail.block, transfers);
+    details_.push_back(detail);
+    touches_.push_back(touch);
+  }
+
+  void judge(const Visit& visit) {
+    const Detail& first = details_[visit.first().detail];
+    LineEvidence& line = tally.lines[first.line];
+    AccessRow& row = tally.row_of(first.line, visit.first());
+    row.turns += visit.takes_turn;
+    row.stays += visit.stays;
+    line.returns += visit.returns;
+    if (const Touch* previous = visit.previous) {
+      const SamplePairs pair{
+          1, previous->tid != visit.first().tid &&
+                 (previous->cpu != visit.first().cpu || previous->cpu == kUnknownCpu)};
+      line.within_mixing_window += pair;
+      if (visit.first().time - previous->time <= scan_->window()) line.within_window += pair;
+    }
+    // A sample's own access is its first touch.
+    if (visit.rival != nullptr || first.transferred) {
+      line.contended_latency += first.latency;
+      line.contended_timed_loads += first.latency != 0;
+      ++contended_lines_[first.sample];
+      contended_.push_back(&first);
+    }
+    if (visit.rival == nullptr) return;
+    bool same_bytes = visit.has_rival_for_bytes;
+    for (const Touch& own : visit.touches) {
+      ++tally.row_of(first.line, own).meetings;
+      // A real visit has a basic block's few touches; a crafted one must not be quadratic.
+      for (const Touch& theirs :
+           visit.rival->touches.first(std::min<size_t>(visit.rival->touches.size(), 32))) {
+        same_bytes = same_bytes || ((own.writes || theirs.writes) && own.overlaps(theirs));
+      }
+    }
+    ++line.meetings;
+    if (!watched_->log().rounds.empty()) {
+      for (auto [round, end] = watched_->rounds_near(visit.first().time); round < end; ++round)
+        insert_id(line.rounds_near_meetings, round);
+    }
+    line.same_byte_meetings += same_bytes;
+    ++line.travels[static_cast<size_t>(
+        topology_->between(visit.first().cpu, visit.rival->first().cpu))];
+  }
+
+  const LineScan* scan_;
+  const Topology* topology_;
+  const Watched* watched_;
+  const Updates* updates_;
+  const LineSet* candidates_;
+  const symbols::HeapIndex* heap_;
+  bool has_heap_log_;
+
+  std::vector<Touch> touches_;
+  std::vector<Detail> details_;
+  std::vector<const Detail*> contended_;
+  std::vector<uint32_t> contended_lines_;  // of each sample
+  VisitFinder finder_;
+};
+
+void absorb(LineEvidence& total, LineEvidence& part) {
+  total.rows.insert(total.rows.end(), part.rows.begin(), part.rows.end());
+  part.rows = std::vector<AccessRow>();
+  total.meetings += part.meetings;
+  total.same_byte_meetings += part.same_byte_meetings;
+  total.returns += part.returns;
+  total.contended_shares += part.contended_shares;
+  total.contended_latency += part.contended_latency;
+  total.contended_timed_loads += part.contended_timed_loads;
+  total.within_window += part.within_window;
+  total.within_mixing_window += part.within_mixing_window;
+  for (const uint32_t round : part.rounds_near_meetings)
+    insert_id(total.rounds_near_meetings, round);
+  for (size_t travel = 0; travel < total.travels.size(); ++travel) {
+    total.travels[travel] += part.travels[travel];
+  }
+  for (const uint32_t cpu : part.cpus) insert_id(total.cpus, cpu);
+  for (const uint32_t node : part.memory_nodes) insert_id(total.memory_nodes, node);
+}
+
+// Several workers may have a row each for one key.
+void join_rows(LineEvidence& line) {
+  const auto key = [](const AccessRow& row) {
+    return std::tie(row.offset, row.width, row.code.address, row.tid, row.writes, row.block);
+  };
+  std::sort(line.rows.begin(), line.rows.end(), [&](const AccessRow& a, const AccessRow& b) {
+    return key(a) != key(b) ? key(a) < key(b) : a.first_time < b.first_time;
+  });
+  size_t joined = 0;
+  for (const AccessRow& row : line.rows) {
+    line.counts += row.counts;
+    if (joined == 0 || key(line.rows[joined - 1]) != key(row)) {
+      line.rows[joined++] = row;
+      continue;
+    }
+    AccessRow& same = line.rows[joined - 1];
+    same.counts += row.counts;
+    same.meetings += row.meetings;
+    same.turns += row.turns;
+    same.stays += row.stays;
+    same.hits += row.hits;
+    same.last_time = std::max(same.last_time, row.last_time);
+  }
+  line.rows.resize(joined);
+  line.rows.shrink_to_fit();
+}
+
+Evidence gather_pass(const LineScan& scan, const Topology& topology, const Watched& watched,
+                     const Updates& updates, const std::vector<LineId>& candidates) {
+  if (candidates.empty()) return {};
+  const LineSet set(candidates);
+  std::vector<Gatherer> workers(scan.worker_count(),
+                                Gatherer(scan, topology, watched, updates, set, candidates.size()));
+  scan.run("Examining shared lines", workers);
+
+  Evidence evidence{std::vector<LineEvidence>(candidates.size())};
+  for (const Gatherer& worker : workers) {
+    for (const auto& [lines, count] : worker.ticks) evidence.ticks[lines] += count;
+  }
+  parallel_for(candidates.size(), workers.size(), [&](size_t index, unsigned) {
+    LineEvidence& line = evidence.lines[index];
+    FirstTouch first;
+    for (Gatherer& worker : workers) {
+      absorb(line, worker.tally.lines[index]);
+      first = std::min(first, worker.tally.first_touches[index]);
+    }
+    line.id = candidates[index];
+    line.physical_address = first.physical_address;
+    line.place_at(scan.session(), first.pid, first.time, first.address);
+    watched.add_hits(line);
+    join_rows(line);
+    if (evidence.ticks.empty()) line.sampled_shares = line.counts.accesses() * kSharesPerSample;
+  });
+  for (const auto& [lines, count] : evidence.ticks) {
+    const size_t touched = std::find(lines.begin(), lines.end(), kNone) - lines.begin();
+    for (const uint32_t line : std::span(lines).first(touched))
+      evidence.lines[line].sampled_shares += count * kSharesPerSample / touched;
+  }
+  return evidence;
+}
+
+}  // namespace
+
+LineSet::LineSet(const std::vector<LineId>& lines)
+    : lines_(lines), slots_(std::bit_ceil(lines.size() * 8 + 1), kNone), mask_(slots_.size() - 1) {
+  for (uint32_t index = 0; index < lines.size(); ++index) {
+    size_t slot = lines[index] & mask_;
+    while (slots_[slot] != kNone) slot = (slot + 1) & mask_;
+    slots_[slot] = index;
+  }
+}
+
+Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
+                         const Survey& survey) {
+  Evidence evidence = gather_pass(scan, topology, watched, {}, survey.candidates);
+  if (!survey.is_ibs) return evidence;
+  // Who met whom depends on who writes, so lines with updates are gathered again.
+  Updates updates;
+  std::vector<LineEvidence*> updated;
+  for (LineEvidence& line : evidence.lines) {
+    if (find_updates(line, scan.session().symbolizer(), updates)) updated.push_back(&line);
+    line.may_hide_updates = line.may_hide_updates && survey.totals.stores > 0;
+  }
+  Evidence again =
+      gather_pass(scan, topology, watched, updates, ids_of({updated.begin(), updated.end()}));
+  for (size_t index = 0; index < updated.size(); ++index)
+    *updated[index] = std::move(again.lines[index]);
+  return evidence;
+}
+
+}  // namespace amdmem::analysis

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "amdmem/analysis/fix.h"
+#include "analysis/fixes/patch/source_tree.h"
+#include "analysis/fixes/patch/syntax.h"
+#include "analysis/fixes/patch/type_uses.h"
+
+namespace amdmem::analysis::patch {
+
+// Adds `more` unless one of its edits touches a different one that is there.
+bool merge_edits(SourceEdits& edits, const SourceEdits& more);
+
+// Makes the edits of one finding. Every member function may throw Refused.
+class Editor {
+ public:
+  Editor(SourceTree& sources, const Advice& advice) : sources_(sources), advice_(advice) {}
+
+  void operator()(const SeparateMembers& fix);
+  void operator()(const PadElement& fix);
+  void operator()(const AlignVariables& fix);
+  void operator()(const AlignBlocks& fix);
+  void operator()(const ReplaceLibraryType& fix) { refuse(Refusal::Kind::kLibrary, fix.type); }
+  void operator()(const DivideWork& fix) { refuse(Refusal::Kind::kDivisionOfWork, fix.array); }
+  void operator()(const MoveApart& /*fix*/) { refuse(Refusal::Kind::kNoDeclaration); }
+
+  SourceEdits take() { return std::move(edits_); }
+
+ private:
+  // Alignment is the idiom and takes least room. A gap needs nothing of any allocator.
+  enum class Method { kAlign, kGap };
+
+  // In declaration_edits.cpp.
+  void edit(const SourceFile& file, size_t offset, size_t length, std::string text);
+  [[nodiscard]] std::string alignment(const SourceFile& file,
+                                      const symbols::Declaration& declared) const;
+  [[nodiscard]] std::string gap() const;
+  [[nodiscard]] bool is_aligned(const SourceFile& file, size_t first, size_t end) const;
+  [[nodiscard]] size_t alignment_place(const SourceFile& file, const Statement& statement,
+                                       const symbols::Declaration& declared) const;
+  // Stands in for the declaration of a local variable that is used at `place`.
+  [[nodiscard]] symbols::Declaration local(const std::string& name,
+                                           const symbols::SourceLine& place) const;
+  void start_lines(const SourceFile& file, const std::set<size_t>& names, Method method,
+                   const symbols::Declaration& declared);
+
+  // In struct_edits.cpp.
+  struct Struct {
+    StructSyntax syntax;
+    TypeUses uses;
+    Method method = Method::kAlign;
+  };
+  // `size` is the most that one object then takes; 0 if there are many.
+  Struct examine(const symbols::TypeLayout& type, uint64_t size);
+  void align_allocations(const Struct& examined, const symbols::TypeLayout& type);
+  bool regroup(const StructSyntax& syntax, const SeparateMembers& fix);
+  void pad_struct(const symbols::TypeLayout& type);
+
+  // In array_edits.cpp.
+  void wrap_elements(const PadElement& fix);
+
+  // In allocation_edits.cpp.
+  // A size in units of `type` is whole lines already.
+  void align_allocation(Site call, std::string_view type);
+  void add_zeroing_allocator(const SourceFile& file, size_t use);
+
+  SourceTree& sources_;
+  const Advice& advice_;
+  SourceEdits edits_;
+};
+
+}  // namespace amdmem::analysis::patch
