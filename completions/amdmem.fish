@@ -27,14 +27,18 @@ function __amdmem_words
                 report 'rank samples by code, data, memory level and more'
         case advise
             printf '%s\t%s\n' \
-                --input 'read this recording, or - for standard input (default: perf.data)' \
-                -i 'read this recording, or - for standard input (default: perf.data)' \
+                --input 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
+                -i 'read this recording, or - for standard input (default: perf.data); repeat to merge several' \
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
                 --patch 'print only the edits that are surely safe, as a unified diff' \
                 --type 'only loads or only stores' \
                 -t 'only loads or only stores' \
+                --attach 'record these running processes, for --duration or until Ctrl-C' \
+                -p 'record these running processes, for --duration or until Ctrl-C' \
+                --fail-on 'exit 3 on any finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
+                --min-cost 'with --fail-on, overlook findings whose fix saves less: as measured, else as estimated' \
                 --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
@@ -246,7 +250,7 @@ function __amdmem_words
                 --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
                 --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
                 --fail-on 'exit 3 on any finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
-                --min-cost 'with --fail-on, overlook findings that cost less: as measured, if they were' \
+                --min-cost 'with --fail-on, overlook findings whose fix saves less: as measured, else as estimated' \
                 --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
                 --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
@@ -294,8 +298,8 @@ function __amdmem_words
                 --stdio 'print text (the default)' \
                 --sort 'compare report\'s rows by these keys, in place of findings' \
                 -s 'compare report\'s rows by these keys, in place of findings' \
-                --fail-on 'exit 3 on any new finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
-                --min-cost 'with --fail-on, overlook findings that cost less: as measured, if they were' \
+                --fail-on 'exit 3 on any finding that is new, or has grown past --min-cost, of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
+                --min-cost 'with --fail-on, overlook findings whose fix saves less: as measured, else as estimated' \
                 --cacheline-size 'judge by lines of this size rather than the recorded machine\'s' \
                 --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
                 --force 'read what is left of a file that has been cut short' \
@@ -546,6 +550,12 @@ function __amdmem_value
             echo file
         case 'advise --type' 'advise -t'
             echo list load store
+        case 'advise --attach' 'advise -p'
+            echo pid
+        case 'advise --fail-on'
+            echo choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any
+        case 'advise --min-cost'
+            echo nothing
         case 'advise --freq' 'advise -F'
             echo nothing
         case 'advise --count'
@@ -701,7 +711,7 @@ function __amdmem_value
         case 'c2c --cacheline-size'
             echo choice 32 64 128
         case 'c2c --fail-on'
-            echo choice false-sharing true-sharing any
+            echo choice false-sharing true-sharing contention any
         case 'c2c --min-cost'
             echo nothing
         case 'c2c --freq' 'c2c -F'
@@ -751,7 +761,7 @@ function __amdmem_value
         case 'diff --sort' 'diff -s'
             echo list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
         case 'diff --fail-on'
-            echo choice false-sharing true-sharing any
+            echo choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any
         case 'diff --min-cost'
             echo nothing
         case 'diff --cacheline-size'

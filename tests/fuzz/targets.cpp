@@ -7,11 +7,11 @@
 
 #include <map>
 
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/latency.h"
 #include "amdmem/analysis/named_sample.h"
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/analysis/report.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/base/file.h"
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
@@ -68,7 +68,7 @@ void analyse(const FileDescriptor& file) {
   });
   allowing_errors([&] { rank(sessions); });
   allowing_errors([&] { analysis::latency_by_level({&session}); });
-  allowing_errors([&] { analysis::find_sharing(session, {.show_all = true, .matrices = true}); });
+  allowing_errors([&] { analysis::find_problems(session, {.show_all = true, .matrices = true}); });
   allowing_errors(
       [&] { stream_samples(session, false, [] { return std::make_unique<NamingSink>(); }); });
 }

@@ -14,7 +14,7 @@
 // A fix as edits of C or C++ source. Nothing here writes a file.
 namespace amdmem::analysis {
 
-struct SharingReport;
+struct FindingReport;
 
 struct SourceEdit {
   size_t offset = 0, length = 0;  // of the bytes that `text` replaces
@@ -68,6 +68,6 @@ struct ReportPatch {
   SourceEdits edits;
   std::map<size_t, Refusal> refusals;  // by finding
 };
-ReportPatch combine_patches(const SharingReport& report);
+ReportPatch combine_patches(const FindingReport& report);
 
 }  // namespace amdmem::analysis

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 
 // The tables of `perf c2c report`, counted by perf's rules: no verdicts, only hits.
 namespace amdmem::analysis {
@@ -93,7 +93,7 @@ struct Coalescing {
 };
 
 struct PerfC2cOptions {
-  SharingOptions sharing;
+  FindingOptions sharing;
   Coalescing coalescing;
   bool statistics_only = false;
 };

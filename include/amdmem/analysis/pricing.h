@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 
 // What contention costs. On one CPU no line can move between caches, so it is the time that a
 // finding's functions take on many CPUs, less what they take on one.
@@ -28,8 +28,8 @@ struct RunPair {
 // Why the pairs so far can give no figure, if they cannot.
 std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs);
 // Whether another pair would no longer change the figures much.
-bool has_settled(const SharingReport& report, const std::vector<RunPair>& pairs);
+bool has_settled(const FindingReport& report, const std::vector<RunPair>& pairs);
 // Sets each finding's measured cost, and ranks by it.
-void price(SharingReport& report, const std::vector<RunPair>& pairs);
+void price(FindingReport& report, const std::vector<RunPair>& pairs);
 
 }  // namespace amdmem::analysis

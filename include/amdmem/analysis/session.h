@@ -3,10 +3,12 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "amdmem/analysis/filter.h"
+#include "amdmem/analysis/watch_log.h"
 #include "amdmem/perfdata/recording.h"
 #include "amdmem/perfdata/source_kind.h"
 #include "amdmem/symbols/symbolizer.h"
@@ -47,6 +49,8 @@ class Session {
   [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
   // Built on first use. Safe to call from any thread.
   const symbols::HeapIndex& heap();
+  // Read on first use, when no workers are running.
+  const WatchLog& watch_log();
 
   // For when no workers are running.
   symbols::Symbolizer& symbolizer() { return symbolizer_; }
@@ -107,6 +111,7 @@ class Session {
   SampleFilter filter_;
   std::mutex heap_mutex_;
   std::shared_ptr<const symbols::HeapIndex> heap_;
+  std::optional<WatchLog> watch_log_;
 };
 
 using Sessions = std::vector<std::unique_ptr<Session>>;

@@ -17,11 +17,11 @@ struct ExcerptLine {
 // like source code: debug information from anyone must not get a private file quoted.
 std::vector<ExcerptLine> source_excerpt(const symbols::SourceLine& source, uint32_t context);
 
-struct SharingReport;
+struct FindingReport;
 using Excerpts =
     std::map<std::pair<std::string, uint32_t>, std::vector<ExcerptLine>>;  // by file and line
 
 // Around the busiest instruction of each contended offset, in each finding's worst line.
-Excerpts excerpts_of(const SharingReport& report);
+Excerpts excerpts_of(const FindingReport& report);
 
 }  // namespace amdmem::analysis

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "amdmem/analysis/annotation.h"
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/report.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/render/browser.h"
 
 // The browser's first pages. Their arguments, but for the query, must outlast the browser.
@@ -15,6 +15,6 @@ struct Analyses {
 };
 
 Page report_page(const Analyses& analyses, analysis::ReportQuery query);
-Page findings_page(const Analyses& analyses, const analysis::SharingReport& report);
+Page findings_page(const Analyses& analyses, const analysis::FindingReport& report);
 
 }  // namespace amdmem::render

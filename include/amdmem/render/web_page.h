@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/heat_map.h"
 #include "amdmem/analysis/latency.h"
 #include "amdmem/analysis/recording_facts.h"
 #include "amdmem/analysis/report.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/analysis/source_excerpt.h"
 #include "amdmem/base/output.h"
 #include "amdmem/render/advice.h"
@@ -21,10 +21,9 @@ struct WebPage {
   std::vector<std::string> row_filters;  // of the report's rows alone
   std::vector<std::string> warnings;
   std::vector<analysis::Fact> facts;
-  std::optional<analysis::SharingReport> sharing;
+  std::optional<analysis::FindingReport> findings;
+  bool has_loops = false;  // else only contention was looked for
   analysis::Excerpts excerpts;
-  std::vector<AdviceCard> advice;  // other than on contention
-  std::vector<std::string> advice_notes;
   std::vector<LayoutTable> types;
   std::vector<analysis::LevelLatency> levels;
   std::vector<analysis::HeatMap> heat_maps;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -42,7 +42,7 @@ bool disturbs(const FunctionUse& writer, const FunctionUse& victim) {
 
 }  // namespace
 
-std::vector<DisturbedFunction> disturbed_functions(const SharingReport& report) {
+std::vector<DisturbedFunction> disturbed_functions(const FindingReport& report) {
   std::map<std::string, DisturbedFunction> victims;
   std::map<std::string, std::map<std::string, DisturbedFunction::Writer>> writers_of;
   for (uint32_t index = 0; index < report.lines.size(); ++index) {

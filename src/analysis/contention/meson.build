@@ -1,8 +1,6 @@
 layer_sources += files(
-  'compare.cpp',
-  'find_sharing.cpp',
+  'find_contention.cpp',
   'functions.cpp',
-  'ranking.cpp',
 )
 subdir('judge')
 subdir('naming')

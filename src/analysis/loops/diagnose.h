@@ -12,7 +12,7 @@ struct MemoryFacts {
 
 // A problem, and the instructions that have it.
 struct Diagnosis {
-  decltype(LocalityFinding::problem) problem;
+  Problem problem;
   std::vector<const HotSite*> sites;  // busiest first
   std::string object, type;
   std::vector<std::string> fields;

@@ -1,3 +1,5 @@
+#include "analysis/loops/find_advice.h"
+
 #include "amdmem/base/percent.h"
 #include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
@@ -23,16 +25,16 @@ symbols::SourceFrame frame_of(symbols::Place code, symbols::Symbolizer& symboliz
   return frame;
 }
 
-template <class Problem>
-void add_load_counts(LocalityFinding& total, const Diagnosis& part) {
-  if (auto* loads = std::get_if<Problem>(&total.problem)) {
-    loads->loads += std::get<Problem>(part.problem).loads;
-    loads->of += std::get<Problem>(part.problem).of;
+template <class Kind>
+void add_load_counts(Finding& total, const Diagnosis& part) {
+  if (auto* loads = std::get_if<Kind>(&total.problem)) {
+    loads->loads += std::get<Kind>(part.problem).loads;
+    loads->of += std::get<Kind>(part.problem).of;
   }
 }
 
 struct JoinedFinding {
-  LocalityFinding finding;
+  Finding finding;
   uint64_t samples = 0, latency = 0;
 };
 
@@ -61,19 +63,15 @@ std::vector<JoinedFinding> join_diagnoses(std::vector<Diagnosis> diagnoses, Sess
         joined.size());
     if (is_new) {
       joined.push_back({{one.problem,
-                         one.object,
-                         one.type,
-                         {},
-                         {},
-                         frame.source,
-                         symbolizer.language_at(code)}});
+                         {one.object, one.type},
+                         {{}, frame.source, symbolizer.language_at(code)}}});
     } else {
       add_load_counts<RemoteMemory>(joined[index->second].finding, one);
       add_load_counts<PageWalks>(joined[index->second].finding, one);
     }
     JoinedFinding& total = joined[index->second];
-    for (const std::string& field : one.fields) add_distinct(total.finding.fields, field);
-    add_distinct(total.finding.functions, frame.function);
+    for (const std::string& field : one.fields) add_distinct(total.finding.data.fields, field);
+    add_distinct(total.finding.code.functions, frame.function);
     total.samples += one.samples;
     total.latency += one.latency;
   }
@@ -82,34 +80,28 @@ std::vector<JoinedFinding> join_diagnoses(std::vector<Diagnosis> diagnoses, Sess
 
 }  // namespace
 
-Advisory find_advice(Session& session, const SharingOptions& options) {
-  Advisory advisory{find_sharing(session, options)};
-  const SharingReport& sharing = advisory.sharing;
+void add_loop_findings(Session& session, FindingReport& report) {
   const bool is_timer = session.source() == SourceKind::kSoftware;
-  advisory.followed_loads = sharing.was_watched || !is_timer;
-  const WatchLog log = read_watch_log(session);
-  const Sites sites = gather_sites(session, log);
-  const std::vector<HotSite> hot = find_hot_sites(session, sites, sharing.time_samples);
-  const MemoryFacts facts{sharing.line_size,
+  if (is_timer && !report.was_watched) report.notes.push_back({Note::Kind::kLoadsNotFollowed});
+  const Sites sites = gather_sites(session, session.watch_log());
+  const std::vector<HotSite> hot = find_hot_sites(session, sites, report.time_samples);
+  const MemoryFacts facts{report.line_size,
                           threshold::kCachesExceeded * l2_bytes(session.recording().features()),
-                          sharing.sees_latency};
+                          report.sees_latency};
   for (JoinedFinding& one : join_diagnoses(diagnose(hot, sites.sites, facts), session)) {
-    LocalityFinding& finding = one.finding;
+    Finding& finding = one.finding;
     const auto* split = std::get_if<SplitAccess>(&finding.problem);
     const bool by_latency = one.latency > 0 && split == nullptr;
-    finding.cost_basis = is_timer     ? CostBasis::kCpuTime
-                         : by_latency ? CostBasis::kLoadLatency
-                                      : CostBasis::kSamples;
-    finding.cost_percent = by_latency ? percent_of(one.latency, sites.total_latency)
-                                      : percent_of(one.samples, sharing.time_samples);
+    finding.share.basis = is_timer     ? CostBasis::kCpuTime
+                          : by_latency ? CostBasis::kLoadLatency
+                                       : CostBasis::kSamples;
+    finding.share.percent = by_latency ? percent_of(one.latency, sites.total_latency)
+                                       : percent_of(one.samples, report.time_samples);
     const double least = split != nullptr && split->is_locked ? threshold::kSplitLockPercent
                                                               : threshold::kLocalityPercent;
-    if (finding.cost_percent >= least && one.samples >= threshold::kLeastSiteSamples)
-      advisory.locality.push_back(std::move(finding));
+    if (finding.share.percent >= least && one.samples >= threshold::kLeastSiteSamples)
+      report.findings.push_back(std::move(finding));
   }
-  std::stable_sort(advisory.locality.begin(), advisory.locality.end(),
-                   [](const auto& a, const auto& b) { return a.cost_percent > b.cost_percent; });
-  return advisory;
 }
 
 }  // namespace amdmem::analysis

@@ -3,7 +3,7 @@
 #include <set>
 #include <span>
 
-#include "amdmem/analysis/locality.h"
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/perfdata/watch_log.h"
 #include "amdmem/x86/loop.h"
 

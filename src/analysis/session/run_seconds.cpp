@@ -13,13 +13,13 @@ RunSeconds run_seconds(const Session& session, const WatchLog& log, uint64_t tic
   } else if (totals.last_time > totals.first_time) {
     seconds.wall = double(totals.last_time - totals.first_time) / 1e9;
   }
-  if (log.times && log.times->cpu > 0) {
-    seconds.cpu = double(log.times->cpu) / 1e9;
-  } else if (ticks > 0) {
+  if (ticks > 0) {
     const perf_event_attr& attr = session.recording().events().front().attr;
     const auto period = double(std::max<uint64_t>(attr.sample_period, 1));
-    seconds.cpu = double(ticks) * (attr.freq ? 1 / period : period / 1e9);
+    seconds.sampled = double(ticks) * (attr.freq ? 1 / period : period / 1e9);
+    seconds.cpu = seconds.sampled;
   }
+  if (log.times && log.times->cpu > 0) seconds.cpu = double(log.times->cpu) / 1e9;
   return seconds;
 }
 

@@ -84,6 +84,11 @@ const symbols::HeapIndex& Session::heap() {
   return *heap_;
 }
 
+const WatchLog& Session::watch_log() {
+  if (!watch_log_) watch_log_ = read_watch_log(*this);
+  return *watch_log_;
+}
+
 std::vector<symbols::Symbolizer*> Session::symbolizers(size_t count) {
   std::vector<symbols::Symbolizer*> chosen = {&symbolizer_};
   while (chosen.size() < count) {

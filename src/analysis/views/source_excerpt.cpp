@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/base/file.h"
 #include "amdmem/base/text.h"
 
@@ -30,15 +30,20 @@ std::vector<ExcerptLine> source_excerpt(const symbols::SourceLine& source, uint3
   return text.empty() || number < source.line ? std::vector<ExcerptLine>{} : lines;
 }
 
-Excerpts excerpts_of(const SharingReport& report) {
+Excerpts excerpts_of(const FindingReport& report) {
   constexpr size_t kMaxExcerpts = 2000;
   Excerpts excerpts;
+  const auto add = [&](const symbols::SourceLine& source) {
+    if (excerpts.size() == kMaxExcerpts) return;
+    const auto [entry, is_new] = excerpts.try_emplace({source.file, source.line});
+    if (is_new) entry->second = source_excerpt(source, 1);
+  };
   for (const Finding& finding : report.findings) {
-    for (const LineOffset& offset : report.lines[finding.lines.front()].offsets) {
-      if (!offset.contended || offset.code.empty() || excerpts.size() == kMaxExcerpts) continue;
-      const symbols::SourceLine& source = offset.code[0].instruction->source;
-      const auto [entry, is_new] = excerpts.try_emplace({source.file, source.line});
-      if (is_new) entry->second = source_excerpt(source, 1);
+    add(finding.code.source);
+    const Contention* contention = finding.contention();
+    if (contention == nullptr) continue;
+    for (const LineOffset& offset : report.lines[contention->lines.front()].offsets) {
+      if (offset.contended && !offset.code.empty()) add(offset.code[0].instruction->source);
     }
   }
   return excerpts;

@@ -7,33 +7,32 @@
 #include "reports/pager.h"
 #include "reports/web_report.h"
 #include "sharing/patch_output.h"
+#include "sharing/sharing_commands.h"
 
 namespace amdmem::cli {
 namespace {
 
 struct AdviseArguments : Arguments {
-  Text input{this, input_option(Inputs::kOne)};
+  Text input{this, input_option(Inputs::kSeveral)};
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
   Text html{this, html_option()};
   Flag patch{this,
              {"patch", 0, "", "print only the edits that are surely safe, as a unified diff"}};
   Text type{this, access_option()};
+  Text attach{this,
+              {"attach", 'p', "PIDS",
+               "record these running processes, for --duration or until Ctrl-C", Completion::kPid}};
+  GateOptions gate{this, "any finding"};
   WorkloadOptions recording{this};
   InputOptions inputs{this, input, type, false};
 };
 
-void print_advice_patch(const analysis::Advisory& advisory, Console& console) {
-  print_patch(advisory.sharing, console);
-  for (const render::AdviceCard& card : render::advice_cards(advisory)) {
-    if (card.sharing != nullptr) continue;
-    console.diagnostics.note(fmt::format(
-        "no patch for \"{}\": other code may rely on that layout or order", card.title));
-  }
-}
-
 int run_advise(AdviseArguments& arguments, Console& console) {
   // Bad usage must show before a long recording, not after it.
+  for (const std::string& pids : arguments.attach.all())
+    arguments.recording.record.target.pid.take(pids);
+  const Gate gate(arguments.gate);
   arguments.recording.check("advise", arguments.input);
   refuse_together(arguments.patch, arguments.json);
   refuse_together(arguments.html, arguments.json);
@@ -41,32 +40,27 @@ int run_advise(AdviseArguments& arguments, Console& console) {
   session_options(arguments.inputs);
   for (const std::string& type : arguments.type.all()) arguments.recording.record.type.take(type);
   const bool ended_well =
-      arguments.workload.empty() ||
+      !arguments.recording.records() ||
       arguments.recording.run(arguments.input, arguments.json || arguments.patch, console);
 
-  analysis::Sessions& sessions = *keep_until_exit(analysis::Sessions());
-  sessions.push_back(open_session(arguments.inputs, console));
-  const analysis::Advisory& advisory = *keep_until_exit(
-      analysis::find_advice(*sessions.front(), {.matrices = arguments.html.given()}));
-  const bool has_findings = !advisory.locality.empty() || !advisory.sharing.findings.empty();
+  const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
+  const analysis::FindingReport& report = *keep_until_exit(
+      analysis::find_problems(sessions, {.loops = true, .matrices = arguments.html.given()}));
+  const bool wants_text = arguments.stdio || arguments.gate.fail_on || report.findings.empty();
   if (arguments.json) {
-    render::print_advice_json(advisory, console.out);
+    render::print_advice_json(report, console.out);
   } else if (arguments.html) {
-    render::WebPage page{.sharing = advisory.sharing,
-                         .advice = render::advice_cards(advisory),
-                         .advice_notes = render::advice_notes(advisory)};
-    std::erase_if(page.advice,
-                  [](const render::AdviceCard& card) { return card.sharing != nullptr; });
-    write_web_report(*arguments.html, arguments.inputs, sessions, std::move(page), console);
+    write_web_report(*arguments.html, arguments.inputs, sessions,
+                     {.findings = report, .has_loops = true}, console);
   } else if (arguments.patch) {
-    print_advice_patch(advisory, console);
-  } else if (!arguments.stdio && has_findings && render::can_browse()) {
-    render::browse(render::advice_page(analyses_of(sessions), advisory));
+    print_patch(report, console);
+  } else if (!wants_text && render::can_browse()) {
+    render::browse(render::findings_page(analyses_of(sessions), report));
   } else {
     const Pager pager(console);
-    render::print_advice(advisory, pager.style(), console.out);
+    render::print_advice(report, pager.style(), console.out);
   }
-  return ended_well ? kSuccess : kFailure;
+  return ended_well ? gate.check(report, console) : kFailure;
 }
 
 }  // namespace
@@ -85,6 +79,8 @@ Command advise_command() {
           "Dense streaming, data that fits the cache, and compute-bound code get no finding. "
           "Names come from debug information, so build with -g; optimisation may stay on.",
       .examples = {{"Record a program and advise on it", "amdmem advise -- ./simulate"},
+                   {"Watch a running server for ten seconds",
+                    "amdmem advise -p 1234 --duration 10"},
                    {"Advise on a recording that perf mem made", "amdmem advise -i perf.data"}},
       .takes_workload = true,
       .action = action<run_advise>()};

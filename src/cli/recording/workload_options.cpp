@@ -43,14 +43,13 @@ WorkloadOptions::WorkloadOptions(Arguments* owner) : owner_(*owner) {
 }
 
 void WorkloadOptions::check(std::string_view command, const Text& input) const {
-  const bool records = !owner_.workload.empty();
-  if (records && (input || record.output == "-")) {
+  if (records() && (input || record.output == "-")) {
     throw UsageError(
-        fmt::format("with a command to run, {} reads the file that it records", command),
-        "name that file with -o, or leave the command out");
+        fmt::format("with a program to record, {} reads the file that it records", command),
+        "name that file with -o, or leave the program out");
   }
   for (const Field* field : offered_) {
-    if (records || !field->given()) continue;
+    if (records() || !field->given()) continue;
     throw UsageError(
         fmt::format("--{} is for recording, but no command was given", field->option.name),
         "add -- COMMAND, or use amdmem record");
@@ -65,7 +64,7 @@ bool WorkloadOptions::run(Text& input, bool keeps_stdout_clean, Console& console
   const int status = run_record(record, console);
   // Ctrl-C is a good way to end a workload.
   const bool ended_well = status == 0 || status == 128 + SIGINT;
-  if (!ended_well) {
+  if (!ended_well && !record.workload.empty()) {
     console.diagnostics.warn(
         fmt::format("{} exited with status {}", record.workload.front(), status));
   }

@@ -10,6 +10,9 @@ class WorkloadOptions {
  public:
   explicit WorkloadOptions(Arguments* owner);
 
+  // Whether there is a command to run, or a process to attach to.
+  [[nodiscard]] bool records() const { return !owner_.workload.empty() || record.target.pid; }
+
   // Refuses these options without a workload, and `input` with one.
   void check(std::string_view command, const Text& input) const;
   // Records the workload, and makes `input` name the file. With `keeps_stdout_clean`, what the

@@ -49,10 +49,10 @@ void write_web_report(const std::string& path, const InputOptions& inputs,
   }
   page.title = join_as_prose(names, 3);
   page.levels = analysis::latency_by_level(with_memory);
-  if (!page.sharing && with_memory.size() == sessions.size()) {
-    page.sharing = analysis::find_sharing(sessions, {.matrices = true});
+  if (!page.findings && with_memory.size() == sessions.size()) {
+    page.findings = analysis::find_problems(sessions, {.matrices = true});
   }
-  if (page.sharing) page.excerpts = analysis::excerpts_of(*page.sharing);
+  if (page.findings) page.excerpts = analysis::excerpts_of(*page.findings);
   page.warnings = console.diagnostics.warnings();
   write_output_file(path, console, [&](Output& out) { render::write_web_page(page, out); });
   if (path != "-") console.diagnostics.note("wrote " + path);

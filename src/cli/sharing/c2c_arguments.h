@@ -60,7 +60,7 @@ struct C2cArguments : Arguments {
   Flag no_source{this, {"no-source", 0, "", "do not look up source lines"}};
   Text type{this, access_option()};
   LineSizeOptions line_size{this};
-  GateOptions gate{this, "any finding"};
+  GateOptions gate{this, "any finding", false};
   WorkloadOptions recording{this};
   InputOptions inputs{this, input, type, false};
 };

@@ -55,8 +55,8 @@ bool record_workload(C2cArguments& arguments, Console& console) {
   return arguments.recording.run(arguments.input, arguments.json || arguments.patch, console);
 }
 
-analysis::SharingOptions sharing_options(const C2cArguments& arguments) {
-  analysis::SharingOptions options = line_size_from(arguments.line_size);
+analysis::FindingOptions sharing_options(const C2cArguments& arguments) {
+  analysis::FindingOptions options = line_size_from(arguments.line_size);
   if (const auto& hits = arguments.display) {
     options.rank_by = hits == "lcl"    ? HitKind::kLocal
                       : hits == "rmt"  ? HitKind::kRemote
@@ -101,7 +101,7 @@ void show_perf_tables(const analysis::PerfC2cOptions& options, const C2cArgument
   render::print_perf_tables(report, layout_of(arguments), console.out);
 }
 
-void show_findings(const analysis::Sessions& sessions, const analysis::SharingReport& report,
+void show_findings(const analysis::Sessions& sessions, const analysis::FindingReport& report,
                    const C2cArguments& arguments, Console& console) {
   if (arguments.patch) return print_patch(report, console);
   if (arguments.json) return render::print_sharing_json(report, console.out);
@@ -130,21 +130,21 @@ int run_c2c(C2cArguments& arguments, Console& console) {
   std::optional<Measurement> measurement;
   if (arguments.measure) measurement.emplace(arguments.workload, console);
   ExitStatus status = kSuccess;
-  if (!arguments.workload.empty() && !record_workload(arguments, console)) status = kFailure;
+  if (arguments.recording.records() && !record_workload(arguments, console)) status = kFailure;
   if (wants_perf_tables(arguments)) {
     show_perf_tables(options, arguments, console);
     return status;
   }
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
-  analysis::SharingReport& report =
-      *keep_until_exit(analysis::find_sharing(sessions, options.sharing));
+  analysis::FindingReport& report =
+      *keep_until_exit(analysis::find_problems(sessions, options.sharing));
   if (measurement) measurement->measure(report, session_options(arguments.inputs));
   if (const auto& page = arguments.html) {
-    write_web_report(*page, arguments.inputs, sessions, {.sharing = report}, console);
+    write_web_report(*page, arguments.inputs, sessions, {.findings = report}, console);
   } else {
     show_findings(sessions, report, arguments, console);
   }
-  return status != kSuccess ? status : gate.check({report.findings, report.undecided}, console);
+  return status != kSuccess ? status : gate.check(report, console);
 }
 
 }  // namespace amdmem::cli

@@ -4,7 +4,7 @@
 
 namespace amdmem::cli {
 
-analysis::SharingOptions line_size_from(const LineSizeOptions& options) {
+analysis::FindingOptions line_size_from(const LineSizeOptions& options) {
   if (options.cacheline_size.given() && options.double_cl) {
     throw UsageError("--cacheline-size and --double-cl both set the line size", "give one of them");
   }

@@ -13,7 +13,7 @@ struct DiffArguments : Arguments {
   Text sort{this,
             {"sort", 's', "KEYS", "compare report's rows by these keys, in place of findings",
              Completion::kChoiceList, analysis::sort_key_names()}};
-  GateOptions gate{this, "any new finding"};
+  GateOptions gate{this, "any finding that is new, or has grown past --min-cost,"};
   LineSizeOptions line_size{this};
   ReadingOptions reading{this};
 };
@@ -42,29 +42,26 @@ int run_diff(const DiffArguments& arguments, Console& console) {
   std::copy(arguments.operands.begin(), arguments.operands.end(), paths.begin());
   if (arguments.sort) return diff_reports(paths, arguments, console);
   const Gate gate(arguments.gate);
-  analysis::SharingOptions options = line_size_from(arguments.line_size);
+  analysis::FindingOptions options = line_size_from(arguments.line_size);
   options.call_graphs = false;
+  options.loops = true;
   const auto analyse = [&](const std::string& path) {
-    analysis::SharingReport report = analysis::find_sharing(
+    analysis::FindingReport report = analysis::find_problems(
         *open_session(path, session_options(arguments.reading), console), options);
     if (report.samples == 0)
-      console.diagnostics.warn(path + " has no samples, so it shows no contention");
+      console.diagnostics.warn(path + " has no samples, so it shows no finding");
     return report;
   };
-  analysis::SharingReport before = analyse(paths[0]);
-  const analysis::SharingDiff diff =
-      analysis::compare_sharing(std::move(before), analyse(paths[1]));
+  analysis::FindingReport before = analyse(paths[0]);
+  const analysis::FindingDiff diff =
+      analysis::compare_findings(std::move(before), analyse(paths[1]));
   if (arguments.json) {
     render::print_diff_json(diff, console.out);
   } else {
     const Pager pager(console);
     render::print_diff(diff, pager.style(), console.out);
   }
-  GateEvidence evidence{.undecided = diff.after.undecided};
-  for (const uint32_t index : diff.added) evidence.findings.push_back(diff.after.findings[index]);
-  for (const uint32_t index : diff.unclear_after)
-    evidence.unclear.push_back(diff.after.findings[index]);
-  return gate.check(evidence, console);
+  return gate.check(diff, console);
 }
 
 }  // namespace
@@ -75,7 +72,8 @@ Command diff_command() {
       .summary = "compare two recordings: what was fixed, what is new",
       .operands = "[BEFORE [AFTER]]",
       .description =
-          "Finds the contention in each recording, as c2c does, and says which findings are gone, "
+          "Finds what is worth changing in each recording, as advise does, and says which findings "
+          "are gone, "
           "which are new, and how the rest, and the CPU and wall time, have changed. A finding "
           "that the other recording could not have shown is unclear. The recordings default to "
           "perf.data.old and perf.data.\n\n"

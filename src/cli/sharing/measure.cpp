@@ -64,7 +64,7 @@ Measurement::Measurement(std::vector<std::string> command, Console& console)
                   command_.front()));
 }
 
-void Measurement::measure(analysis::SharingReport& report,
+void Measurement::measure(analysis::FindingReport& report,
                           const analysis::SessionOptions& options) {
   if (report.findings.empty()) return;
   const ScratchDirectory scratch;
@@ -90,7 +90,7 @@ void Measurement::measure(analysis::SharingReport& report,
     }
   }
   if (!fault) return analysis::price(report, pairs);
-  report.notes.push_back({analysis::Note::Kind::kNotMeasured, static_cast<uint64_t>(*fault)});
+  report.notes.push_back({.kind = analysis::Note::Kind::kNotMeasured, .no_figure = *fault});
 }
 
 }  // namespace amdmem::cli

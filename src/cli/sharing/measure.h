@@ -1,7 +1,7 @@
 #pragma once
 
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/session.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/cli/command.h"
 
 namespace amdmem::cli {
@@ -13,7 +13,7 @@ class Measurement {
   Measurement(std::vector<std::string> command, Console& console);
 
   // Gives the findings their measured costs, or the report a note that says why not.
-  void measure(analysis::SharingReport& report, const analysis::SessionOptions& options);
+  void measure(analysis::FindingReport& report, const analysis::SessionOptions& options);
 
  private:
   std::vector<std::string> command_;

@@ -7,12 +7,18 @@
 
 namespace amdmem::cli {
 
-void print_patch(const analysis::SharingReport& report, Console& console) {
+void print_patch(const analysis::FindingReport& report, Console& console) {
   const analysis::ReportPatch patch = analysis::combine_patches(report);
   console.out.write(render::unified_diff(patch.edits));
   console.out.flush();
   if (report.findings.empty())
     console.diagnostics.note("no patch: no contended cache line was found");
+  for (size_t index = 0; index < report.findings.size(); ++index) {
+    if (report.findings[index].contention() != nullptr) continue;
+    console.diagnostics.note(
+        fmt::format("no patch for finding {} ({}): other code may rely on that layout or order",
+                    index + 1, render::place_text(report, report.findings[index])));
+  }
   for (const auto& [index, refusal] : patch.refusals) {
     const bool is_rest = refusal.kind == analysis::Refusal::Kind::kTooFarDown;
     const std::string which =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/gate.h"
 #include "amdmem/cli/command.h"
 
 namespace amdmem::cli {
@@ -9,45 +9,40 @@ namespace amdmem::cli {
 Command c2c_command();
 Command diff_command();
 
+// What --fail-on takes.
+std::vector<std::string> gate_kinds(bool with_loops);
+
 struct GateOptions {
   Arguments* owner;
   std::string_view which_findings;
+  bool with_loops = true;
 
   Text fail_on{
       owner,
-      {"fail-on",
-       0,
-       "KIND",
+      {"fail-on", 0, "KIND",
        fmt::format(
            "exit 3 on {} of this kind (a mixed one is of both), or 4 if the recording cannot tell",
            which_findings),
-       Completion::kChoice,
-       {"false-sharing", "true-sharing", "any"}}};
-  Decimal min_cost{owner,
-                   {"min-cost", 0, "PERCENT",
-                    "with --fail-on, overlook findings that cost less: as measured, if they were"}};
-};
-
-struct GateEvidence {
-  std::vector<analysis::Finding> findings;
-  std::optional<analysis::Note> undecided;
-  std::vector<analysis::Finding> unclear;  // they count if they are new, which cannot be told
+       Completion::kChoice, gate_kinds(with_loops)}};
+  Decimal min_cost{
+      owner,
+      {"min-cost", 0, "PERCENT",
+       "with --fail-on, overlook findings whose fix saves less: as measured, else as estimated"}};
 };
 
 class Gate {
  public:
   explicit Gate(const GateOptions& options);
-  [[nodiscard]] bool is_set() const { return kind_.has_value(); }
-  // Says on standard error why it trips, or cannot decide.
-  [[nodiscard]] ExitStatus check(const GateEvidence& evidence, Console& console) const;
+  // Of a report or a diff. Says on standard error why it trips, or cannot decide.
+  template <class Findings>
+  [[nodiscard]] ExitStatus check(const Findings& findings, Console& console) const {
+    return rule_ ? tell(analysis::apply_gate(*rule_, findings), console) : kSuccess;
+  }
 
  private:
-  // Those of the gate's kind and cost, where a verdict of `also` is of any kind.
-  [[nodiscard]] size_t count(const std::vector<analysis::Finding>& findings,
-                             analysis::Verdict also) const;
+  ExitStatus tell(const analysis::GateResult& result, Console& console) const;
 
-  std::optional<std::string> kind_;
-  double min_cost_;
+  std::optional<analysis::GateRule> rule_;
 };
 
 struct LineSizeOptions {
@@ -65,6 +60,6 @@ struct LineSizeOptions {
       {"double-cl", 0, "", "judge by pairs of lines, which adjacent-line prefetch moves together"}};
 };
 
-analysis::SharingOptions line_size_from(const LineSizeOptions& options);
+analysis::FindingOptions line_size_from(const LineSizeOptions& options);
 
 }  // namespace amdmem::cli

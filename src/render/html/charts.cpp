@@ -188,7 +188,7 @@ std::string heat_figure(const HeatMap& map) {
 
 }  // namespace
 
-std::string matrix_section(const analysis::SharingReport& sharing) {
+std::string matrix_section(const analysis::FindingReport& sharing) {
   if (!sharing.matrices || sharing.matrices->threads.rows.empty()) return "";
   const analysis::SharingMatrices& all = *sharing.matrices;
   std::string figures = matrix_figure(all.threads, "thread", "thread", "meetings");

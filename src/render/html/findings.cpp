@@ -26,18 +26,19 @@ std::string_view verdict_meaning(analysis::Verdict verdict) {
   return kMeanings[static_cast<size_t>(verdict)];
 }
 
-std::string excerpt(const analysis::NamedInstruction& code, const analysis::Excerpts& excerpts) {
-  const auto found = excerpts.find({code.source.file, code.source.line});
+std::string excerpt(const symbols::SourceLine& source, const std::string& function,
+                    const analysis::Excerpts& excerpts) {
+  const auto found = excerpts.find({source.file, source.line});
   if (found == excerpts.end() || found->second.empty()) return "";
   std::string lines;
   for (const auto& [number, text] : found->second) {
     const std::string shown = fmt::format(
         "{:5}  {}", number, escaped(absl::StrReplaceAll(text, {{"\t", "    "}, {"\r", ""}})));
-    lines += number == code.source.line ? "<mark>" + shown + "</mark>\n" : shown + "\n";
+    lines += number == source.line ? "<mark>" + shown + "</mark>\n" : shown + "\n";
   }
   return fmt::format(
       "<figure><figcaption>{} in <code>{}</code></figcaption><pre>{}</pre></figure>\n",
-      escaped(code.source.brief()), escaped(function_of(code), 60), lines);
+      escaped(source.brief()), escaped(function, 60), lines);
 }
 
 // The busiest line of code for each contended offset, and who calls it.
@@ -50,16 +51,16 @@ std::string code_views(const CacheLine& line, const analysis::Excerpts& excerpts
     if (!offset.contended || offset.code.empty()) continue;
     const analysis::NamedInstruction& busiest = *offset.code[0].instruction;
     if (shown.size() < kMaxViews && shown.insert(busiest.source.brief()).second)
-      figures += excerpt(busiest, excerpts);
+      figures += excerpt(busiest.source, function_of(busiest), excerpts);
     if (tree_count++ < kMaxViews)
       trees += callers("Calls that reach " + offset.label, offset.callers, 0);
   }
   return "<div class=sources>" + figures + "</div>\n" + trees;
 }
 
-std::string patch_entry(const Finding& finding) {
+std::string patch_entry(const analysis::Contention& contention) {
   constexpr size_t kMaxLines = 200;
-  const std::vector<std::string> lines = patch_lines(*finding.advice);
+  const std::vector<std::string> lines = patch_lines(*contention.advice);
   if (lines.empty()) return "";
   std::string markup;
   for (size_t i = 0; i < std::min(lines.size(), kMaxLines); ++i) {
@@ -78,21 +79,21 @@ std::string patch_entry(const Finding& finding) {
       note("<code>amdmem c2c --patch</code> prints this for <code>git apply</code>."));
 }
 
-std::string statement(const Finding& finding) {
-  return fmt::format("<dl><dt>Problem<dd>{}\n<dt>Cost<dd>{}\n<dt>Evidence<dd>{}\n<dt>Fix<dd>{}\n",
-                     prose(summary_text(*finding.advice)), prose(cost_text(finding)),
-                     finding.confidence == analysis::Confidence::kConfirmed
-                         ? "Confirmed: watchpoints saw the threads alternate."
-                         : "Suspected: it rests on samples alone.",
-                     prose(advice_text(*finding.advice)));
+std::string statement(const AdviceCard& card) {
+  return fmt::format(
+      "<dl><dt>Problem<dd>{}\n<dt>Cost<dd>{}\n<dt>Fix<dd>{}\n<dt>Code<dd><code>{}</code>\n"
+      "<dt>Evidence<dd>{}\n",
+      prose(card.summary), prose(card.cost), prose(card.advice), escaped(card.code),
+      prose(card.evidence));
 }
 
-std::string line_details(const Finding& finding, bool is_open, const WebPage& page) {
+std::string line_details(const analysis::Contention& contention, bool is_open,
+                         const WebPage& page) {
   constexpr size_t kLinesDrawn = 3;
-  const analysis::SharingReport& sharing = *page.sharing;
+  const analysis::FindingReport& sharing = *page.findings;
   std::string markup;
-  for (size_t i = 0; i < std::min(finding.lines.size(), kLinesDrawn); ++i) {
-    const CacheLine& line = sharing.lines[finding.lines[i]];
+  for (size_t i = 0; i < std::min(contention.lines.size(), kLinesDrawn); ++i) {
+    const CacheLine& line = sharing.lines[contention.lines[i]];
     markup += fmt::format(
         "<details{}><summary>Cache line <code>{:#x}</code> of process {}, in "
         "{}</summary>\n{}{}{}</details>\n",
@@ -100,9 +101,9 @@ std::string line_details(const Finding& finding, bool is_open, const WebPage& pa
         line_picture(line, sharing.line_size), i == 0 ? code_views(line, page.excerpts) : "",
         code_table(line, sharing));
   }
-  if (finding.lines.size() > kLinesDrawn)
+  if (contention.lines.size() > kLinesDrawn)
     markup += note(fmt::format("And <a href=#lines>{}</a> with the same cause.",
-                               counted(finding.lines.size() - kLinesDrawn, "more line")));
+                               counted(contention.lines.size() - kLinesDrawn, "more line")));
   return markup;
 }
 
@@ -112,21 +113,29 @@ FindingCards finding_cards(const WebPage& page) {
   // Past the first size a card has only its words, and past the second there are no more.
   constexpr size_t kRoomForDetails = 1'500'000, kRoom = 1'800'000, kFindingsOpen = 3;
   FindingCards cards;
-  if (!page.sharing) return cards;
-  for (const Finding& finding : page.sharing->findings) {
+  if (!page.findings) return cards;
+  for (const Finding& finding : page.findings->findings) {
     if (cards.markup.size() > kRoom) break;
     const size_t number = ++cards.count;
-    const std::string words = note(verdict_meaning(finding.verdict)) + statement(finding);
+    const AdviceCard card = advice_card(*page.findings, finding);
+    const analysis::Contention* contention = finding.contention();
+    const std::string words =
+        (contention != nullptr ? note(verdict_meaning(contention->verdict)) : "") + statement(card);
+    const std::string details =
+        cards.markup.size() >= kRoomForDetails ? note(
+                                                     "The page has no room for this finding's "
+                                                     "details; <code>--stdio</code> shows them.")
+        : contention != nullptr
+            ? line_details(*contention, number <= kFindingsOpen, page)
+            : excerpt(finding.code.source, join_as_prose(finding.code.functions, 1), page.excerpts);
     cards.markup += fmt::format(
-        "<article class=finding id=finding-{0}><header><h3><a href=#finding-{0} title='Link to "
-        "this finding'>{0}.</a> <span class='verdict {1}'>{2}</span> {3}</h3><a "
-        "href=#overview>Overview</a></header>\n{4}{5}</dl>{6}{7}{8}</article>\n",
-        number, verdict_name(finding.verdict), verdict_title(finding.verdict),
-        escaped(place_text(*page.sharing, finding)), words, patch_entry(finding),
-        glossary_for(words), filter_reminder(page),
-        cards.markup.size() < kRoomForDetails ? line_details(finding, number <= kFindingsOpen, page)
-                                              : note("The page has no room for this finding's "
-                                                     "lines; <code>amdmem c2c</code> shows them."));
+        "<article class='finding {1}' id=finding-{0}><header><h3><a href=#finding-{0} title='Link "
+        "to "
+        "this finding'>{0}.</a> {2}</h3><a "
+        "href=#overview>Overview</a></header>\n{3}{4}</dl>{5}{6}{7}</article>\n",
+        number, finding.kind(), escaped(card.title), words,
+        contention != nullptr ? patch_entry(*contention) : "", glossary_for(words),
+        filter_reminder(page), details);
   }
   return cards;
 }

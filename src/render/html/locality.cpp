@@ -11,18 +11,6 @@ namespace {
 
 constexpr size_t kRoomForLocality = 200'000;
 
-std::string advice_article(const AdviceCard& card, size_t number) {
-  const std::string words = fmt::format(
-      "<dl><dt>Problem<dd>{}\n<dt>Code<dd><code>{}</"
-      "code>\n<dt>Cost<dd>{}\n<dt>Evidence<dd>{}\n<dt>Fix<dd>{}</dl>\n",
-      prose(card.summary), escaped(card.code()), prose(card.cost), prose(card.evidence),
-      prose(card.advice));
-  return fmt::format(
-      "<article class=finding id=advice-{0}><header><h3><a href=#advice-{0} title='Link to this "
-      "advice'>{0}.</a> {1}</h3><a href=#advice>List</a></header>\n{2}{3}</article>\n",
-      number, escaped(card.title), words, glossary_for(words));
-}
-
 std::string layout_article(const LayoutTable& type, size_t number) {
   constexpr size_t kMaxRows = 300;
   constexpr const char* kClasses[] = {"used", "unused", "unused", "boundary"};  // by RowKind
@@ -50,18 +38,6 @@ std::string layout_article(const LayoutTable& type, size_t number) {
 }
 
 }  // namespace
-
-std::string advice_section(const std::vector<AdviceCard>& cards) {
-  if (cards.empty()) return "";
-  DataTable ranking({{"No.", true, "#advice-"}, {"Problem"}, {"Share", true}, {"Code"}});
-  std::string articles;
-  for (size_t i = 0; i < cards.size() && articles.size() < kRoomForLocality; ++i) {
-    ranking.add_row({std::to_string(i + 1), cards[i].title,
-                     fmt::format("{:.2f}%", cards[i].cost_percent), cards[i].code()});
-    articles += advice_article(cards[i], i + 1);
-  }
-  return ranking.markup(cards.size()) + articles;
-}
 
 std::string types_section(const std::vector<LayoutTable>& types) {
   if (types.empty()) return "";

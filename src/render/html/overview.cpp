@@ -12,37 +12,31 @@ namespace amdmem::render::html {
 namespace {
 
 using analysis::Finding;
-using analysis::SharingReport;
-using analysis::Verdict;
+using analysis::FindingReport;
 
 std::string filter_markup(const WebPage& page) {
   return "<code>" + escaped(join(page.filters, " "), 1000) + "</code>";
 }
 
 std::string headline(const WebPage& page) {
-  if (!page.sharing)
+  if (!page.findings)
     return "<b>Contention was not looked for:</b> that needs samples of memory accesses in every "
            "recording.";
-  const SharingReport& sharing = *page.sharing;
+  const FindingReport& sharing = *page.findings;
   const std::string scope =
       fmt::format("{} sample{}{}", grouped(sharing.samples), sharing.samples == 1 ? "" : "s",
                   page.filters.empty() ? "" : " left by the filter " + filter_markup(page));
   if (sharing.findings.empty()) {
     return sharing.undecided ? fmt::format("<b>No verdict</b> from {}. {}", scope,
                                            prose(note_text(*sharing.undecided)))
-                             : fmt::format("<b>No contention was found</b> in {}.", scope);
+                             : fmt::format("<b>{}</b> in {}.",
+                                           page.has_loops ? "Nothing worth changing was found"
+                                                          : "No contention was found",
+                                           scope);
   }
-  std::vector<std::string> kinds;
-  for (const auto& [verdict, name] :
-       {std::pair(Verdict::kFalseSharing, "false sharing"),
-        std::pair(Verdict::kTrueSharing, "true sharing"), std::pair(Verdict::kMixed, "both kinds"),
-        std::pair(Verdict::kUnknown, "unknown kind")}) {
-    size_t count = 0;
-    for (const Finding& finding : sharing.findings) count += finding.verdict == verdict;
-    if (count > 0) kinds.push_back(fmt::format("{} of {}", count, name));
-  }
-  return fmt::format("<b>{}</b> in {}: {}.", counted(sharing.findings.size(), "finding"), scope,
-                     join_as_prose(kinds));
+  return fmt::format("<b>{}</b> in {}. The worst: <a href=#finding-1>{}</a>.",
+                     counted(sharing.findings.size(), "finding"), scope,
+                     escaped(advice_card(sharing, sharing.findings.front()).title));
 }
 
 std::string caveat_box(std::string_view title, const std::vector<std::string>& items) {
@@ -66,14 +60,10 @@ std::vector<std::string> qualifications(const WebPage& page) {
     items.push_back("<b>Warning.</b> " + prose(page.warnings[i]));
   if (page.warnings.size() > kMaxWarnings)
     items.push_back("And " + counted(page.warnings.size() - kMaxWarnings, "more warning") + ".");
-  if (!page.sharing) return items;
-  for (const analysis::Note& each : page.sharing->notes) {
-    if (!page.sharing->findings.empty() || each != page.sharing->undecided)
+  if (!page.findings) return items;
+  for (const analysis::Note& each : page.findings->notes) {
+    if (!page.findings->findings.empty() || each != page.findings->undecided)
       items.push_back(prose(note_text(each)));
-  }
-  for (const std::string& sentence : page.advice_notes) {
-    if (std::count(items.begin(), items.end(), prose(sentence)) == 0)
-      items.push_back(prose(sentence));
   }
   return items;
 }
@@ -90,27 +80,25 @@ std::vector<std::string> blind_spots(const WebPage& page) {
   return items;
 }
 
-std::string ranking(const SharingReport& sharing, size_t cards) {
+std::string ranking(const FindingReport& sharing, size_t cards) {
   DataTable table({{"No.", true, "#finding-"},
-                   {"Kind"},
-                   {"Data"},
-                   {"Cost", true},
-                   {"Cost is"},
-                   {"Evidence"},
+                   {"Finding"},
+                   {"Saving", true},
+                   {"Saving is"},
+                   {"Share", true},
                    {"Patch"},
                    {"Functions"}});
   for (size_t i = 0; i < cards; ++i) {
     const Finding& finding = sharing.findings[i];
-    const auto& measured = finding.measured;
-    table.add_row(
-        {std::to_string(i + 1), std::string(verdict_title(finding.verdict)),
-         place_text(sharing, finding),
-         measured ? fmt::format("{:.0f}% ± {:.0f}", measured->percent, measured->error_percent)
-                  : fmt::format("{:.2f}%", finding.cost_percent),
-         measured ? "measured CPU time"
-                  : fmt::format("share of {}", cost_basis_text(finding.cost_basis)),
-         std::string(confidence_name(finding.confidence)),
-         patch_lines(*finding.advice).empty() ? "" : "yes", join_as_prose(finding.functions, 2)});
+    const analysis::Contention* contention = finding.contention();
+    table.add_row({std::to_string(i + 1), advice_card(sharing, finding).title,
+                   range_text(finding.saving()),
+                   finding.measured   ? "measured"
+                   : finding.estimate ? "estimated"
+                                      : "unknown",
+                   fmt::format("{:.2f}%", finding.share.percent),
+                   contention == nullptr || patch_lines(*contention->advice).empty() ? "" : "yes",
+                   join_as_prose(finding.code.functions, 2)});
   }
   return table.markup(sharing.findings.size());
 }
@@ -123,22 +111,19 @@ std::string filter_reminder(const WebPage& page) {
 
 std::string overview_section(const WebPage& page, size_t cards) {
   std::string markup = "<p class=lead>" + headline(page);
-  if (!page.advice.empty())
-    markup += fmt::format(" Apart from contention, there is <a href=#advice><b>{}</b></a>.",
-                          counted(page.advice.size(), "piece") + " of advice");
   markup += "</p>\n";
-  if (page.sharing) {
+  if (page.findings) {
     markup +=
         note(fmt::format("CPUs pass memory to each other in <dfn>cache lines</dfn> of {} bytes. A "
                          "line is <dfn>contended</dfn> when one thread keeps writing it while "
                          "another uses it, so that they wait for each other.",
-                         page.sharing->line_size));
+                         page.findings->line_size));
   }
   markup += caveat_box("What qualifies this result", qualifications(page));
-  if (!page.sharing) return markup;
-  return markup + (page.sharing->findings.empty()
+  if (!page.findings) return markup;
+  return markup + (page.findings->findings.empty()
                        ? caveat_box("What this recording could have missed", blind_spots(page))
-                       : ranking(*page.sharing, cards));
+                       : ranking(*page.findings, cards));
 }
 
 }  // namespace amdmem::render::html

@@ -17,18 +17,17 @@ std::string overview_section(const WebPage& page, size_t cards);
 // For the top of each other section, since a link may lead straight there.
 std::string filter_reminder(const WebPage& page);
 
-std::string advice_section(const std::vector<AdviceCard>& cards);
 std::string types_section(const std::vector<LayoutTable>& types);
-std::string matrix_section(const analysis::SharingReport& sharing);
+std::string matrix_section(const analysis::FindingReport& sharing);
 std::string levels_section(const std::vector<analysis::LevelLatency>& levels);
 std::string heat_section(const std::vector<analysis::HeatMap>& maps);
-std::string lines_section(const analysis::SharingReport& sharing, size_t cards);
+std::string lines_section(const analysis::FindingReport& sharing, size_t cards);
 std::string rows_section(const WebPage& page);
 std::string facts_section(const std::vector<analysis::Fact>& facts);
 
 std::string line_picture(const analysis::CacheLine& line, uint32_t line_size);
 // Who uses which field, from where.
-std::string code_table(const analysis::CacheLine& line, const analysis::SharingReport& sharing);
+std::string code_table(const analysis::CacheLine& line, const analysis::FindingReport& sharing);
 std::string function_of(const analysis::NamedInstruction& code);
 
 }  // namespace amdmem::render::html

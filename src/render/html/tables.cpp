@@ -10,11 +10,11 @@
 namespace amdmem::render::html {
 namespace {
 
-using analysis::SharingReport;
+using analysis::FindingReport;
 
 // A source that sees no HITMs or latency says so once, in the overview.
 std::vector<DataTable::Column> with_count_columns(std::vector<DataTable::Column> columns,
-                                                  const SharingReport& sharing) {
+                                                  const FindingReport& sharing) {
   columns.insert(columns.end(), {{"Loads", true}, {"Stores", true}});
   if (sharing.sees_hitm) columns.push_back({"HITMs", true});
   if (sharing.sees_latency) columns.push_back({"Cycles a load", true});
@@ -23,7 +23,7 @@ std::vector<DataTable::Column> with_count_columns(std::vector<DataTable::Column>
 
 std::vector<std::string> with_counts(std::vector<std::string> cells,
                                      const analysis::AccessCounts& counts,
-                                     const SharingReport& sharing) {
+                                     const FindingReport& sharing) {
   cells.insert(cells.end(), {grouped(counts.loads), grouped(counts.stores)});
   if (sharing.sees_hitm) cells.push_back(grouped(counts.hitm()));
   if (sharing.sees_latency)
@@ -31,7 +31,7 @@ std::vector<std::string> with_counts(std::vector<std::string> cells,
   return cells;
 }
 
-std::string counts_glossary(const SharingReport& sharing) {
+std::string counts_glossary(const FindingReport& sharing) {
   return glossary_for(sharing.sees_hitm ? "HITM" : "");
 }
 
@@ -62,7 +62,7 @@ std::string function_of(const analysis::NamedInstruction& code) {
   return code.symbol.empty() ? fmt::format("{:#x}", code.ip) : code.symbol;
 }
 
-std::string code_table(const analysis::CacheLine& line, const SharingReport& sharing) {
+std::string code_table(const analysis::CacheLine& line, const FindingReport& sharing) {
   constexpr size_t kRoom = 4000;
   DataTable table(
       with_count_columns({{"Byte", true}, {"Field"}, {"Function"}, {"Source"}, {"Threads", true}},
@@ -84,13 +84,14 @@ std::string code_table(const analysis::CacheLine& line, const SharingReport& sha
   return table.markup() + counts_glossary(sharing);
 }
 
-std::string lines_section(const SharingReport& sharing, size_t cards) {
+std::string lines_section(const FindingReport& sharing, size_t cards) {
   constexpr size_t kRoom = 300'000;
   if (sharing.lines.empty()) return "";
   std::vector<std::string> finding_of_line(sharing.lines.size());
   for (size_t i = 0; i < cards; ++i) {
-    for (const uint32_t line : sharing.findings[i].lines)
-      finding_of_line[line] = std::to_string(i + 1);
+    const analysis::Contention* contention = sharing.findings[i].contention();
+    if (contention == nullptr) continue;
+    for (const uint32_t line : contention->lines) finding_of_line[line] = std::to_string(i + 1);
   }
   DataTable table(with_count_columns({{"Finding", true, "#finding-"},
                                       {"Share", true},

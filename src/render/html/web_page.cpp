@@ -30,13 +30,13 @@ void write_web_page(const WebPage& page, Output& out) {
   std::vector<Section> sections{
       {"overview", "Overview", html::overview_section(page, cards.count), false},
       {"findings", "Findings", std::move(cards.markup), false},
-      {"advice", "Other advice", html::advice_section(page.advice)},
       {"types", "Types", html::types_section(page.types)},
-      {"matrix", "Who contends with whom", page.sharing ? html::matrix_section(*page.sharing) : ""},
+      {"matrix", "Who contends with whom",
+       page.findings ? html::matrix_section(*page.findings) : ""},
       {"levels", "Memory levels", html::levels_section(page.levels)},
       {"heat", "Addresses over time", html::heat_section(page.heat_maps)},
       {"lines", "Contended lines",
-       page.sharing ? html::lines_section(*page.sharing, cards.count) : ""},
+       page.findings ? html::lines_section(*page.findings, cards.count) : ""},
       {"rows", "Samples", html::rows_section(page)},
       {"recording", "Recording", html::facts_section(page.facts), false},
   };

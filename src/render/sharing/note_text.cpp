@@ -43,7 +43,8 @@ std::string note_text(const analysis::Note& note) {
   using Kind = analysis::Note::Kind;
   switch (note.kind) {
     case Kind::kSoftwareSource:
-      return "The software source cannot see HITMs or latency, so verdicts rest on addresses and "
+      return "The software source cannot see cache misses, HITMs or latency, so verdicts rest on "
+             "addresses and "
              "times.";
     case Kind::kCpuReportsNoHitm:
       return "Zen 3 never reports HITMs, so verdicts rest on addresses and times.";
@@ -81,19 +82,51 @@ std::string note_text(const analysis::Note& note) {
       return "This recording has no watchpoint hits, so its findings are only suspected: "
              "amdmem record confirms them, unless given --no-confirm.";
     case Kind::kBreakpointsRefused:
-      return fmt::format(
-          "Hardware breakpoints were {}, so findings may stay suspected.",
-          note.count == ENOSPC
-              ? "taken, as by a debugger"
-              : fmt::format("refused ({})", std::strerror(static_cast<int>(note.count))));
+      return fmt::format("Hardware breakpoints were {}, so findings may stay suspected.",
+                         note.error_number == ENOSPC
+                             ? "taken, as by a debugger"
+                             : fmt::format("refused ({})", std::strerror(note.error_number)));
     case Kind::kClearedLines:
       return fmt::format(
           "Cleared by watchpoints: {} that threads use in turn, but not at once. --show-all lists "
           "them.",
           counted(note.count, "line"));
+    case Kind::kNoLoadsOrStores:
+      return "These samples have addresses, but none is a load or a store, as with page faults. "
+             "They cannot show contention or a slow loop: record with amdmem record, or with perf "
+             "mem record.";
+    case Kind::kLoadsNotFollowed:
+      return "No load was followed with breakpoints, so pointer chasing, and strides that the code "
+             "does not show, are missed.";
     case Kind::kNotMeasured:
-      return fmt::format("No cost was measured: {}.",
-                         no_figure_text(static_cast<analysis::NoFigure>(note.count)));
+      return fmt::format("No cost was measured: {}.", no_figure_text(note.no_figure));
+  }
+  return "";
+}
+
+std::string gate_text(const analysis::GateResult& result) {
+  using enum analysis::GateResult::Outcome;
+  switch (result.outcome) {
+    case kPasses:
+      break;
+    case kFails:
+      return "tripped by " + counted(result.count, "finding");
+    case kCannotShow:
+      return "cannot decide. " + note_text(result.note);
+    case kStraddles:
+      return fmt::format(
+          "cannot decide. A fix would save {}, which may be under the limit or over it. --measure "
+          "or amdmem try would settle it.",
+          range_text(result.range));
+    case kUnlisted:
+      return fmt::format(
+          "cannot decide. Contention that is too slight or too spread out to list adds up to {}. "
+          "--show-all lists it, and a longer recording would narrow it.",
+          range_text(result.range));
+    case kUnknownKind:
+      return "cannot decide. There is contention of an unknown kind.";
+    case kMayBeOld:
+      return "cannot decide. The earlier recording is too thin to say whether a finding is new.";
   }
   return "";
 }

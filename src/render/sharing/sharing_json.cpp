@@ -1,9 +1,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "amdmem/render/json.h"
+#include "amdmem/render/advice.h"
 #include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
+#include "render/sharing/finding_json.h"
 #include "render/sharing/run_times.h"
 
 namespace amdmem::render {
@@ -20,7 +21,7 @@ Json travel_json(Travel travel) {
   return or_null(kNames[static_cast<size_t>(travel)]);
 }
 
-void add_counts(const SharingReport& report, const AccessCounts& counts, Json& object) {
+void add_counts(const FindingReport& report, const AccessCounts& counts, Json& object) {
   object["loads"] = counts.loads;
   object["stores"] = counts.stores;
   object["local_hitm"] = report.sees_hitm ? Json(counts.local_hitm) : Json();
@@ -42,7 +43,7 @@ Json callers_json(const CallTree& tree, uint32_t node, size_t depth) {
   return callers;
 }
 
-Json offset_json(const SharingReport& report, const CacheLine& line, const LineOffset& offset) {
+Json offset_json(const FindingReport& report, const CacheLine& line, const LineOffset& offset) {
   const DataObject& owner = line.objects[offset.object];
   Json object;
   object["offset"] = offset.offset;
@@ -72,7 +73,7 @@ Json offset_json(const SharingReport& report, const CacheLine& line, const LineO
   return object;
 }
 
-Json line_json(const SharingReport& report, const CacheLine& line) {
+Json line_json(const FindingReport& report, const CacheLine& line) {
   Json object;
   object["address"] = hex(line.address);
   object["pid"] = line.pid;
@@ -94,37 +95,36 @@ Json line_json(const SharingReport& report, const CacheLine& line) {
   return object;
 }
 
-Json finding_json(const SharingReport& report, uint32_t index) {
+Json estimate_json(const Estimate& estimate) {
+  return {{"percent", rounded(estimate.percent)},
+          {"low_percent", rounded(estimate.low)},
+          {"high_percent", rounded(estimate.high)}};
+}
+
+// As c2c and diff give it: with its lines, and its fields under their types' names.
+Json full_finding_json(const FindingReport& report, uint32_t index) {
   const Finding& finding = report.findings[index];
-  Json lines = Json::array();
-  for (const uint32_t line : finding.lines) lines.push_back(hex(report.lines[line].address));
-  Json object;
-  object["verdict"] = verdict_name(finding.verdict);
-  object["object"] = or_null(finding.object);
-  object["type"] = or_null(finding.type);
-  object["allocated_at"] = or_null(finding.allocated_at);
-  object["cachelines"] = std::move(lines);
-  object["cost_percent"] = rounded(finding.cost_percent);
-  object["cost_basis"] = cost_basis_name(finding.cost_basis);
-  object["measured"] = finding.measured
-                           ? Json{{"percent", rounded(finding.measured->percent)},
-                                  {"error_percent", rounded(finding.measured->error_percent)}}
-                           : Json();
-  object["confidence"] = confidence_name(finding.confidence);
-  object["travel"] = travel_json(finding.travel);
-  object["summary"] = summary_text(*finding.advice);
-  object["advice"] = advice_text(*finding.advice);
-  object["language"] = or_null(language_name(*finding.advice));
-  object["patch"] = or_null(patch_text(*finding.advice));
-  object["fields"] = finding.fields;
-  object["functions"] = finding.functions;
-  object["recordings"] = finding.recordings;
+  const Contention* contention = finding.contention();
+  Json object = finding_json(report, finding);
+  object["allocated_at"] = or_null(finding.data.allocated_at);
+  object["cachelines"] = Json::array();
+  for (const char* key : {"verdict", "confidence", "travel", "language", "patch"})
+    object[key] = Json();
+  if (contention == nullptr) return object;
+  for (const uint32_t line : contention->lines)
+    object["cachelines"].push_back(hex(report.lines[line].address));
+  object["verdict"] = verdict_name(contention->verdict);
+  object["confidence"] = confidence_name(contention->confidence);
+  object["travel"] = travel_json(contention->travel);
+  object["language"] = or_null(language_name(*contention->advice));
+  object["patch"] = or_null(patch_text(*contention->advice));
+  object["fields"] = finding.data.members;
   return object;
 }
 
-Json findings_json(const SharingReport& report, const std::vector<uint32_t>& indices) {
+Json findings_json(const FindingReport& report, const std::vector<uint32_t>& indices) {
   Json findings = Json::array();
-  for (const uint32_t index : indices) findings.push_back(finding_json(report, index));
+  for (const uint32_t index : indices) findings.push_back(full_finding_json(report, index));
   return findings;
 }
 
@@ -140,25 +140,51 @@ Json matrix_json(const Matrix& matrix) {
 
 }  // namespace
 
-void print_sharing_json(const SharingReport& report, Output& out) {
+Json finding_json(const FindingReport& report, const Finding& finding) {
+  const AdviceCard card = advice_card(report, finding);
+  const auto& measured = finding.measured;
+  return {{"kind", finding.kind()},
+          {"object", or_null(finding.data.object)},
+          {"type", or_null(finding.data.type)},
+          {"fields", finding.data.fields},
+          {"functions", finding.code.functions},
+          {"source", or_null(finding.code.source.brief())},
+          {"cost_percent", rounded(finding.share.percent)},
+          {"cost_basis", cost_basis_name(finding.share.basis)},
+          {"estimate", finding.estimate ? estimate_json(*finding.estimate) : Json()},
+          {"measured", measured ? Json{{"percent", rounded(measured->percent)},
+                                       {"error_percent", rounded(measured->error_percent)}}
+                                : Json()},
+          {"recordings", finding.inputs.size()},
+          {"summary", card.summary},
+          {"evidence", card.evidence},
+          {"advice", card.advice}};
+}
+
+Json notes_json(const FindingReport& report) {
+  Json notes = Json::array();
+  for (const Note& note : report.notes) notes.push_back(note_text(note));
+  return notes;
+}
+
+void print_sharing_json(const FindingReport& report, Output& out) {
   Json totals;
   totals["samples"] = report.samples;
   add_counts(report, report.totals, totals);
   totals["lost"] = report.lost;
-  Json notes = Json::array();
-  for (const Note& note : report.notes) notes.push_back(note_text(note));
   Json lines = Json::array();
   for (const CacheLine& line : report.lines) lines.push_back(line_json(report, line));
   Json findings = Json::array();
   for (uint32_t index = 0; index < report.findings.size(); ++index)
-    findings.push_back(finding_json(report, index));
+    findings.push_back(full_finding_json(report, index));
 
   // An ordered object copies its values when it grows, so the large ones go in last.
   Json root = {{"schema", 1},
                {"source", report.source},
                {"cacheline_size", report.line_size},
                {"totals", std::move(totals)},
-               {"notes", std::move(notes)}};
+               {"notes", notes_json(report)},
+               {"unlisted", estimate_json(report.unlisted)}};
   if (const auto& matrices = report.matrices) {
     root["matrix"] = {{"threads", matrix_json(matrices->threads)},
                       {"l3s", matrix_json(matrices->l3s)},
@@ -170,11 +196,11 @@ void print_sharing_json(const SharingReport& report, Output& out) {
   print_json(root, out);
 }
 
-void print_diff_json(const SharingDiff& diff, Output& out) {
+void print_diff_json(const FindingDiff& diff, Output& out) {
   Json kept = Json::array();
   for (const auto& [before, after] : diff.kept) {
-    kept.push_back({{"before", finding_json(diff.before, before)},
-                    {"after", finding_json(diff.after, after)}});
+    kept.push_back({{"before", full_finding_json(diff.before, before)},
+                    {"after", full_finding_json(diff.after, after)}});
   }
   Json unclear = findings_json(diff.before, diff.unclear_before);
   for (Json& finding : unclear) finding["seen"] = "before";

@@ -52,7 +52,7 @@ void print_matrices(const SharingMatrices& matrices, const Style& style, Output&
                "N/A: this needs physical addresses (record --phys-data, with IBS).", style, out);
 }
 
-void print_functions(const SharingReport& report, const SharingLayout& layout, const Style& style,
+void print_functions(const FindingReport& report, const SharingLayout& layout, const Style& style,
                      Output& out) {
   const std::vector<DisturbedFunction> functions = disturbed_functions(report);
   if (functions.empty()) return out.write("No contended cache lines found.\n");

@@ -12,7 +12,6 @@ namespace {
 using namespace analysis;
 
 constexpr size_t kIndent = 3;
-constexpr size_t kLabelWidth = 9;
 constexpr size_t kLinesShown = 2;
 constexpr size_t kSitesShown = 4;
 constexpr size_t kOffsetsShown = 16;
@@ -22,7 +21,7 @@ char letter_for(size_t index) { return static_cast<char>('A' + index % 26); }
 
 class SharingPrinter {
  public:
-  SharingPrinter(const SharingReport& report, const SharingLayout& layout, const Style& style,
+  SharingPrinter(const FindingReport& report, const SharingLayout& layout, const Style& style,
                  Output& out)
       : report_(report), layout_(layout), style_(style), out_(out) {}
 
@@ -31,8 +30,7 @@ class SharingPrinter {
     for (const analysis::Note& note : report_.notes)
       print_paragraph("", 0, note_text(note), style_, out_);
     if (report_.findings.empty()) {
-      out_.print("\n{}\n", style_.paint(Tone::kGreen, "No contended cache lines found."));
-      return;
+      return print_no_finding(report_, "No contended cache lines found.", style_, out_);
     }
     out_.print("\n{} on {}, worst first.\n", counted(report_.findings.size(), "finding"),
                counted(report_.lines.size(), "contended cache line"));
@@ -65,24 +63,15 @@ class SharingPrinter {
   }
 
   void print_finding(size_t index) {
-    const Finding& finding = report_.findings[index];
-    const std::string title = printable(fmt::format(
-        "{}. {} in {}", index + 1, verdict_title(finding.verdict), place_text(report_, finding)));
-    out_.print("\n{}\n", style_.paint(tone_of(finding.verdict),
-                                      style_.width > 0 ? clip(title, style_.width) : title));
-    print_paragraph("", kIndent, summary_text(*finding.advice), style_, out_);
-    print_paragraph("   Fix:", kLabelWidth, advice_text(*finding.advice), style_, out_);
-    print_paragraph("   Seen:", kLabelWidth, confidence_text(finding.confidence), style_, out_);
-    print_paragraph("   Cost:", kLabelWidth, cost_text(finding), style_, out_);
-    print_patch(*finding.advice, kLabelWidth, style_, out_);
-    const size_t shown =
-        layout_.every_line ? finding.lines.size() : std::min(finding.lines.size(), kLinesShown);
-    for (size_t rank = 0; rank < shown; ++rank) print_line(report_.lines[finding.lines[rank]]);
-    if (shown < finding.lines.size()) {
+    render::print_finding(report_, index, style_, out_);
+    const std::vector<uint32_t>& lines = report_.findings[index].contention()->lines;
+    const size_t shown = layout_.every_line ? lines.size() : std::min(lines.size(), kLinesShown);
+    for (size_t rank = 0; rank < shown; ++rank) print_line(report_.lines[lines[rank]]);
+    if (shown < lines.size()) {
       out_.write("\n");
       print_paragraph("", kIndent,
                       fmt::format("And {} with the same cause (--all-lines shows them).",
-                                  counted(finding.lines.size() - shown, "more line")),
+                                  counted(lines.size() - shown, "more line")),
                       style_, out_);
     }
   }
@@ -253,7 +242,7 @@ class SharingPrinter {
     return sites;
   }
 
-  const SharingReport& report_;
+  const FindingReport& report_;
   const SharingLayout& layout_;
   const Style& style_;
   Output& out_;
@@ -263,11 +252,11 @@ class SharingPrinter {
 
 }  // namespace
 
-void print_line_picture(const SharingReport& report, const CacheLine& line, Output& out) {
+void print_line_picture(const FindingReport& report, const CacheLine& line, Output& out) {
   SharingPrinter(report, {}, {}, out).print_picture(line);
 }
 
-void print_sharing(const SharingReport& report, const SharingLayout& layout, const Style& style,
+void print_sharing(const FindingReport& report, const SharingLayout& layout, const Style& style,
                    Output& out) {
   SharingPrinter(report, layout, style, out).print();
 }

@@ -1,17 +1,19 @@
 #include <fmt/format.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/advice.h"
 #include "amdmem/render/pages.h"
-#include "amdmem/render/sharing.h"
+#include "amdmem/render/patch_text.h"
 #include "code_pages.h"
+#include "render/wording/wording.h"
 
 namespace amdmem::render {
 namespace {
 
 using analysis::CacheLine;
 using analysis::Finding;
+using analysis::FindingReport;
 using analysis::LineOffset;
-using analysis::SharingReport;
 
 // As in perf, "d" shows details too.
 PageRow opening(std::string text, Tone tone, const Action& open) {
@@ -22,14 +24,14 @@ PageRow prose(std::string text, Tone tone = Tone::kPlain) {
   return {std::move(text), tone, {}, true};
 }
 
-std::string count_columns(const SharingReport& report, const analysis::AccessCounts& counts) {
+std::string count_columns(const FindingReport& report, const analysis::AccessCounts& counts) {
   return fmt::format("{:>8} {:>8} {:>7}", counts.loads, counts.stores,
                      report.sees_hitm ? std::to_string(counts.hitm()) : "N/A");
 }
 
 constexpr const char* kCountHeadings = "   Loads   Stores    HITM";
 
-Page offset_page(const Analyses& analyses, const SharingReport& report, const LineOffset& offset) {
+Page offset_page(const Analyses& analyses, const FindingReport& report, const LineOffset& offset) {
   Page page{fmt::format("{} at offset {}, threads {}", offset.label, offset.offset,
                         format_ranges(offset.tids)),
             fmt::format("{}  Code", kCountHeadings)};
@@ -51,7 +53,7 @@ Page offset_page(const Analyses& analyses, const SharingReport& report, const Li
   return page;
 }
 
-void add_line(Page& page, const Analyses& analyses, const SharingReport& report,
+void add_line(Page& page, const Analyses& analyses, const FindingReport& report,
               const CacheLine& line) {
   page.help = {{"Enter d", "show the offset's code and callers"},
                {"a", "annotate its busiest function"}};
@@ -78,19 +80,31 @@ void add_line(Page& page, const Analyses& analyses, const SharingReport& report,
   }
 }
 
-Page finding_page(const Analyses& analyses, const SharingReport& report, const Finding& finding) {
+Page finding_page(const Analyses& analyses, const FindingReport& report, const Finding& finding) {
   Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
-                        report.findings.size(), analysis::verdict_name(finding.verdict))};
-  page.rows = {prose(summary_text(*finding.advice)),
-               {},
-               prose("Fix: " + advice_text(*finding.advice), Tone::kGreen),
-               prose("Seen: " + std::string(confidence_text(finding.confidence))),
-               prose("Cost: " + cost_text(finding))};
-  for (const uint32_t line : finding.lines) add_line(page, analyses, report, report.lines[line]);
+                        report.findings.size(), finding.kind())};
+  const AdviceCard card = advice_card(report, finding);
+  page.rows = {prose(card.summary),         {},
+               prose("Cost: " + card.cost), prose("Fix: " + card.advice, Tone::kGreen),
+               prose("Code: " + card.code), prose("Seen: " + card.evidence)};
+  if (const analysis::Contention* contention = finding.contention()) {
+    for (const uint32_t line : contention->lines)
+      add_line(page, analyses, report, report.lines[line]);
+    page.rows.push_back({});
+    for (const std::string& line : patch_lines(*contention->advice)) page.rows.push_back({line});
+    return page;
+  }
+  page.rows.push_back({});
+  page.first_choice = page.rows.size();
+  for (const std::string& function : finding.code.functions) {
+    const Action annotate = open_annotation(analyses, function);
+    page.rows.push_back({function, Tone::kPlain, {{kKeyEnter, annotate}, {'a', annotate}}});
+  }
+  page.help = {{"Enter a", "annotate the function"}};
   return page;
 }
 
-Page all_lines_page(const Analyses& analyses, const SharingReport& report) {
+Page all_lines_page(const Analyses& analyses, const FindingReport& report) {
   Page page{counted(report.lines.size(), "cache line")};
   for (const CacheLine& line : report.lines) add_line(page, analyses, report, line);
   return page;
@@ -98,18 +112,17 @@ Page all_lines_page(const Analyses& analyses, const SharingReport& report) {
 
 }  // namespace
 
-Page findings_page(const Analyses& analyses, const SharingReport& report) {
-  Page page{fmt::format("{} in {} from the {} source", counted(report.findings.size(), "finding"),
-                        counted(report.samples, "sample"), report.source)};
+Page findings_page(const Analyses& analyses, const FindingReport& report) {
+  Page page{findings_heading(report)};
   for (const Finding& finding : report.findings) {
     const Action open = [&](Browser& browser) {
       browser.open(finding_page(analyses, report, finding));
     };
+    const AdviceCard card = advice_card(report, finding);
+    const double saving = finding.saving().percent;
     page.rows.push_back(
-        opening(fmt::format("{:>5.1f}%  {:<13}  {}", finding.best_known_cost(),
-                            analysis::verdict_name(finding.verdict), place_text(report, finding)),
-                tone_for_percent(finding.best_known_cost()), open));
-    page.rows.push_back(opening("        " + summary_text(*finding.advice), Tone::kPlain, open));
+        opening(fmt::format("{:>5.1f}%  {}", saving, card.title), tone_for_percent(saving), open));
+    page.rows.push_back(opening("        " + card.summary, Tone::kPlain, open));
     page.rows.back().is_prose = true;
   }
   page.rows.push_back({});

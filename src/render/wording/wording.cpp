@@ -3,11 +3,26 @@
 #include <algorithm>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/advice.h"
 #include "amdmem/render/patch_text.h"
 
 namespace amdmem::render {
 
 using analysis::Verdict;
+
+namespace {
+
+std::string percent_text(double percent) {
+  return fmt::format("{:.{}f}%", percent, percent > 0 && percent < 0.95 ? 1 : 0);
+}
+
+std::string share_text(const analysis::Share& share) {
+  return fmt::format("{:.{}f}% of {} {} in these instructions", share.percent,
+                     share.percent < 1 ? 2 : 1, analysis::cost_basis_text(share.basis),
+                     share.basis == analysis::CostBasis::kSamples ? "are" : "is");
+}
+
+}  // namespace
 
 std::string_view verdict_title(Verdict verdict) {
   constexpr std::string_view kTitles[] = {"Contention", "False sharing", "True sharing",
@@ -19,10 +34,16 @@ std::string_view confidence_name(analysis::Confidence confidence) {
   return confidence == analysis::Confidence::kConfirmed ? "confirmed" : "suspected";
 }
 
-std::string_view confidence_text(analysis::Confidence confidence) {
-  return confidence == analysis::Confidence::kConfirmed
-             ? "Confirmed: watchpoints saw the threads alternate."
-             : "Suspected, from samples alone.";
+std::string contention_evidence(const analysis::Contention& contention) {
+  constexpr std::string_view kTravels[] = {
+      "", " The line stays within one L3 complex.",
+      " The line crosses between L3 complexes, which is slower than staying in one.",
+      " The line crosses between sockets, the slowest way to go."};
+  return fmt::format("{}{}",
+                     contention.confidence == analysis::Confidence::kConfirmed
+                         ? "Confirmed: watchpoints saw the threads alternate."
+                         : "Suspected, from samples alone.",
+                     kTravels[static_cast<size_t>(contention.travel)]);
 }
 
 std::string_view cost_basis_name(analysis::CostBasis basis) {
@@ -30,15 +51,13 @@ std::string_view cost_basis_name(analysis::CostBasis basis) {
   return kNames[static_cast<size_t>(basis)];
 }
 
-std::string share_text(double percent, analysis::CostBasis basis) {
-  return fmt::format("{:.{}f}% of {} {} in these instructions", percent, percent < 1 ? 2 : 1,
-                     analysis::cost_basis_text(basis),
-                     basis == analysis::CostBasis::kSamples ? "are" : "is");
+std::string range_text(const analysis::Estimate& range) {
+  return percent_text(range.low) + " to " + percent_text(range.high);
 }
 
-Tone tone_of(Verdict verdict) {
-  return verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed ? Tone::kRed
-                                                                         : Tone::kYellow;
+std::string findings_heading(const analysis::FindingReport& report) {
+  return fmt::format("{} in {} from the {} source", counted(report.findings.size(), "finding"),
+                     counted(report.samples, "sample"), report.source);
 }
 
 std::string region_text(const analysis::Region& region) {
@@ -52,33 +71,38 @@ std::string region_text(const analysis::Region& region) {
                                                       : kTexts[static_cast<size_t>(region.kind)];
 }
 
-std::string place_text(const analysis::SharingReport& report, const analysis::Finding& finding) {
-  const analysis::Region& region = report.lines[finding.lines.front()].region;
-  std::string text = finding.object.empty() ? region_text(region) : finding.object;
-  if (!finding.type.empty()) text += " (" + finding.type + ")";
-  if (!finding.allocated_at.empty()) text += ", allocated at " + finding.allocated_at;
+std::string place_text(const analysis::FindingReport& report, const analysis::Finding& finding) {
+  const analysis::FindingData& data = finding.data;
+  const analysis::Contention* contention = finding.contention();
+  std::string text = !data.object.empty() ? data.object
+                     : contention != nullptr
+                         ? region_text(report.lines[contention->lines.front()].region)
+                         : "unnamed memory";
+  if (!data.type.empty()) text += " (" + data.type + ")";
+  if (!data.allocated_at.empty()) text += ", allocated at " + data.allocated_at;
   return text;
 }
 
 std::string cost_text(const analysis::Finding& finding) {
-  constexpr std::string_view kTravels[] = {
-      "", " The line stays within one L3 complex.",
-      " The line crosses between L3 complexes, which is slower than staying in one.",
-      " The line crosses between sockets, the slowest way to go."};
+  const analysis::Contention* contention = finding.contention();
   std::string text;
   if (const auto& measured = finding.measured) {
-    text = fmt::format(
-        "{}{:.0f}% ± {:.0f} of CPU time, measured{}. ",
-        measured->is_nothing() ? "Nothing worth a fix: " : "", measured->percent,
-        measured->error_percent,
-        finding.verdict == Verdict::kMixed ? ", of which padding saves a part at most" : "");
+    text = fmt::format("{}{:.0f}% ± {:.0f} of CPU time, measured{}. ",
+                       measured->is_nothing() ? "Nothing worth a fix: " : "", measured->percent,
+                       measured->error_percent,
+                       finding.kind() == "mixed" ? ", of which padding saves a part at most" : "");
+  } else if (const auto& estimate = finding.estimate) {
+    text = fmt::format("The fix would save an estimated {} of {} ({}). ",
+                       percent_text(estimate->percent), cost_basis_text(finding.share.basis),
+                       range_text(*estimate));
   }
-  text += fmt::format(
-      "{}{}{}{}.", share_text(finding.cost_percent, finding.cost_basis),
-      finding.lines.size() > 1 ? fmt::format(", over {} lines", finding.lines.size()) : "",
-      finding.recordings > 1 ? fmt::format(" in {} recordings", finding.recordings) : "",
-      finding.measured ? "" : "; a fix may save less, or more");
-  return text.append(kTravels[static_cast<size_t>(finding.travel)]);
+  const size_t lines = contention != nullptr ? contention->lines.size() : 0;
+  return text + fmt::format("{}{}{}{}.", share_text(finding.share),
+                            lines > 1 ? fmt::format(", over {} lines", lines) : "",
+                            finding.inputs.size() > 1
+                                ? fmt::format(" in {} recordings", finding.inputs.size())
+                                : "",
+                            text.empty() ? "; a fix may save less, or more" : "");
 }
 
 std::string threads_text(const std::vector<uint32_t>& tids) {
@@ -118,6 +142,33 @@ void print_paragraph(std::string_view label, size_t indent, std::string_view tex
     out.print("{:<{}}{}\n", label, indent, line);
     label = "";
   }
+}
+
+void print_finding(const analysis::FindingReport& report, size_t index, const Style& style,
+                   Output& out) {
+  constexpr size_t kTextIndent = 3, kLabelledIndent = 9;
+  const analysis::Finding& finding = report.findings[index];
+  const AdviceCard card = advice_card(report, finding);
+  const std::string title = printable(fmt::format("{}. {}", index + 1, card.title));
+  out.print("\n{}\n", style.paint(Tone::kRed, style.width > 0 ? clip(title, style.width) : title));
+  print_paragraph("", kTextIndent, card.summary, style, out);
+  for (const auto& [label, text] : {std::pair("   Cost:", card.cost),
+                                    {"   Fix:", card.advice},
+                                    {"   Code:", card.code},
+                                    {"   Seen:", card.evidence}}) {
+    if (!text.empty()) print_paragraph(label, kLabelledIndent, text, style, out);
+  }
+  if (const analysis::Contention* contention = finding.contention())
+    print_patch(*contention->advice, kLabelledIndent, style, out);
+}
+
+void print_no_finding(const analysis::FindingReport& report, std::string_view all_clear,
+                      const Style& style, Output& out) {
+  const bool is_blind = report.undecided && !report.undecided->hides_only_contention();
+  out.print(
+      "\n{}\n",
+      is_blind ? style.paint(Tone::kYellow, "No verdict: this recording cannot rule out a problem.")
+               : style.paint(Tone::kGreen, all_clear));
 }
 
 void print_patch(const analysis::Advice& advice, size_t indent, const Style& style, Output& out) {

@@ -155,13 +155,14 @@ TEST_CASE("a recording decides only if it could have seen threads contend") {
   CHECK(why_undecided(survey, 8).value().kind == reason);
 }
 
-SharingReport report_on(const std::vector<std::string>& functions) {
-  SharingReport report;
+FindingReport report_on(const std::vector<std::string>& functions) {
+  FindingReport report;
   for (const std::string& function : functions) {
     LineOffset offset{.contended = true};
     offset.code.push_back(
         {std::make_shared<NamedInstruction>(NamedInstruction{.symbol = function})});
-    report.findings.push_back({.object = function, .lines = {uint32_t(report.lines.size())}});
+    report.findings.push_back(
+        {Contention{.lines = {uint32_t(report.lines.size())}}, {.object = function}});
     report.lines.push_back({.offsets = {offset}});
   }
   return report;
@@ -174,13 +175,13 @@ RunPair pair_of(double control_cpu, double control_wall) {
 
 TEST_CASE("a finding costs what its functions take beyond a run on one CPU") {
   const std::vector pairs(3, pair_of(4, 4));
-  SharingReport report = report_on({"idle", "hot"});
+  FindingReport report = report_on({"idle", "hot"});
   REQUIRE((!find_fault(pairs) && has_settled(report, pairs)));
   price(report, pairs);
-  CHECK((report.findings[0].object == "hot" && report.findings[0].measured->percent == 60));
+  CHECK((report.findings[0].data.object == "hot" && report.findings[0].measured->percent == 60));
   CHECK(report.findings[1].measured->is_nothing());
 
-  SharingReport neighbours = report_on({"hot", "hot"});
+  FindingReport neighbours = report_on({"hot", "hot"});
   price(neighbours, pairs);
   CHECK(neighbours.findings[0].measured->percent + neighbours.findings[1].measured->percent == 60);
 }
@@ -190,7 +191,7 @@ TEST_CASE("a stall in the caller counts, and another phase's slowdown is only do
     RunPair pair = pair_of(4, 4);
     pair.on_many.ticks = 1000;
     pair.on_many.changes[{"hot", "idle"}] = changes;
-    SharingReport report = report_on({"idle"});
+    FindingReport report = report_on({"idle"});
     price(report, std::vector(3, pair));
     const MeasuredCost cost = report.findings[0].measured.value();
     CHECK((changes == 300 ? cost.percent == 60 : cost.percent == 0 && cost.error_percent == 60));

@@ -5,6 +5,8 @@
 namespace amdmem::analysis {
 
 std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
+  if (survey.samples > 0 && survey.ticks == 0 && survey.totals.accesses() == 0)
+    return Note{Note::Kind::kNoLoadsOrStores};
   if (double(survey.unreadable_ticks) > threshold::kUnreadableShare * double(survey.ticks))
     return Note{Note::Kind::kUnreadableCode, survey.unreadable_ticks, survey.ticks};
   if (survey.time_samples() < threshold::kFewSamples)
@@ -21,17 +23,24 @@ std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
   return std::nullopt;
 }
 
-bool could_show(const SharingReport& other, const Finding& finding, const SharingReport& own) {
-  if (other.undecided) return false;
+bool could_show(const FindingReport& other, const Finding& finding, const FindingReport& own) {
+  const Contention* contention = finding.contention();
+  if (other.undecided && (contention != nullptr || !other.undecided->hides_only_contention()))
+    return false;
   const auto size = double(other.time_samples);
   const double ratio = size / double(std::max<uint64_t>(own.time_samples, 1));
-  if (finding.confidence == Confidence::kConfirmed && other.was_watched &&
+  if (contention == nullptr) {
+    return ratio >= threshold::kAsLargeShare ||
+           finding.share.percent / 100 * size >= threshold::kSamplesToShowLoop;
+  }
+  if (contention->confidence == Confidence::kConfirmed && other.was_watched &&
       (ratio >= threshold::kAsLargeShare ||
-       finding.cost_percent / 100 * size >= threshold::kSamplesToBeWatched)) {
+       finding.share.percent / 100 * size >= threshold::kSamplesToBeWatched)) {
     return true;
   }
-  return !finding.needs_watchpoints && (ratio >= threshold::kAsLargeShare ||
-                                        double(finding.signs) * ratio >= threshold::kSignsToShow);
+  return !contention->needs_watchpoints &&
+         (ratio >= threshold::kAsLargeShare ||
+          double(contention->signs) * ratio >= threshold::kSignsToShow);
 }
 
 }  // namespace amdmem::analysis

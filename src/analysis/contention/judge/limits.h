@@ -1,6 +1,6 @@
 #pragma once
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 #include "analysis/contention/scan/survey.h"
 
 // What a recording can and cannot rule out.
@@ -10,6 +10,6 @@ namespace amdmem::analysis {
 std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus);
 
 // Whether `other` would have shown a finding of `own`, had its program had it too.
-bool could_show(const SharingReport& other, const Finding& finding, const SharingReport& own);
+bool could_show(const FindingReport& other, const Finding& finding, const FindingReport& own);
 
 }  // namespace amdmem::analysis

@@ -128,7 +128,8 @@ inline constexpr double kSoleThreadShare = 0.95;
 // Of the samples, those near another thread's on another CPU. With fewer, threads took turns.
 inline constexpr double kAtOnceShare = 0.02;
 // What another recording would have needed, in proportion, to show a finding: twice the least.
-inline constexpr double kSignsToShow = 2 * kLeastEvents, kSamplesToBeWatched = 20;
+inline constexpr double kSignsToShow = 2 * kLeastEvents, kSamplesToBeWatched = 20,
+                        kSamplesToShowLoop = 64;
 // Of the samples. A recording this large, and watched alike, sees what the other does.
 inline constexpr double kAsLargeShare = 0.9;
 

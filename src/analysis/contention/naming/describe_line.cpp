@@ -210,7 +210,7 @@ size_t describer_count(const std::vector<const LineEvidence*>& lines, unsigned j
 
 std::vector<DescribedLine> describe_lines(const LineScan& scan, const Topology& topology,
                                           const std::vector<const LineEvidence*>& lines,
-                                          const SharingOptions& options) {
+                                          const FindingOptions& options) {
   const Callers callers(scan, options.call_graphs ? ids_of(lines) : std::vector<LineId>{});
   Session& session = scan.session();
   std::vector<LineDescriber> describers;

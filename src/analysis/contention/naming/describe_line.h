@@ -12,6 +12,6 @@ struct DescribedLine {
 // Puts names to the evidence, in its order. Only the lines that will be shown get here.
 std::vector<DescribedLine> describe_lines(const LineScan& scan, const Topology& topology,
                                           const std::vector<const LineEvidence*>& lines,
-                                          const SharingOptions& options);
+                                          const FindingOptions& options);
 
 }  // namespace amdmem::analysis

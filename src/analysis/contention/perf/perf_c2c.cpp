@@ -162,7 +162,7 @@ PerfRow name_row(uint32_t offset, const Sample& sample, Session& session, NameCa
 }
 
 void add_lines(const LineScan& scan, const Topology& topology,
-               const std::vector<RowCounter>& workers, const SharingOptions& options,
+               const std::vector<RowCounter>& workers, const FindingOptions& options,
                PerfC2cReport& report) {
   std::map<CoalescedKey, OpenTally> rows;
   for (const RowCounter& worker : workers) {

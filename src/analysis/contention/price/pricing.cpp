@@ -15,10 +15,12 @@ const std::string kInKernel = "\n";
 // By function: the weight, and in the end the share, of it that each finding has.
 using Claims = std::map<std::string, std::map<size_t, double>>;
 
-Claims claims_of(const SharingReport& report) {
+Claims claims_of(const FindingReport& report) {
   Claims claims;
   for (size_t index = 0; index < report.findings.size(); ++index) {
-    for (const uint32_t line : report.findings[index].lines) {
+    const Contention* contention = report.findings[index].contention();
+    if (contention == nullptr) continue;
+    for (const uint32_t line : contention->lines) {
       for (const LineOffset& offset : report.lines[line].offsets) {
         if (!offset.contended) continue;
         for (const CodeSite& site : offset.code) {
@@ -95,7 +97,7 @@ double scatter_of(const std::vector<double>& values) {
 }
 
 // For each finding, then for all other code: its excess in each pair.
-std::vector<std::vector<double>> series_of(const SharingReport& report,
+std::vector<std::vector<double>> series_of(const FindingReport& report,
                                            const std::vector<RunPair>& pairs) {
   Claims claims = claims_of(report);
   claim_surroundings(pairs.front().on_many, claims);
@@ -138,7 +140,7 @@ std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs) {
   return std::nullopt;
 }
 
-bool has_settled(const SharingReport& report, const std::vector<RunPair>& pairs) {
+bool has_settled(const FindingReport& report, const std::vector<RunPair>& pairs) {
   if (pairs.size() < threshold::kLeastPairs) return false;
   const auto series = series_of(report, pairs);
   return pairs.size() >= threshold::kMostPairs ||
@@ -147,19 +149,18 @@ bool has_settled(const SharingReport& report, const std::vector<RunPair>& pairs)
          });
 }
 
-void price(SharingReport& report, const std::vector<RunPair>& pairs) {
+void price(FindingReport& report, const std::vector<RunPair>& pairs) {
   const auto series = series_of(report, pairs);
   // Other code differs too: by clock speed, bandwidth and sibling threads, which would flatter a
   // finding, or by stalls that land there, which would be its own. So that much is in doubt.
   const double elsewhere = std::abs(median_of(series.back()));
   for (size_t index = 0; index < report.findings.size(); ++index) {
+    if (report.findings[index].contention() == nullptr) continue;
     report.findings[index].measured = {
         std::clamp(median_of(series[index]), 0.0, 100.0),
         std::max(std::hypot(scatter_of(series[index]), elsewhere), threshold::kLeastErrorPoints)};
   }
-  std::stable_sort(
-      report.findings.begin(), report.findings.end(),
-      [](const Finding& a, const Finding& b) { return a.measured->percent > b.measured->percent; });
+  rank(report);
 }
 
 bool MeasuredCost::is_nothing() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/perfdata/features.h"
 #include "amdmem/perfdata/sample.h"
 

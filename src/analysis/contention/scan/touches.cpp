@@ -81,7 +81,7 @@ uint32_t recorded_line_size(const perfdata::Features& features) {
   return size == 32 || size == 128 ? size : 64;
 }
 
-LineScan::LineScan(Session& session, const SharingOptions& options)
+LineScan::LineScan(Session& session, const FindingOptions& options)
     : session_(session),
       spaces_(session.spaces()),
       events_(session.recording().events()),

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/session.h"
-#include "amdmem/analysis/sharing.h"
 #include "amdmem/base/parallel.h"
 #include "amdmem/perfdata/access.h"
 
@@ -43,7 +43,7 @@ struct Touch {
 // What the passes over one recording share.
 class LineScan {
  public:
-  LineScan(Session& session, const SharingOptions& options);
+  LineScan(Session& session, const FindingOptions& options);
 
   [[nodiscard]] Session& session() const { return session_; }
   [[nodiscard]] uint32_t line_size() const { return 1U << line_bits_; }

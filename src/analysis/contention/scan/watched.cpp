@@ -56,7 +56,7 @@ std::vector<uint32_t> passers_by(const LineEvidence& line) {
 
 }  // namespace
 
-Watched::Watched(const LineScan& scan, WatchLog log) : scan_(scan), log_(std::move(log)) {
+Watched::Watched(const LineScan& scan, const WatchLog& log) : scan_(scan), log_(log) {
   for (uint32_t number = 0; number < log_.rounds.size(); ++number) {
     const WatchRound& round = log_.rounds[number];
     for (uint32_t part = 0; part < perfdata::kWatchedLineSize; part += scan.line_size())

@@ -12,7 +12,7 @@ struct LineEvidence;
 // A recording's watch log, in terms of the scan's lines.
 class Watched {
  public:
-  Watched(const LineScan& scan, WatchLog log);
+  Watched(const LineScan& scan, const WatchLog& log);
 
   [[nodiscard]] const WatchLog& log() const { return log_; }
   // Those on which more than one thread was caught.
@@ -30,7 +30,7 @@ class Watched {
   [[nodiscard]] uint64_t exact_address(const perfdata::WatchHit& hit) const;
 
   const LineScan& scan_;
-  WatchLog log_;
+  const WatchLog& log_;
   absl::flat_hash_map<LineId, std::vector<uint32_t>> rounds_by_line_;
   // By thread and instruction.
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, std::vector<uint64_t>> addresses_;

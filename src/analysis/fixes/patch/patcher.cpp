@@ -1,6 +1,6 @@
 #include "analysis/fixes/patch/patcher.h"
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 #include "analysis/fixes/patch/editor.h"
 
 namespace amdmem::analysis {
@@ -52,19 +52,23 @@ Patch make_patch(const Advice& advice, const std::filesystem::path& root) {
   return patch_from(sources, advice);
 }
 
-void add_patches(SharingReport& report) {
+void add_patches(FindingReport& report) {
   patch::SourceTree sources(".");
   for (size_t index = 0; index < std::min(report.findings.size(), kFindingsPatched); ++index) {
-    auto advice = std::make_shared<Advice>(*report.findings[index].advice);
+    Contention* contention = report.findings[index].contention();
+    if (contention == nullptr) continue;
+    auto advice = std::make_shared<Advice>(*contention->advice);
     advice->patch = patch_from(sources, *advice);
-    report.findings[index].advice = std::move(advice);
+    contention->advice = std::move(advice);
   }
 }
 
-ReportPatch combine_patches(const SharingReport& report) {
+ReportPatch combine_patches(const FindingReport& report) {
   ReportPatch combined;
   for (size_t index = 0; index < report.findings.size(); ++index) {
-    const Patch& own = report.findings[index].advice->patch;
+    const Contention* contention = report.findings[index].contention();
+    if (contention == nullptr) continue;
+    const Patch& own = contention->advice->patch;
     if (own.edits.empty()) {
       combined.refusals[index] = own.refusal;
     } else if (!patch::merge_edits(combined.edits, own.edits)) {

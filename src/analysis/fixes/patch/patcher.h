@@ -12,6 +12,6 @@ struct Advice;
 Patch make_patch(const Advice& advice, const std::filesystem::path& root);
 
 // Gives the worst findings their patches, relative to the current directory.
-void add_patches(SharingReport& report);
+void add_patches(FindingReport& report);
 
 }  // namespace amdmem::analysis

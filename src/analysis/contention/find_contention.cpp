@@ -1,5 +1,8 @@
+#include "analysis/contention/find_contention.h"
+
 #include <set>
 
+#include "amdmem/analysis/fix.h"
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/contention/judge/causes.h"
 #include "analysis/contention/judge/cost.h"
@@ -7,18 +10,17 @@
 #include "analysis/contention/judge/limits.h"
 #include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
-#include "analysis/contention/ranking.h"
 #include "analysis/contention/scan/matrices.h"
 #include "analysis/contention/scan/watched.h"
+#include "analysis/findings/ranking.h"
 #include "analysis/fixes/advice.h"
-#include "analysis/fixes/patch/patcher.h"
 
 namespace amdmem::analysis {
 namespace {
 
-SharingReport start_report(const LineScan& scan, const Survey& survey, const WatchLog& log) {
+FindingReport start_report(const LineScan& scan, const Survey& survey, const WatchLog& log) {
   Session& session = scan.session();
-  SharingReport report{.source = std::string(source_name(session.source())),
+  FindingReport report{.source = std::string(source_name(session.source())),
                        .line_size = scan.line_size()};
   report.samples = survey.samples;
   report.lost = session.recording().totals().lost;
@@ -49,7 +51,10 @@ SharingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   note(
       report.undecided == Note{Note::Kind::kNeverAtOnce} && survey.lowest_cpu != survey.highest_cpu,
       {Note::Kind::kNeverAtOnce});
-  if (log.refusal) note(true, {Note::Kind::kBreakpointsRefused, log.refusal->error_number});
+  if (log.refusal)
+    note(true,
+         {.kind = Note::Kind::kBreakpointsRefused, .error_number = int(log.refusal->error_number)});
+  note(report.undecided == Note{Note::Kind::kNoLoadsOrStores}, {Note::Kind::kNoLoadsOrStores});
   return report;
 }
 
@@ -64,7 +69,7 @@ bool is_nameless_heap(const CacheLine& line) {
 void identify(Finding& finding, const std::vector<CacheLine>& lines) {
   std::set<ObjectKey> objects;
   std::set<std::string> fields, functions;
-  for (const uint32_t index : finding.lines) {
+  for (const uint32_t index : finding.contention()->lines) {
     const CacheLine& line = lines[index];
     for (const LineOffset& offset : line.offsets) {
       if (!offset.contended) continue;
@@ -84,14 +89,14 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
                                                             : site.instruction->function);
     }
   }
-  finding.identity.assign(objects.begin(), objects.end());
-  finding.fields.assign(fields.begin(), fields.end());
-  finding.functions.assign(functions.begin(), functions.end());
+  finding.data.identity.assign(objects.begin(), objects.end());
+  finding.data.members.assign(fields.begin(), fields.end());
+  finding.code.functions.assign(functions.begin(), functions.end());
 }
 
 // One finding for each verdict among the lines of one cause.
 void add_cause(const Cause& cause, const CauseCost& cost, std::span<DescribedLine> described,
-               std::span<const SharingSplit> splits, SharingReport& report) {
+               std::span<const SharingSplit> splits, FindingReport& report) {
   SharingSplit whole;
   for (const SharingSplit& split : splits) whole += split;
   const bool has_confirmed = std::any_of(cause.lines.begin(), cause.lines.end(),
@@ -110,54 +115,60 @@ void add_cause(const Cause& cause, const CauseCost& cost, std::span<DescribedLin
     line.moves_anyway = split.moves_anyway();
     line.cost_percent = cost.percents[index];
     Finding& finding = findings[line.verdict];
-    finding.verdict = line.verdict;
-    finding.cost_basis = cost.basis;
-    finding.cost_percent += line.cost_percent;
-    if (cause.lines[index].is_confirmed) finding.confidence = Confidence::kConfirmed;
-    finding.signs += evidence.meetings + evidence.transfers();
-    finding.needs_watchpoints = cause.needs_watchpoints;
-    finding.lines.push_back(report.lines.size());
+    finding.share = {finding.share.percent + line.cost_percent, cost.basis};
+    Contention& contention = *finding.contention();
+    contention.verdict = line.verdict;
+    if (cause.lines[index].is_confirmed) contention.confidence = Confidence::kConfirmed;
+    contention.signs += evidence.meetings + evidence.transfers();
+    contention.needs_watchpoints = cause.needs_watchpoints;
+    contention.lines.push_back(report.lines.size());
     report.lines.push_back(std::move(line));
   }
-  if (is_spread) findings.begin()->second.cost_percent += cause.spread_percent;
+  if (is_spread) findings.begin()->second.share.percent += cause.spread_percent;
   for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
 }
 
-void complete(Finding& finding, const SharingReport& report) {
-  const CacheLine& worst = report.lines[finding.lines.front()];
-  finding.object = worst.object;
-  finding.type = worst.type;
-  finding.allocated_at = worst.allocated_at;
-  finding.travel = worst.travel;
+// The fields and the busiest instruction of its worst line.
+void point_at(const CacheLine& worst, Finding& finding) {
+  uint64_t busiest = 0;
+  for (const LineOffset& offset : worst.offsets) {
+    if (!offset.contended) continue;
+    for (const symbols::Field& field : offset.fields)
+      add_distinct(finding.data.fields, field.name.substr(0, field.name.find('[')));
+    for (const CodeSite& site : offset.code) {
+      if (site.instruction->source.line == 0 || site.counts.accesses() < busiest) continue;
+      busiest = site.counts.accesses() + 1;
+      finding.code.source = site.instruction->source;
+    }
+  }
+}
+
+void complete(Finding& finding, const FindingReport& report) {
+  Contention& contention = *finding.contention();
+  const CacheLine& worst = report.lines[contention.lines.front()];
+  finding.data = {worst.object, worst.type, worst.allocated_at};
+  contention.travel = worst.travel;
   std::vector<const CacheLine*> lines;
-  for (const uint32_t line : finding.lines) lines.push_back(&report.lines[line]);
-  finding.advice = advise(finding.verdict, lines, report.line_size);
+  for (const uint32_t line : contention.lines) lines.push_back(&report.lines[line]);
+  contention.advice = advise(contention.verdict, lines, report.line_size);
+  finding.code.language = contention.advice->language;
+  point_at(worst, finding);
   identify(finding, report.lines);
 }
 
 // Different code on different elements of one array still wants one fix.
 bool wants_the_same_fix(const Finding& a, const Finding& b) {
-  return !a.identity.empty() && a.identity == b.identity && a.verdict == b.verdict &&
-         a.cost_basis == b.cost_basis && a.allocated_at == b.allocated_at &&
-         same_problem(*a.advice, *b.advice);
+  return !a.data.identity.empty() && a.data.identity == b.data.identity && a.kind() == b.kind() &&
+         a.share.basis == b.share.basis && a.data.allocated_at == b.data.allocated_at &&
+         same_problem(*a.contention()->advice, *b.contention()->advice);
 }
 
 }  // namespace
 
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::string_view kNames[] = {"unknown", "false-sharing", "true-sharing", "mixed"};
-  return kNames[static_cast<size_t>(verdict)];
-}
-
-std::string_view cost_basis_text(CostBasis basis) {
-  constexpr std::string_view kTexts[] = {"CPU time", "load latency", "samples"};
-  return kTexts[static_cast<size_t>(basis)];
-}
-
-SharingReport find_sharing(Session& session, const SharingOptions& options) {
+FindingReport find_contention(Session& session, const FindingOptions& options) {
   const LineScan scan(session, options);
   const Topology topology(session.recording().features());
-  const Watched watched(scan, read_watch_log(session));
+  const Watched watched(scan, session.watch_log());
   const Survey survey = survey_lines(scan, watched);
   const Evidence evidence = gather_evidence(scan, topology, watched, survey);
   Selection selection;
@@ -165,7 +176,7 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
        group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()))
     select_lines(group, survey, options.show_all, selection);
 
-  SharingReport report = start_report(scan, survey, watched.log());
+  FindingReport report = start_report(scan, survey, watched.log());
   if (!watched.log().is_present && !selection.causes.empty())
     report.notes.push_back({Note::Kind::kNotWatched});
   if (selection.read_only_lines > 0)
@@ -202,8 +213,6 @@ SharingReport find_sharing(Session& session, const SharingOptions& options) {
   parallel_for(report.findings.size(), session.jobs(),
                [&](size_t index, unsigned) { complete(report.findings[index], report); });
   join_findings(report.findings, wants_the_same_fix);
-  rank(report, options.rank_by);
-  if (options.source_lines) add_patches(report);
   return report;
 }
 

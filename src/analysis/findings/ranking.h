@@ -1,11 +1,8 @@
 #pragma once
 
-#include "amdmem/analysis/sharing.h"
+#include "amdmem/analysis/finding_report.h"
 
 namespace amdmem::analysis {
-
-// Puts lines and findings worst first.
-void rank(SharingReport& report, std::optional<HitKind> rank_by);
 
 // Joins the findings that `belong_together`, the later into the earlier.
 void join_findings(std::vector<Finding>& findings,
