@@ -168,7 +168,7 @@ void Capture::begin() {
 
 void Capture::start_sampling() {
   rate_.start();
-  sampling_start_ = {monotonic_time(), scope_.cpu_time().busy()};
+  sampling_start_ = {monotonic_time(), scope_.cpu_time()};
 }
 
 void Capture::end_delay() {
@@ -258,9 +258,11 @@ bool Capture::target_has_ended() {
 void Capture::finish() {
   for (const OpenedEvent& event : opened_.events) event.set.set_enabled(false);
   const auto [start, cpu_at_start] = sampling_start_;
-  const perfdata::RunTimes times{
-      monotonic_time() - start,
-      static_cast<uint64_t>(std::max(scope_.cpu_time().busy() - cpu_at_start, 0.0) * 1e9)};
+  const CpuTime cpu = scope_.cpu_time();
+  const auto nanoseconds = [](double seconds) { return uint64_t(std::max(seconds, 0.0) * 1e9); };
+  const perfdata::RunTimes times{monotonic_time() - start,
+                                 nanoseconds(cpu.busy() - cpu_at_start.busy()),
+                                 nanoseconds(cpu.kernel - cpu_at_start.kernel)};
   rings_.stop_draining();
   if (heap_ != nullptr) heap_->close();
   for (int round = 0; collect() && round < kMaxFinalRounds; ++round) pipeline_.end_round();

@@ -63,7 +63,7 @@ class Capture {
   RateWatch rate_;
   std::vector<std::byte> records_;
   // When sampling began, and the scope's CPU time by then.
-  std::pair<uint64_t, double> sampling_start_;
+  std::pair<uint64_t, CpuTime> sampling_start_;
   uint64_t start_time_ = 0, round_time_ = 0, rounds_ = 0;
 };
 

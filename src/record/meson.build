@@ -45,6 +45,7 @@ if is_x86
     'sources/code_reader.cpp',
     'sources/first_frame.cpp',
     'sources/ibs_source.cpp',
+    'sources/page_probe.cpp',
     'sources/software_source.cpp',
     'watch/breakpoints.cpp',
     'watch/rounds.cpp',

@@ -44,10 +44,16 @@ bool touches_memory(const BlockInstruction& instruction, const ZydisDecodedOpera
   }
 }
 
-// The bytes touched depend on more than the operand: on a mask, a bit number or another register.
-bool hides_its_address(const BlockInstruction& instruction) {
+// A mask says which of the bytes from its address on are touched.
+bool is_masked(const BlockInstruction& instruction) {
   const ZydisRegister mask = instruction.info.avx.mask.reg;
-  if (mask != ZYDIS_REGISTER_NONE && mask != ZYDIS_REGISTER_K0) return true;
+  const std::string_view name = ZydisMnemonicGetString(instruction.info.mnemonic);
+  return (mask != ZYDIS_REGISTER_NONE && mask != ZYDIS_REGISTER_K0) ||
+         name.find("maskmov") != std::string_view::npos;
+}
+
+// The address depends on more than the operand: on a bit number or another register.
+bool hides_its_address(const BlockInstruction& instruction) {
   switch (instruction.info.mnemonic) {
     case ZYDIS_MNEMONIC_BT:
     case ZYDIS_MNEMONIC_BTC:
@@ -57,13 +63,6 @@ bool hides_its_address(const BlockInstruction& instruction) {
     case ZYDIS_MNEMONIC_POP:
       return instruction.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
     case ZYDIS_MNEMONIC_XLAT:
-    case ZYDIS_MNEMONIC_MASKMOVQ:
-    case ZYDIS_MNEMONIC_MASKMOVDQU:
-    case ZYDIS_MNEMONIC_VMASKMOVDQU:
-    case ZYDIS_MNEMONIC_VMASKMOVPS:
-    case ZYDIS_MNEMONIC_VMASKMOVPD:
-    case ZYDIS_MNEMONIC_VPMASKMOVD:
-    case ZYDIS_MNEMONIC_VPMASKMOVQ:
       return true;
     default:
       return false;
@@ -239,15 +238,16 @@ void BlockModel::note_accesses(const BlockInstruction& instruction, Interest int
   for (const ZydisDecodedOperand& operand : operands_of(instruction)) {
     if (!touches_memory(instruction, operand)) continue;
     if (!blamed && is_implied_stack_access(operand)) continue;
+    const bool has_width = operand.size <= 512 && !is_masked(instruction);
     const Access access{.ip_delta = instruction.ip_delta,
-                        .width = static_cast<uint8_t>(operand.size <= 512 ? operand.size / 8 : 0),
+                        .width = static_cast<uint8_t>(has_width ? operand.size / 8 : 0),
                         .load = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0,
                         .store = writes(operand),
                         .locked = locked,
                         .blamed = blamed,
                         .has_run = !interrupted_};
-    sites_.push_back({access, hides_its_address(instruction) ? Value{kUnknown}
-                                                             : address_of(instruction, operand)});
+    planned_.push_back({access, hides_its_address(instruction) ? Value{kUnknown}
+                                                               : address_of(instruction, operand)});
   }
 }
 

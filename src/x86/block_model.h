@@ -59,7 +59,7 @@ class BlockModel {
   unsigned value_count_ = AccessPlan::kFirstTemporary;
   std::array<Value, 16> registers_{};
   std::vector<Step> equations_, stack_reads_;
-  std::vector<AccessPlan::Site> sites_;
+  std::vector<AccessPlan::PlannedAccess> planned_;
   std::vector<FrameSlot> slots_;
   bool interrupted_ = false;
   std::vector<FrameSlot> stored_since_interrupt_;

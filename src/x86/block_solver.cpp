@@ -65,18 +65,18 @@ AccessPlan BlockModel::solve() const {
   propagate(equations_, known, steps);
 
   Values needed;
-  std::vector<AccessPlan::Site> sites;
-  for (AccessPlan::Site site : sites_) {
-    if (!known[site.address]) site.address = AccessPlan::kUnknown;
-    needed.set(site.address);
-    sites.push_back(site);
+  std::vector<AccessPlan::PlannedAccess> planned;
+  for (AccessPlan::PlannedAccess one : planned_) {
+    if (!known[one.address]) one.address = AccessPlan::kUnknown;
+    needed.set(one.address);
+    planned.push_back(one);
   }
-  const auto rank = [](const AccessPlan::Site& site) {
-    return site.access.blamed ? -1 : std::abs(site.access.ip_delta);
+  const auto rank = [](const AccessPlan::PlannedAccess& one) {
+    return one.access.blamed ? -1 : std::abs(one.access.ip_delta);
   };
-  std::stable_sort(sites.begin(), sites.end(),
+  std::stable_sort(planned.begin(), planned.end(),
                    [&](const auto& left, const auto& right) { return rank(left) < rank(right); });
-  return {only_needed(steps, needed), std::move(sites)};
+  return {only_needed(steps, needed), std::move(planned)};
 }
 
 void AccessPlan::resolve(const MachineState& state, std::vector<Access>& accesses) const {
@@ -107,10 +107,10 @@ void AccessPlan::resolve(const MachineState& state, std::vector<Access>& accesse
   }
 
   accesses.clear();
-  for (const Site& site : sites_) {
-    Access& access = accesses.emplace_back(site.access);
-    access.known = !missing[site.address];
-    access.address = access.known ? values[site.address] : 0;
+  for (const PlannedAccess& one : planned_) {
+    Access& access = accesses.emplace_back(one.access);
+    access.known = !missing[one.address];
+    access.address = access.known ? values[one.address] : 0;
   }
 }
 

@@ -2,6 +2,10 @@
 
 #if AMDMEM_HAS_X86
 #include <Zydis/Zydis.h>
+
+#include <optional>
+
+#include "unknown_code.h"
 #endif
 
 namespace amdmem::x86::flow {
@@ -95,6 +99,8 @@ Effect effect_of(const ZydisDecodedInstruction& instruction) {
       return Effect::kJumpIf;
     case ZYDIS_CATEGORY_RET:
       return Effect::kReturn;
+    case ZYDIS_CATEGORY_PREFETCH:
+      return Effect::kPrefetch;
     default:
       return Effect::kOther;
   }
@@ -136,6 +142,9 @@ Step step_of(const Decoded& decoded, uint64_t address) {
     if (i == 1) step.source = operand;
     if (operand.kind == Operand::Kind::kRegister && written)
       step.written_registers |= 1 << operand.base;
+    if (operand.kind == Operand::Kind::kRegister &&
+        (from.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0)
+      step.read_registers |= 1 << operand.base;
     if (operand.kind == Operand::Kind::kImmediate && from.imm.is_relative)
       step.target = next + operand.value;
     if (operand.kind == Operand::Kind::kMemory && from.mem.type == ZYDIS_MEMOP_TYPE_MEM &&
@@ -153,9 +162,20 @@ Step step_of(const Decoded& decoded, uint64_t address) {
 std::vector<Step> decode(Bytes code, uint64_t address) {
   std::vector<Step> steps;
   steps.reserve(code.size() / 4);
-  for (Decoded decoded; decoded.read(code); code = code.subspan(steps.back().length)) {
-    steps.push_back(step_of(decoded, address));
-    address += steps.back().length;
+  std::optional<UnknownCode> unknown;
+  Decoded decoded;
+  for (size_t offset = 0; offset < code.size(); offset += steps.back().length) {
+    if (decoded.read(code.subspan(offset))) {
+      steps.push_back(step_of(decoded, address + offset));
+      continue;
+    }
+    if (!unknown) unknown.emplace(code);
+    const size_t end = unknown->end_of_gap(offset);
+    if (end == code.size()) break;
+    steps.push_back({.address = address + offset,
+                     .length = static_cast<uint32_t>(end - offset),
+                     .effect = Effect::kUnknown,
+                     .written_registers = UINT16_MAX & ~(1 << kRsp)});
   }
   return steps;
 }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "block_model.h"
+#include "unknown_code.h"
 
 namespace amdmem::x86 {
 namespace {
@@ -128,16 +129,19 @@ FunctionCode::FunctionCode(Bytes code)
   std::set<size_t> after_lock;
   std::vector<std::pair<size_t, size_t>> forward_jumps;  // the next instruction, and the target
   std::map<size_t, size_t> loop_ends;                    // by where they begin
-  for (size_t offset = 0; offset < code.size(); offset += info.length) {
+  std::optional<UnknownCode> unknown;
+  for (size_t offset = 0, next = 0; offset < code.size(); offset = next) {
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data() + offset,
                                                     code.size() - offset, &info))) {
-      // Jumps in the rest would go unseen, so no block can be trusted.
-      starts_.clear();
-      return;
+      if (!unknown) unknown.emplace(code);
+      next = unknown->end_of_gap(offset);
+      begins_block_[offset] = begins_block_[next] = true;
+      after_gaps_.push_back(next);
+      continue;
     }
     entrances.add(info, starts_.size(), offset);
     starts_.push_back(offset);
-    const size_t next = offset + info.length;
+    next = offset + info.length;
     if (info.mnemonic == ZYDIS_MNEMONIC_ENDBR64) begins_block_[offset] = true;
     if (is_locked(info)) after_lock.insert(next);
     if (!ends_block(info)) continue;
@@ -151,7 +155,11 @@ FunctionCode::FunctionCode(Bytes code)
     begins_block_[target] = true;
     if (target <= offset) loop_ends[target] = offset;
   }
-  sole_branches_ = entrances.sole_branches();
+  if (unknown) {
+    for (const size_t target : unknown->possible_targets) begins_block_[target] = true;
+  } else {
+    sole_branches_ = entrances.sole_branches();
+  }
   // `while (!stop) ++counter` is entered by one jump to its test, and from then on every tick lands
   // there, behind the slow locked instruction, which would otherwise never be seen.
   for (const auto& [next, target] : forward_jumps) {
@@ -187,13 +195,16 @@ AccessPlan FunctionCode::plan(size_t offset, bool fell_through) const {
   using enum BlockModel::Interest;
   size_t index = std::lower_bound(starts_.begin(), starts_.end(), offset) - starts_.begin();
   if (index == starts_.size() || starts_[index] != offset) {
-    return plan_ahead(code_.subspan(std::min(offset, code_.size())));
+    AccessPlan ahead = plan_ahead(code_.subspan(std::min(offset, code_.size())));
+    ahead.follows_unknown_code = true;
+    return ahead;
   }
   const std::optional<size_t> comparison = fell_through ? std::nullopt : comparison_before(offset);
   // From here on it is the instruction after the last that is modelled; a branch changes no
   // register.
   if (comparison) index = *comparison + 1;
-  size_t first = index - (fell_through && index > 0);
+  const bool is_after_gap = std::binary_search(after_gaps_.begin(), after_gaps_.end(), offset);
+  size_t first = index - (fell_through && index > 0 && !is_after_gap);
   while (index - first < kModelled && !begins_block_[starts_[first]]) --first;
 
   const auto current = decode(code_, offset, offset);
@@ -207,7 +218,9 @@ AccessPlan FunctionCode::plan(size_t offset, bool fell_through) const {
     model.add(*instruction, at + 1 == index ? kBlamed : if_earlier);
   }
   add_ahead(model, code_, offset, begins_block_);
-  return model.solve();
+  AccessPlan solved = model.solve();
+  solved.follows_unknown_code = is_after_gap;
+  return solved;
 }
 
 AccessPlan plan_ahead(Bytes code) {

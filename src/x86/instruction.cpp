@@ -24,12 +24,9 @@ size_t length_at(Bytes code, size_t offset) {
   return decodes ? info.length : 0;
 }
 
-// How many bytes one of its ops moves depends on a mask, or on microcode.
+// How many bytes one op of a `rep` moves depends on microcode.
 bool has_no_one_width(const ZydisDecodedInstruction& info) {
-  const std::string_view name = ZydisMnemonicGetString(info.mnemonic);
-  return (info.avx.mask.reg != ZYDIS_REGISTER_NONE && info.avx.mask.reg != ZYDIS_REGISTER_K0) ||
-         name.find("maskmov") != std::string_view::npos ||
-         (info.attributes &
+  return (info.attributes &
           (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
 }
 

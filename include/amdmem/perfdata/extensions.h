@@ -38,15 +38,18 @@ constexpr uint32_t pack_access(uint8_t width, uint8_t flags) { return width | fl
 constexpr uint8_t packed_width(uint32_t packed) { return packed & 0xff; }
 constexpr uint8_t packed_flags(uint32_t packed) { return packed >> 8 & 0xff; }
 
+// What else is known of a tick. The size of ADDR's page is looked up for only a few.
+enum TickFacts : uint8_t { kTickOnSmallPage = 1, kTickOnHugePage = 2, kTickInUnreadCode = 4 };
+
 // kSoftware and kNearby: RAW holds a TickHeader, then `neighbour_count` Neighbours. With RAW's
 // own length, that is a multiple of 8 bytes.
 struct TickHeader {
   uint8_t width;  // of the access in the sample's ADDR
   uint8_t flags;  // its AccessFlags
   uint8_t neighbour_count;
-  uint8_t reserved;
+  uint8_t facts;           // TickFacts
   uint32_t skipped_ticks;  // not stored since this ring's previous sample, for any reason
-  uint32_t hidden_ticks;   // those of them whose address could not be known
+  uint32_t hidden_ticks;   // those of them in code that could not be read or decoded
 };
 struct Neighbour {
   uint64_t address;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -54,6 +55,7 @@ struct BreakpointRefusal {
 // In nanoseconds. CPU time is that of the recorded tasks, in user and kernel code.
 struct RunTimes {
   uint64_t wall = 0, cpu = 0;
+  std::optional<uint64_t> kernel;  // the part of `cpu`
 };
 
 using WatchEntry = std::variant<std::monostate, WatchRound, Burst, BreakpointRefusal, RunTimes>;

@@ -37,7 +37,7 @@ class AccessPlan {
     Operation operation = Operation::kSum;
     int64_t scale = 1, constant = 0;
   };
-  struct Site {
+  struct PlannedAccess {
     Access access;
     Value address = 0;
   };
@@ -45,18 +45,21 @@ class AccessPlan {
   enum : Value { kZero, kUnknown, kIp, kFirstRegister, kFirstTemporary = kFirstRegister + 16 };
 
   AccessPlan() = default;
-  AccessPlan(std::vector<Step> steps, std::vector<Site> sites)
-      : steps_(std::move(steps)), sites_(std::move(sites)) {}
+  AccessPlan(std::vector<Step> steps, std::vector<PlannedAccess> planned)
+      : steps_(std::move(steps)), planned_(std::move(planned)) {}
 
   // Replaces `accesses`. The blamed ones come first, then the others, nearest first.
   void resolve(const MachineState& state, std::vector<Access>& accesses) const;
 
+  bool follows_unknown_code = false;  // so an access may have just run, unseen
+
  private:
   std::vector<Step> steps_;
-  std::vector<Site> sites_;
+  std::vector<PlannedAccess> planned_;
 };
 
-// A function's instruction boundaries and basic blocks, found by decoding it from its start.
+// A function's instruction boundaries and basic blocks, found by decoding it from its start, and
+// around the instructions that the decoder does not know.
 class FunctionCode {
  public:
   // `code` must outlive this.
@@ -74,7 +77,8 @@ class FunctionCode {
 
   Bytes code_;
   std::vector<uint32_t> starts_;
-  std::vector<bool> begins_block_;  // by offset
+  std::vector<bool> begins_block_;    // by offset
+  std::vector<uint32_t> after_gaps_;  // where decoding goes on after unknown code
   // By offset, where only a conditional branch leads there: that branch, as an index into starts_.
   std::vector<std::pair<uint32_t, uint32_t>> sole_branches_;
   bool has_frame_pointer_ = false;

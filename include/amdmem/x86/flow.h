@@ -52,21 +52,23 @@ enum class Effect : uint8_t {
   kJumpIf,
   kReturn,
   kTrap,
+  kPrefetch,
+  kUnknown,  // bytes that cannot be decoded, which may change any register but rsp
 };
 
 struct Step {
   uint64_t address = 0;
-  uint8_t length = 0;
+  uint32_t length = 0;
   Effect effect = Effect::kOther;
   bool writes_memory = false;
-  uint16_t written_registers = 0;  // a bit each
+  uint16_t read_registers = 0, written_registers = 0;  // a bit each
   Operand destination, source;
   Operand memory;  // the operand that is read or written, if there is exactly one
   uint64_t factor = 0;
   uint64_t target = 0;  // of a direct call or jump
 };
 
-// Stops at the first bytes that are no instruction.
+// Goes on after bytes that are no instruction, where it is sure of the next one.
 std::vector<Step> decode(Bytes code, uint64_t address);
 
 // The first instruction in AT&T syntax, as perf and objdump show it; empty if there is none.

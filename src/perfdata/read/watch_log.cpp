@@ -33,7 +33,9 @@ void write_watch_entry(const WatchEntry& entry, ByteBuffer& raw) {
   } else if (const auto* refusal = std::get_if<BreakpointRefusal>(&entry)) {
     raw.put(WatchHeader{.kind = kRefusal, .detail = refusal->error_number});
   } else {
-    raw.put(WatchHeader{kRunTimes}).put(std::get<RunTimes>(entry));
+    const auto& times = std::get<RunTimes>(entry);
+    raw.put(WatchHeader{kRunTimes}).put(times.wall).put(times.cpu);
+    if (times.kernel) raw.put(*times.kernel);
   }
 }
 
@@ -57,7 +59,8 @@ WatchEntry read_watch_entry(Bytes raw) {
     case kRefusal:
       return BreakpointRefusal{header.detail};
     case kRunTimes:
-      return RunTimes{cursor.u64(), cursor.u64()};
+      return RunTimes{cursor.u64(), cursor.u64(),
+                      cursor.empty() ? std::nullopt : std::optional(cursor.u64())};
     default:
       return {};
   }

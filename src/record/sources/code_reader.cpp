@@ -14,8 +14,8 @@ namespace amdmem::record {
 namespace {
 
 constexpr uint64_t kMaxFunctionBytes = 1 << 22;
-constexpr size_t kMaxSites = 1 << 18;
-// Bytes each way. Jumps are looked for in the first; a change within the second voids a site.
+constexpr size_t kMaxDecodings = 1 << 18;
+// Bytes each way. Jumps are looked for in the first; a change within the second voids a decoding.
 constexpr uint64_t kSurroundings = 1024, kCloseBy = 64;
 constexpr uint64_t kSmallestPage = 4096;
 
@@ -94,53 +94,53 @@ std::optional<CodeReader::InFunction> CodeReader::decode_function(const Origin& 
 }
 
 // Live code is read a little after it ran, and may have been replaced since it was last read.
-CodeReader::Site* CodeReader::site_at(const Origin& origin, uint64_t time) {
-  if (sites_.size() >= kMaxSites) {
-    sites_.clear();
+CodeReader::Decoding* CodeReader::decoding_at(const Origin& origin, uint64_t time) {
+  if (decodings_.size() >= kMaxDecodings) {
+    decodings_.clear();
     functions_.clear();
   }
-  Site& site = sites_[origin];
-  if (origin.binary == nullptr && time > site.read_time) {
+  Decoding& decoding = decodings_[origin];
+  if (origin.binary == nullptr && time > decoding.read_time) {
     const auto excerpt = read(origin, kCloseBy);
-    site.read_time = monotonic_time();
+    decoding.read_time = monotonic_time();
     const uint64_t fingerprint = excerpt ? std::hash<std::string>()(excerpt->bytes) : 0;
-    if (excerpt && fingerprint != site.fingerprint) {
-      site = {.read_time = site.read_time,
-              .fingerprint = fingerprint,
-              .valid_from = site.fingerprint != 0 ? site.read_time : 0};
+    if (excerpt && fingerprint != decoding.fingerprint) {
+      decoding = {.read_time = decoding.read_time,
+                  .fingerprint = fingerprint,
+                  .valid_from = decoding.fingerprint != 0 ? decoding.read_time : 0};
     }
   }
-  return site.unreadable || time < site.valid_from ? nullptr : &site;
+  return decoding.unreadable || time < decoding.valid_from ? nullptr : &decoding;
 }
 
 std::optional<CodeReader::InFunction> CodeReader::function_at(const CodePoint& point) {
   const Origin origin = origin_of(point.pid, point.ip);
-  return site_at(origin, point.time) != nullptr ? decode_function(origin) : std::nullopt;
+  return decoding_at(origin, point.time) != nullptr ? decode_function(origin) : std::nullopt;
 }
 
 const x86::AccessPlan* CodeReader::plan_at(const CodePoint& point) {
   const Origin origin = origin_of(point.pid, point.ip);
-  Site* site = site_at(origin, point.time);
-  if (site == nullptr) return nullptr;
-  if (!site->plan) {
+  Decoding* decoding = decoding_at(origin, point.time);
+  if (decoding == nullptr) return nullptr;
+  if (!decoding->plan) {
     const auto function = decode_function(origin);
-    if (function) site->plan = function->code->plan_at(function->offset);
-    site->unreadable = !function;
+    if (function) decoding->plan = function->code->plan_at(function->offset);
+    decoding->unreadable = !function;
   }
-  return site->plan ? &*site->plan : nullptr;
+  return decoding->plan ? &*decoding->plan : nullptr;
 }
 
 const std::vector<x86::Access>* CodeReader::accesses_at(const CodePoint& point) {
   const Origin origin = origin_of(point.pid, point.ip);
-  Site* site = site_at(origin, point.time);
-  if (site == nullptr) return nullptr;
-  if (!site->accesses) {
+  Decoding* decoding = decoding_at(origin, point.time);
+  if (decoding == nullptr) return nullptr;
+  if (!decoding->accesses) {
     const auto excerpt = read(origin, kCloseBy);
     if (excerpt)
-      site->accesses = x86::accesses_of(bytes_of(excerpt->bytes).subspan(excerpt->offset));
-    site->unreadable = !excerpt;
+      decoding->accesses = x86::accesses_of(bytes_of(excerpt->bytes).subspan(excerpt->offset));
+    decoding->unreadable = !excerpt;
   }
-  return site->accesses ? &*site->accesses : nullptr;
+  return decoding->accesses ? &*decoding->accesses : nullptr;
 }
 
 bool CodeReader::are_in_one_function(uint32_t pid, uint64_t first, uint64_t second) const {

@@ -52,7 +52,7 @@ class CodeReader {
       return Hash::combine(std::move(hash), origin.binary, origin.pid, origin.offset);
     }
   };
-  struct Site {
+  struct Decoding {
     std::optional<x86::AccessPlan> plan;
     std::optional<std::vector<x86::Access>> accesses;
     bool unreadable = false;
@@ -73,11 +73,11 @@ class CodeReader {
   [[nodiscard]] Origin origin_of(uint32_t pid, uint64_t ip) const;
   std::optional<Excerpt> read(const Origin& origin, uint64_t reach);
   std::optional<InFunction> decode_function(const Origin& origin);
-  Site* site_at(const Origin& origin, uint64_t time);
+  Decoding* decoding_at(const Origin& origin, uint64_t time);
 
   const ProcessTable& processes_;
   Diagnostics& diagnostics_;
-  absl::flat_hash_map<Origin, Site> sites_;
+  absl::flat_hash_map<Origin, Decoding> decodings_;
   std::map<Origin, Function> functions_;
   std::optional<Function> surroundings_;
 };

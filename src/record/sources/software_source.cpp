@@ -1,5 +1,6 @@
 #include "record/sources/code_reader.h"
 #include "record/sources/machine_state.h"
+#include "record/sources/page_probe.h"
 #include "record/sources/source.h"
 
 namespace amdmem::record {
@@ -42,7 +43,9 @@ class SoftwareSource : public Source {
     accesses_.erase(std::remove_if(accesses_.begin() + keeps_first, accesses_.end(),
                                    [](const x86::Access& access) { return !access.known; }),
                     accesses_.end());
-    if (accesses_.empty() && has_code && is_tally_due(tick, sample.time)) {
+    const uint8_t facts = has_code ? 0 : kTickInUnreadCode;
+    if (accesses_.empty() && is_tally_due(tick, sample.time)) {
+      tick.facts = facts;
       sample.addr = 0;
       sample.data_src.word = DataSource::kUnknown;
       raw_.clear();
@@ -54,6 +57,7 @@ class SoftwareSource : public Source {
       tick.hidden_ticks += !has_code;
       return has_code ? Outcome::kFiltered : Outcome::kHidden;
     }
+    tick.facts = is_on_access ? probe_page(sample) : facts;
     describe(sample, std::exchange(tick, {}));
     return accesses_[0].blamed ? Outcome::kKept : Outcome::kKeptAsNearby;
   }
@@ -68,6 +72,16 @@ class SoftwareSource : public Source {
            (time >> kMillisecondBits) % 4 == 0;
   }
 
+  // The timer has no page sizes, so a few ticks a second ask the live process.
+  uint8_t probe_page(const Sample& sample) {
+    constexpr uint64_t kNanosecondsApart = 8'000'000;
+    if (!accesses_[0].known || sample.time < next_probe_) return 0;
+    next_probe_ = sample.time + kNanosecondsApart;
+    const std::optional<bool> is_huge = is_on_huge_page(sample.pid, accesses_[0].address);
+    return !is_huge ? 0 : *is_huge ? kTickOnHugePage : kTickOnSmallPage;
+  }
+
+  // False if the instruction that has just run could not be read or decoded.
   bool find_accesses(const Sample& sample, CodeReader& code) {
     accesses_.clear();
     const std::optional<x86::MachineState> state = machine_state_of(sample);
@@ -75,7 +89,7 @@ class SoftwareSource : public Source {
         state ? code.plan_at({sample.pid, sample.ip, sample.time}) : nullptr;
     if (plan == nullptr) return false;
     plan->resolve(*state, accesses_);
-    return true;
+    return !plan->follows_unknown_code;
   }
 
   // The first access becomes the sample, and the others its neighbours.
@@ -112,6 +126,7 @@ class SoftwareSource : public Source {
   pmu::SamplingRequest request_;
   pmu::Capabilities capabilities_;
   std::map<uint32_t, TickHeader> ticks_;  // by CPU: those not stored since the last that was
+  uint64_t next_probe_ = 0;
   std::vector<x86::Access> accesses_;
   ByteBuffer raw_, callchain_;
 };

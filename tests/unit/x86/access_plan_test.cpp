@@ -71,11 +71,32 @@ TEST_CASE("a hidden address is never guessed") {
   CHECK(accesses_in("64488b042528000000 | c3") == "*r8@?");  // mov %fs:0x28,%rax
   CHECK(accesses_in("8a00 | c3") == "*r1@?");                // mov (%rax),%al
   CHECK(accesses_in("480fab07 | c3") == "*rw8@?");           // bts %rax,(%rdi)
-  CHECK(accesses_in("62f1fe496f07 | c3") == "*r64@?");       // vmovdqu64 (%rdi),%zmm0{%k1}
+  CHECK(accesses_in("62f27d49900c87 | c3") == "*r0@?");      // vpgatherdd (%rdi,%zmm0,4),%zmm1{%k1}
   CHECK(accesses_in("48ab | c3") == "*w8@?");                // stosq
   CHECK(accesses_in("8b0c87 ffc0 | c3") == "r4@?");          // inc %eax loses the top of rax
   CHECK(accesses_in("| 488b00 488b08 c3") == "r8@1000 r8@?");
   CHECK(accesses_in("| 48f7e1 8b0a c3") == "r4@?");  // mul writes rdx
+}
+
+TEST_CASE("a masked access has its address, and no width") {
+  CHECK(accesses_in("62f1fe496f07 | c3") == "*r0@8000");  // vmovdqu64 (%rdi),%zmm0{%k1}
+  CHECK(accesses_in("62e17f297f00 | c3") == "*w0@1000");  // memset's vmovdqu8 %ymm16,(%rax){%k1}
+  CHECK(accesses_in("c4e2752e07 | c3") == "*w0@8000");    // vmaskmovps %ymm0,%ymm1,(%rdi)
+}
+
+TEST_CASE("an unknown instruction hides only what lies close after it") {
+  const std::string apx = "d55801c8 ", locked = "f0ff07 | c3";  // add %r17,%r16; lock incl (%rdi)
+  const std::string nops = "90909090 90909090 90909090 90909090 ";
+  CHECK(accesses_in(locked + " " + apx) == "*lock rw4@8000");
+  CHECK(accesses_in(apx + nops + locked) == "*lock rw4@8000");
+  CHECK(accesses_in("7404 " + apx + locked) == "*lock rw4@8000");  // a jump shows where it ends
+  CHECK(accesses_in(apx + "f0ff07 | " + nops + "75eb c3") == "*lock rw4@8000");  // or one back
+  CHECK(accesses_in(apx + locked).empty());
+
+  const std::string code("\x74\x04\xd5\x58\x01\xc8\x90\xc3");
+  const x86::FunctionCode function(bytes_of(code));
+  CHECK(function.plan_at(6).follows_unknown_code);
+  CHECK_FALSE(function.plan_at(7).follows_unknown_code);
 }
 
 TEST_CASE("registers are followed both ways") {

@@ -15,7 +15,8 @@ bool find_updates(LineEvidence& line, symbols::Symbolizer& symbolizer, Updates& 
     if (row.writes || row.width != 0) continue;
     const symbols::Code code = symbolizer.x86_code(row.code, kLongestInstruction);
     const std::vector<x86::flow::Step> steps = x86::flow::decode(code.bytes, code.address);
-    line.may_hide_updates = line.may_hide_updates || (steps.empty() && writes == 0);
+    const bool is_unknown = steps.empty() || steps[0].effect == x86::flow::Effect::kUnknown;
+    line.may_hide_updates = line.may_hide_updates || (is_unknown && writes == 0);
     if (!steps.empty() && steps[0].writes_memory && steps[0].effect != x86::flow::Effect::kMove &&
         steps[0].destination.kind == x86::flow::Operand::Kind::kMemory) {
       updates.emplace(row.code.mapping, row.code.address);
