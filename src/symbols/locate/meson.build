@@ -6,4 +6,5 @@ layer_sources += files(
   'object_files.cpp',
   'object_files_of_system.cpp',
   'open_binaries.cpp',
+  'perf_map.cpp',
 )

@@ -7,6 +7,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/recording.h"
 #include "amdmem/symbols/build_id_cache.h"
+#include "amdmem/symbols/perf_map.h"
 #include "symbols/locate/file_identity.h"
 #include "symbols/locate/open_binaries.h"
 
@@ -94,7 +95,10 @@ std::string ObjectFiles::packed_name(const Object& object, const char* part) con
 
 std::optional<std::string> ObjectFiles::packed_text(const Object& object) const {
   const std::string name = packed_name(object, kSymbolsPart);
-  return archive_ ? archive_->read(name) : read_file(recording_directory_ + name);
+  if (archive_) return archive_->read(name);
+  // The recording's directory may be one that others can write to.
+  auto unpacked = read_perf_map(recording_directory_ + name);
+  return unpacked ? std::optional(std::move(unpacked->text)) : std::nullopt;
 }
 
 ObjectFiles::Found ObjectFiles::packed_file(const Object& object, const char* part) const {

@@ -8,6 +8,7 @@
 
 #include "amdmem/base/text.h"
 #include "amdmem/symbols/build_id_cache.h"
+#include "amdmem/symbols/perf_map.h"
 #include "symbols/locate/file_identity.h"
 #include "symbols/locate/jit_dump.h"
 #include "symbols/locate/object_files.h"
@@ -60,8 +61,8 @@ std::string names_in_jit_dumps(const Object& jit, const AddressSpaces& spaces,
     if (dump.pid != jit.pid || !dump.name.starts_with("jit-") || !dump.name.ends_with(".dump")) {
       continue;
     }
-    FileDescriptor file = open_regular_file(symfs + dump.path);
-    if (!file) file = open_regular_file(fmt::format("/proc/{}/root{}", jit.pid, dump.path));
+    FileDescriptor file = open_unless_linked(symfs + dump.path);
+    if (!file) file = open_unless_linked(fmt::format("/proc/{}/root{}", jit.pid, dump.path));
     if (file) names += jit_dump_as_map(file);
   }
   return names;
@@ -131,7 +132,7 @@ std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
   }
   std::optional<std::string> text;
   for (const std::string& path : paths) {
-    if (!text) text = read_file(path);
+    if (auto map = text ? std::nullopt : read_perf_map(path)) text = std::move(map->text);
   }
   if (text && !text->empty()) return text;
   text = names_in_jit_dumps(jit, spaces_, options_.symfs);
