@@ -1,6 +1,7 @@
 #include "record/capture.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "amdmem/base/text.h"
@@ -19,7 +20,11 @@ constexpr int kMaxFinalRounds = 1000;
 
 uint64_t ring_pages(const RecordOptions& options) {
   // The smaller is what an ordinary user may lock; copied stacks need more.
-  const uint64_t bytes = options.request.call_graph == pmu::CallGraph::kDwarf ? 4 << 20 : 512 << 10;
+  uint64_t bytes = options.request.call_graph == pmu::CallGraph::kDwarf ? 4 << 20 : 512 << 10;
+  // Breakpoints have rings too. Without an allowance of their own, they get half of that.
+  rlimit lockable{};
+  ::getrlimit(RLIMIT_MEMLOCK, &lockable);
+  if (options.confirms && ::geteuid() != 0 && lockable.rlim_cur < (1 << 20)) bytes = 256 << 10;
   return options.ring_pages != 0 ? options.ring_pages : bytes / ::sysconf(_SC_PAGESIZE);
 }
 
@@ -35,9 +40,10 @@ Event event_like(Event event, std::string name, EventRole role) {
   return event;
 }
 
-// Breakpoints see user code only, and need samples of it to go by.
+// Breakpoints see user code only, and need samples of it, and a list of threads, to go by.
 bool wants_watcher(const RecordOptions& options, const OpenedEvents& opened) {
-  return options.confirms && opened.source && options.request.modes != pmu::Modes::kKernel;
+  return options.confirms && opened.source && options.request.modes != pmu::Modes::kKernel &&
+         !proc_is_foreign();
 }
 
 std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log,
@@ -124,7 +130,8 @@ Pipeline::Options Capture::pipeline_options() {
           .follows_tasks = scope_.is_per_task() && !opened_.picks_tasks,
           .heap = heap_ != nullptr ? &heap_filter_ : nullptr,
           .suspects = watcher_ ? &watcher_->suspects : nullptr,
-          .traps = watcher_ ? &watcher_->traps : nullptr};
+          .traps = watcher_ ? &watcher_->traps : nullptr,
+          .busy_threads = watcher_ ? &watcher_->busy_threads : nullptr};
 }
 
 void Capture::describe_kernel_image() {
@@ -142,6 +149,10 @@ void Capture::describe_kernel_image() {
 
 void Capture::prepare() {
   start_time_ = monotonic_time();
+  if (proc_is_foreign()) {
+    diagnostics_.warn(fmt::format("{}, so watchpoints are off and some names may be missing; {}",
+                                  kForeignProc, kForeignProcRemedy));
+  }
   if (scope_.kind == Scope::Kind::kCommand) {
     const std::string name(base_name(options_.target.command[0]).substr(0, 15));
     pipeline_.describe({{0, perfdata::CommRecord{scope_.ids[0], scope_.ids[0], false, name}}});

@@ -4,8 +4,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "amdmem/perfdata/watch_log.h"
 #include "amdmem/pmu/counters.h"
 #include "record/kernel/event_set.h"
+#include "record/watch/breakpoints.h"
 
 namespace amdmem::record {
 namespace {
@@ -26,6 +28,7 @@ class Examination {
           attempt({.request = {.branch_filter = PERF_SAMPLE_BRANCH_ANY}}, false).has_value();
     }
     check_counters();
+    check_breakpoints();
     check_settings();
     found_.blind_spots = {"any load or store; recordings made elsewhere can still be read"};
     if (found_.plain_record) found_.blind_spots = found_.plain_record->blind_spots;
@@ -67,6 +70,17 @@ class Examination {
           "this virtual machine has no hardware counters, so stat counts only software events",
           "give it a virtual PMU (QEMU: -cpu host,pmu=on), or use bare metal");
     }
+  }
+
+  void check_breakpoints() {
+#if AMDMEM_HAS_X86
+    const perfdata::BreakpointRefusal refusal{static_cast<uint32_t>(try_breakpoint().refusal)};
+    found_.has_watchpoints = refusal.error_number == 0;
+    if (found_.has_watchpoints || !found_.plain_record) return;
+    add_obstacle(
+        fmt::format("hardware breakpoints {}, so findings stay suspected", refusal.cause()),
+        refusal.remedy());
+#endif
   }
 
   void check_settings() {

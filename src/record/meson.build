@@ -48,6 +48,7 @@ if is_x86
     'sources/page_probe.cpp',
     'sources/software_source.cpp',
     'watch/breakpoints.cpp',
+    'watch/round_guard.cpp',
     'watch/rounds.cpp',
     'watch/watcher.cpp',
   )

@@ -5,6 +5,7 @@
 
 #include "amdmem/perfdata/encode.h"
 #include "record/tasks/moved_text.h"
+#include "record/watch/busy_threads.h"
 #include "record/watch/recent_traps.h"
 #include "record/watch/suspects.h"
 
@@ -201,6 +202,8 @@ void Pipeline::release_sample(Queue& queue, Record record) {
     if (wanted) write_sample(input.event, sample_);
     return;
   }
+  if (wanted && options_.busy_threads != nullptr)
+    options_.busy_threads->note(sample_.tid, sample_.time);
   if (options_.traps != nullptr && options_.traps->held_up(sample_)) wanted = false;
   const Outcome outcome = wanted ? input.source->convert(sample_, code_) : Outcome::kFiltered;
   if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {

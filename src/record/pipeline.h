@@ -12,6 +12,7 @@
 
 namespace amdmem::record {
 
+class BusyThreads;
 class RecentTraps;
 class Suspects;
 
@@ -42,6 +43,7 @@ class Pipeline {
     HeapFilter* heap = nullptr;    // is told of samples and forks
     Suspects* suspects = nullptr;  // is told of samples
     RecentTraps* traps = nullptr;  // the samples that they held up are dropped
+    BusyThreads* busy_threads = nullptr;
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,

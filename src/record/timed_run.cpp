@@ -76,6 +76,10 @@ End follow_to_end(const TimedRunOptions& options, const Workload& command, Captu
 }  // namespace
 
 TimedRun run_timed(const TimedRunOptions& options) {
+  if (proc_is_foreign()) {
+    throw Error(std::string(kForeignProc) + ", so the command's threads cannot be found",
+                kForeignProcRemedy);
+  }
   const pmu::Capabilities capabilities = pmu::read_capabilities();
   const RecordOptions recording{.target = {.command = options.command},
                                 .request = {.only_ticks = true},

@@ -21,7 +21,9 @@
 //   DOUBLE_PARANOID     act as for an unprivileged user at this level; 3 is Debian's
 //   DOUBLE_PERFMON      that user has CAP_PERFMON
 //   DOUBLE_REFUSE       an errno for every event
-//   DOUBLE_BREAKPOINTS  an errno for breakpoints, which are otherwise real, except with the mix
+//   DOUBLE_BREAKPOINTS  an errno for breakpoints, which are otherwise real, except with the mix;
+//                       -1 for those that open and never fire
+//   DOUBLE_SLOW_OPEN    microseconds that opening a breakpoint takes
 //   DOUBLE_THROTTLE     take only one tick in this many, and say so
 //   DOUBLE_STALL        IBS stops without a word, on each CPU, after this many ticks
 //   DOUBLE_GUEST        one op in this many is a virtual machine's

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <cstdio>
@@ -75,7 +76,7 @@ int refusal(const perf_event_attr& attr, int pid, unsigned long flags) {
   }
   if (attr.type == PERF_TYPE_SOFTWARE) return 0;
   if (attr.type == PERF_TYPE_BREAKPOINT)
-    return has_real_ops() ? number("DOUBLE_BREAKPOINTS") : ENOENT;
+    return has_real_ops() ? std::max(number("DOUBLE_BREAKPOINTS"), 0) : ENOENT;
   if (attr.type == kIbsType) return ibs_refusal(attr, pid != -1);
   const std::string_view core = setting("DOUBLE_CORE");
   if (core.empty() || (attr.type != PERF_TYPE_HARDWARE && attr.type != PERF_TYPE_RAW))

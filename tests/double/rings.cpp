@@ -173,6 +173,10 @@ long open_event(const perf_event_attr& attr, int pid, int cpu, int group, unsign
   const bool is_real = attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_BREAKPOINT;
   perf_event_attr carrier = is_real ? attr : carrier_of(attr);
   carrier.size = sizeof carrier;
+  if (attr.type == PERF_TYPE_BREAKPOINT) {
+    if (number("DOUBLE_BREAKPOINTS") < 0) carrier.bp_addr = kPage;
+    if (const int delay = number("DOUBLE_SLOW_OPEN")) ::usleep(delay);
+  }
   const auto open_for = [&](int task) {
     return static_cast<int>(REAL(syscall)(SYS_perf_event_open, &carrier, task, cpu, group, flags));
   };

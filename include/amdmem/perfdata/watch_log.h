@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cerrno>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -34,11 +36,11 @@ struct WatchRound {
   uint64_t time = 0, address = 0;
   // If not 0, the line is that of a random sample of this instruction, and stands for its others.
   uint64_t picked_by = 0;
-  uint8_t words = 0;  // a bit each
-  bool on_every_thread = false;
-  bool was_starved = false;    // a user of the line spent much of it waiting for a CPU
-  uint32_t trap_time = 0;      // nanoseconds that a hit holds its thread up
-  std::vector<WatchHit> hits;  // by time
+  uint8_t words = 0;             // a bit each
+  bool on_every_thread = false;  // that was busy
+  bool was_starved = false;      // a user of the line spent much of it waiting for a CPU
+  uint32_t trap_time = 0;        // nanoseconds that a hit holds its thread up
+  std::vector<WatchHit> hits;    // by time
 };
 
 // The addresses that one instruction used in consecutive runs by one thread.
@@ -49,7 +51,15 @@ struct Burst {
 };
 
 struct BreakpointRefusal {
+  // Beside what perf_event_open gives: a ring could not be locked, or a breakpoint opens but is
+  // dead.
+  static constexpr int kNoLockedMemory = ENOBUFS, kNeverTraps = ENODATA;
+
   uint32_t error_number = 0;
+
+  // What follows "Hardware breakpoints", and what to do about it.
+  [[nodiscard]] std::string cause() const;
+  [[nodiscard]] std::string remedy() const;
 };
 
 // In nanoseconds. CPU time is that of the recorded tasks, in user and kernel code.

@@ -13,7 +13,7 @@ struct Diagnosis {
   pmu::Capabilities capabilities;
   std::string kernel_release;
   std::optional<DryRun> plain_record;  // nothing if even that fails
-  bool has_counters = false, has_branch_stacks = false;
+  bool has_counters = false, has_branch_stacks = false, has_watchpoints = false;
   std::vector<std::string> blind_spots;
   std::vector<Obstacle> obstacles;
 };

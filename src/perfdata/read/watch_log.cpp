@@ -1,5 +1,7 @@
 #include "amdmem/perfdata/watch_log.h"
 
+#include <cstring>
+
 namespace amdmem::perfdata {
 namespace {
 
@@ -19,6 +21,34 @@ std::vector<Item> read_to_end(ByteCursor& cursor) {
 }
 
 }  // namespace
+
+std::string BreakpointRefusal::cause() const {
+  switch (error_number) {
+    case ENOSPC:
+      return "were taken, as by a debugger";
+    case EMFILE:
+      return "ran short of open files";
+    case kNoLockedMemory:
+      return "ran short of locked memory";
+    case kNeverTraps:
+      return "open but never fire, as in some confidential virtual machines";
+    default:
+      return std::string("were refused (") + std::strerror(static_cast<int>(error_number)) + ")";
+  }
+}
+
+std::string BreakpointRefusal::remedy() const {
+  switch (error_number) {
+    case ENOSPC:
+      return "detach whatever holds them";
+    case EMFILE:
+      return "raise the hard limit (as root: ulimit -n)";
+    case kNoLockedMemory:
+      return "raise the limit (ulimit -l) or kernel.perf_event_mlock_kb";
+    default:
+      return "record on a machine that allows them";
+  }
+}
 
 void write_watch_entry(const WatchEntry& entry, ByteBuffer& raw) {
   if (const auto* round = std::get_if<WatchRound>(&entry)) {

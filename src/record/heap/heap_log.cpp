@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <filesystem>
 #include <utility>
 
 #include "amdmem/base/error.h"
@@ -76,7 +77,12 @@ HeapLog::~HeapLog() {
 std::vector<Variable> HeapLog::environment() const {
   if (!file_) return {};
   // A path, since the command may close descriptors that it does not know.
-  const Variable log{kHeapLogVariable, fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get())};
+  // This process's id there is not its own if /proc is another namespace's.
+  std::error_code no_proc;
+  const Variable log{
+      kHeapLogVariable,
+      fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self", no_proc).string(),
+                  file_.get())};
   if (library_.find(' ') == std::string::npos) return {put_first("LD_PRELOAD", library_), log};
   // A space ends an entry of LD_PRELOAD, but not one of the search path.
   const size_t slash = library_.rfind('/');

@@ -31,6 +31,13 @@ uint64_t raise_file_limit() {
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? limit.rlim_max : limit.rlim_cur;
 }
 
+bool is_among_last_descriptors(const FileDescriptor& file) {
+  constexpr uint64_t kKeptFree = 8;
+  static const uint64_t kLimit = raise_file_limit();
+  // The kernel gives out the lowest that is free.
+  return static_cast<uint64_t>(file.get()) + kKeptFree >= kLimit;
+}
+
 EventSet::EventSet(const std::string& name, const perf_event_attr& attr, const Scope& scope,
                    const pmu::Capabilities& capabilities)
     : attr_(attr) {

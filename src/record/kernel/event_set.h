@@ -7,6 +7,8 @@ namespace amdmem::record {
 
 // Raises the limit on open files as far as it goes, and returns it.
 uint64_t raise_file_limit();
+// Whoever can do without such a descriptor closes it, so that the recorder can still read /proc.
+bool is_among_last_descriptors(const FileDescriptor& file);
 
 // One event, opened for every task and CPU of a scope.
 class EventSet {

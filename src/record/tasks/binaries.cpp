@@ -8,6 +8,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/symbols/build_id_cache.h"
 #include "record/kernel/event_set.h"
+#include "record/tasks/procfs.h"
 #include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
@@ -63,7 +64,7 @@ std::optional<std::string> Binaries::locate(const perfdata::MmapRecord& map, uin
   const auto exists = [&](const std::string& path) {
     return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
   };
-  const std::string process = fmt::format("/proc/{}/", map.pid);
+  const std::string process = proc_path(map.pid, "");
   const std::string in_container = process + "root" + map.path;
   for (const std::string& path :
        {map.path, in_container, process + "exe",

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <functional>
 #include <set>
@@ -48,8 +49,8 @@ std::vector<uint32_t> numbers_among(const Words& words) {
 
 // Empty if the task is gone.
 std::vector<std::string> stat_fields(uint32_t id, bool whole_process) {
-  const std::string stat = text_of(whole_process ? fmt::format("/proc/{}/stat", id)
-                                                 : fmt::format("/proc/{0}/task/{0}/stat", id));
+  const std::string stat =
+      text_of(proc_path(id, whole_process ? "stat" : fmt::format("task/{}/stat", id)));
   const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
   if (fields.size() <= kStartTime) return {};
   return {fields.begin(), fields.end()};
@@ -121,19 +122,32 @@ void for_each_cgroup(const std::string& path,
 
 }  // namespace
 
+bool proc_is_foreign() {
+  // A task has an id in each namespace from that of /proc down to its own.
+  static const bool kIsForeign = [] {
+    const std::string status = text_of("/proc/self/status");
+    return status.empty() || split(pmu::named_field(status, "NSpid"), '\t').size() > 1;
+  }();
+  return kIsForeign;
+}
+
+std::string proc_path(uint32_t id, std::string_view rest) {
+  return fmt::format("/proc/{}/{}", proc_is_foreign() ? 0 : id, rest);
+}
+
 std::vector<uint32_t> all_processes() { return numbers_among(pmu::directory_entries("/proc")); }
 
 std::vector<uint32_t> threads_of(uint32_t pid) {
-  return numbers_among(pmu::directory_entries(fmt::format("/proc/{}/task", pid)));
+  return numbers_among(pmu::directory_entries(proc_path(pid, "task")));
 }
 
 std::optional<uint32_t> process_of(uint32_t tid) {
-  return parse_unsigned(pmu::named_field(text_of(fmt::format("/proc/{}/status", tid)), "Tgid"));
+  return parse_unsigned(pmu::named_field(text_of(proc_path(tid, "status")), "Tgid"));
 }
 
 ScheduledTime scheduled_time(uint32_t tid) {
   ScheduledTime time;
-  std::sscanf(text_of(fmt::format("/proc/{0}/task/{0}/schedstat", tid)).c_str(),
+  std::sscanf(text_of(proc_path(tid, fmt::format("task/{}/schedstat", tid))).c_str(),
               "%" SCNu64 " %" SCNu64, &time.running, &time.queued);
   return time;
 }
@@ -145,7 +159,8 @@ bool wants_a_cpu(uint32_t tid) {
 
 bool is_running(uint32_t id, bool whole_process) {
   const auto fields = stat_fields(id, whole_process);
-  if (fields.empty()) return false;
+  // /proc may be unreadable for want of a descriptor, or may hide the task.
+  if (fields.empty()) return ::kill(static_cast<pid_t>(id), 0) == 0 || errno == EPERM;
   return (fields[kState] != "Z" && fields[kState] != "X") ||
          (whole_process && parse_unsigned(fields[kThreadCount]) > 1U);
 }
@@ -156,7 +171,7 @@ std::optional<std::string> name_if_alive(uint32_t pid) {
   if (fields.empty() || (parse_unsigned(fields[kFlags]).value_or(kExiting) & kExiting) != 0) {
     return std::nullopt;
   }
-  return read_value(fmt::format("/proc/{}/comm", pid));
+  return read_value(proc_path(pid, "comm"));
 }
 
 std::vector<uint32_t> descendants_of(const std::vector<uint32_t>& pids) {
@@ -178,11 +193,11 @@ std::vector<uint32_t> descendants_of(const std::vector<uint32_t>& pids) {
 }
 
 bool hides_its_mappings(uint32_t pid) {
-  return !open_regular_file(fmt::format("/proc/{}/maps", pid)) && errno == EACCES;
+  return !open_regular_file(proc_path(pid, "maps")) && errno == EACCES;
 }
 
 uint32_t pid_in_own_namespace(uint32_t pid) {
-  const std::string status = text_of(fmt::format("/proc/{}/status", pid));
+  const std::string status = text_of(proc_path(pid, "status"));
   const auto ids = split(pmu::named_field(status, "NSpid"), '\t');
   return ids.empty() ? pid : parse_unsigned(ids.back()).value_or(pid);
 }
@@ -238,7 +253,7 @@ std::vector<SideBand> describe_process(uint32_t pid) {
   std::vector<SideBand> records;
   std::string maps;
   for (const uint32_t tid : threads) {
-    const std::string directory = fmt::format("/proc/{}/task/{}/", pid, tid);
+    const std::string directory = proc_path(pid, fmt::format("task/{}/", tid));
     const auto comm = read_value(directory + "comm");
     if (!comm) continue;
     const uint32_t creator = tid == pid ? parent : pid;

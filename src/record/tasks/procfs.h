@@ -2,11 +2,20 @@
 
 #include <ctime>
 #include <map>
+#include <string_view>
 
 #include "amdmem/perfdata/side_band.h"
 
 // What /proc and the cgroup file system say of tasks that are already running.
 namespace amdmem::record {
+
+// Whether /proc was mounted in another PID namespace, where each id means some other task. Nothing
+// is then read of any task.
+bool proc_is_foreign();
+inline constexpr const char* kForeignProc = "/proc does not belong to this PID namespace";
+inline constexpr const char* kForeignProcRemedy = "mount its own, as unshare --mount-proc does";
+// A path under /proc/ID, or one that does not exist.
+std::string proc_path(uint32_t id, std::string_view rest);
 
 std::vector<uint32_t> all_processes();
 std::vector<uint32_t> threads_of(uint32_t pid);

@@ -83,6 +83,9 @@ Scope resolve_scope(const Target& target, uint32_t command_pid,
   if (target.is_only_command()) {
     scope.kind = Kind::kCommand;
     scope.ids = {command_pid};
+  } else if (proc_is_foreign()) {
+    throw Error(fmt::format("{}, so tasks that already run cannot be looked up", kForeignProc),
+                kForeignProcRemedy);
   } else if (!target.pids.empty() || !target.tids.empty()) {
     const bool processes = !target.pids.empty();
     scope.kind = processes ? Kind::kProcesses : Kind::kThreads;

@@ -8,7 +8,8 @@
 namespace amdmem::record {
 
 // A tick that falls due during a breakpoint's trap is taken where the thread resumes, and so would
-// charge the trap's time to the watched instruction. This tells such ticks from the program's own.
+// charge the trap's time to the watched instruction. IBS samples the handler itself.
+// This tells such samples from the program's own.
 class RecentTraps {
  public:
   // `trap_time` is the usual length of a trap.
@@ -21,8 +22,11 @@ class RecentTraps {
   }
 
   [[nodiscard]] bool held_up(const perfdata::Sample& tick) const {
-    for (auto at = first_in_reach(tick.time); at != traps_.end() && at->time <= tick.time; ++at) {
-      if (at->tid == tick.tid && at->ip == tick.ip) return true;
+    // A trap is stamped in the middle of its handler.
+    const bool in_kernel = tick.cpumode() == PERF_RECORD_MISC_KERNEL;
+    const uint64_t last = tick.time + (in_kernel ? reach_ : 0);
+    for (auto at = first_in_reach(tick.time); at != traps_.end() && at->time <= last; ++at) {
+      if (at->tid == tick.tid && (in_kernel || at->ip == tick.ip)) return true;
     }
     return false;
   }

@@ -1,5 +1,6 @@
 #include "record/watch/rounds.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include "record/sources/machine_state.h"
@@ -13,11 +14,13 @@ using perfdata::WatchHit;
 using perfdata::WatchRound;
 
 constexpr uint64_t kWatchNanoseconds = 3'000'000, kBurstNanoseconds = 1'000'000;
+// Before Linux 6.1, opening one breakpoint can take milliseconds on a large machine.
+constexpr uint64_t kMostAimingNanoseconds = 8'000'000;
 // Bounds the descriptors and the locked memory.
 constexpr size_t kMostThreadsWatched = 256;
-// Up to this many threads get their debug registers back after each round. For more, opening them
-// anew would cost the whole budget.
-constexpr size_t kMostThreadsReopened = 16;
+// Idle threads are watched too, in case they wake, while a round has fewer threads than this.
+constexpr size_t kFewThreads = 6;
+constexpr size_t kCrowd = 16;
 
 uint64_t distance_to_word(const x86::Access& access, uint64_t word) {
   const uint64_t end = access.address + std::max<uint8_t>(access.width, 1);
@@ -48,6 +51,11 @@ class Starvation {
 
 }  // namespace
 
+Rounds::Rounds(const Scope& scope, CodeReader& code, RecentTraps& recent, const BusyThreads& busy)
+    : scope_(scope), code_(code), recent_(recent), busy_(busy) {
+  if (!trial_.sees_kernel) guard_.emplace();
+}
+
 std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8_t words) const {
   std::vector<Thread> threads;
   for (const auto& [pid, line] : target.addresses) {
@@ -56,29 +64,67 @@ std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8
       if ((words >> word & 1) != 0) addresses.push_back(line + word * kWatchedWordSize);
     }
     for (const uint32_t tid : threads_of(pid)) {
-      if (scope_.kind != Scope::Kind::kThreads ||
-          std::count(scope_.ids.begin(), scope_.ids.end(), tid) != 0)
-        threads.push_back({tid, addresses});
+      if (scope_.kind == Scope::Kind::kThreads &&
+          std::count(scope_.ids.begin(), scope_.ids.end(), tid) == 0)
+        continue;
+      const bool is_user = std::count(target.tids.begin(), target.tids.end(), tid) != 0;
+      threads.push_back({is_user          ? Thread::kUsesTheLine
+                         : busy_.has(tid) ? Thread::kBusy
+                                          : Thread::kIdle,
+                         tid, addresses});
     }
   }
-  // Those that use the line come last: they are kept if there are too many, and start together.
-  std::stable_partition(threads.begin(), threads.end(), [&](const Thread& thread) {
-    return std::count(target.tids.begin(), target.tids.end(), thread.tid) == 0;
+  // The newest go first, since they may only seem idle.
+  std::sort(threads.begin(), threads.end(), [](const Thread& a, const Thread& b) {
+    return std::tie(a.part, b.tid) < std::tie(b.part, a.tid);
   });
+  while (threads.size() > kFewThreads && threads.back().part == Thread::kIdle) threads.pop_back();
   return threads;
 }
 
-bool Rounds::aim(Breakpoints& breakpoints, Trigger trigger, std::span<const uint64_t> addresses) {
-  if (!trap_time_) trap_time_ = measure_trap_time();
-  const int code = breakpoints.aim(trigger, addresses);
-  if (code != 0 && code != ESRCH && refusal_ == 0) refusal_ = code;
-  return code == 0;
+int Rounds::aim(Breakpoints& breakpoints, Trigger trigger,
+                std::span<const uint64_t> addresses) const {
+  // Silence from such breakpoints would pass for evidence.
+  if (trial_.refusal == perfdata::BreakpointRefusal::kNeverTraps) return trial_.refusal;
+  return breakpoints.aim(trigger, addresses);
+}
+
+void Rounds::note_refusal(int code) {
+  if (code != ESRCH && refusal_ == 0) refusal_ = code;
+}
+
+std::vector<Breakpoints> Rounds::aim_all(std::span<const Thread> threads, Trigger trigger,
+                                         WatchRound& round) {
+  const uint64_t deadline = monotonic_time() + kMostAimingNanoseconds;
+  std::vector<Breakpoints> aimed;
+  round.on_every_thread = true;
+  for (const Thread& thread : threads) {
+    const bool matters = thread.part != Thread::kIdle || aimed.empty();
+    if (aimed.size() == kMostThreadsWatched || (aimed.size() >= 2 && monotonic_time() > deadline)) {
+      round.on_every_thread = round.on_every_thread && !matters;
+      break;
+    }
+    Breakpoints breakpoints(thread.tid, trial_.sees_kernel);
+    if (const int code = aim(breakpoints, trigger, thread.addresses); code == 0) {
+      aimed.push_back(std::move(breakpoints));
+    } else if (matters && is_running(thread.tid, false)) {
+      round.on_every_thread = false;
+      note_refusal(code);
+      if (monotonic_time() > deadline) break;
+    }
+  }
+  return aimed;
+}
+
+void Rounds::enable(Breakpoints& breakpoints) {
+  if (guard_) guard_->add(breakpoints.leader());
+  breakpoints.enable();
 }
 
 std::optional<WatchRound> Rounds::watch(const WatchTarget& target, uint8_t words) {
   std::vector<Thread> threads = threads_for(target, words);
   if (threads.size() < 2) return std::nullopt;
-  return run(target, words, Trigger::kReadOrWrite, std::move(threads));
+  return run(target, words, Trigger::kReadOrWrite, threads);
 }
 
 std::optional<WatchRound> Rounds::scout(const WatchTarget& target, uint8_t words) {
@@ -86,59 +132,53 @@ std::optional<WatchRound> Rounds::scout(const WatchTarget& target, uint8_t words
   if (threads.size() < 2) return std::nullopt;
   if (target.tids.size() == 1)
     std::erase_if(threads, [&](const Thread& thread) { return thread.tid == target.tids[0]; });
-  return run(target, words, target.is_written ? Trigger::kReadOrWrite : Trigger::kWrite,
-             std::move(threads));
+  return run(target, words, target.is_written ? Trigger::kReadOrWrite : Trigger::kWrite, threads);
 }
 
 WatchRound Rounds::run(const WatchTarget& target, uint8_t words, Trigger trigger,
-                       std::vector<Thread> threads) {
+                       std::span<const Thread> threads) {
   WatchRound round{.pid = target.addresses[0].first,
                    .address = target.addresses[0].second,
                    .picked_by = target.picked_by,
                    .words = words,
-                   .on_every_thread = threads.size() <= kMostThreadsWatched};
-  if (!round.on_every_thread) threads.erase(threads.begin(), threads.end() - kMostThreadsWatched);
-  std::map<uint32_t, Breakpoints> earlier = std::exchange(held_, {});
-  for (Thread& thread : threads) {
-    held_.insert(earlier.extract(thread.tid));
-    thread.breakpoints = &held_.try_emplace(thread.tid, thread.tid).first->second;
-    if (!aim(*thread.breakpoints, trigger, thread.addresses) && is_running(thread.tid, false))
-      round.on_every_thread = false;
-  }
+                   .trap_time = trial_.trap_time};
+  std::vector<Breakpoints> aimed = aim_all(threads, trigger, round);
   const Starvation starvation(target.has_rivals() ? target.tids : std::span<const uint32_t>());
-  round.trap_time = trap_time_.value_or(0);
   round.time = monotonic_time();
-  for (const Thread& thread : threads) thread.breakpoints->enable();
+  // The line's users come last, so that they start together.
+  for (auto at = aimed.rbegin(); at != aimed.rend(); ++at) enable(*at);
   // In a crowd, a thread can spend its traps before the one that this displaced is back on its CPU.
-  const auto spent = std::stable_partition(threads.begin(), threads.end(), [&](const Thread& one) {
-    return threads.size() <= kMostThreadsReopened || !one.breakpoints->has_trapped();
-  });
-  if (threads.end() - spent <= int{kMostThreadsReopened} / 4) {
-    for (auto at = spent; at != threads.end(); ++at) aim(*at->breakpoints, trigger, at->addresses);
-    for (auto at = spent; at != threads.end(); ++at) at->breakpoints->enable();
+  std::vector<Breakpoints*> spent;
+  for (Breakpoints& one : aimed) {
+    if (aimed.size() > kCrowd && one.has_trapped()) spent.push_back(&one);
   }
-  pause_for(kWatchNanoseconds);
+  if (spent.size() <= kCrowd / 4) {
+    for (Breakpoints* one : spent) one->renew();
+    for (Breakpoints* one : spent) enable(*one);
+  }
+  if (!aimed.empty()) pause_for(kWatchNanoseconds);
+  for (Breakpoints& one : aimed) one.disable();
+  if (guard_) guard_->clear();
   size_t most_traps = 0;
   plans_.clear();
-  for (const Thread& thread : threads) thread.breakpoints->disable();
-  for (const Thread& thread : threads) {
-    const size_t before = round.hits.size();
-    collect(thread, round);
-    most_traps = std::max(most_traps, round.hits.size() - before);
-  }
+  for (Breakpoints& one : aimed) most_traps = std::max(most_traps, collect(one, round));
   traps_ += most_traps;
   round.was_starved = starvation.happened();
-  if (held_.size() <= kMostThreadsReopened) held_.clear();
   std::stable_sort(round.hits.begin(), round.hits.end(),
                    [](const WatchHit& a, const WatchHit& b) { return a.delay < b.delay; });
   round.hits.resize(std::min(round.hits.size(), perfdata::kMaxHitsPerRound));
   return round;
 }
 
-void Rounds::collect(const Thread& thread, WatchRound& round) {
+size_t Rounds::collect(Breakpoints& breakpoints, WatchRound& round) {
+  const size_t hits_before = round.hits.size();
+  size_t kernel_traps = 0;
   uint64_t previous_word = 0;
-  thread.breakpoints->take([&](const perfdata::Sample& trap) {
+  breakpoints.take([&](const perfdata::Sample& trap, bool is_unbroken) {
     recent_.add(trap, round.trap_time);
+    const bool in_kernel = trap.cpumode() != PERF_RECORD_MISC_USER;
+    kernel_traps += in_kernel;
+    if (in_kernel || !is_unbroken) return;
     WatchHit hit = decode(trap);
     hit.delay = std::min<uint64_t>(trap.time - round.time, UINT32_MAX);
     // One wide access traps once for each word.
@@ -148,6 +188,12 @@ void Rounds::collect(const Thread& thread, WatchRound& round) {
     previous_word = trap.addr;
     if (!is_repeat) round.hits.push_back(hit);
   });
+  breakpoints.release();
+  const size_t hits = round.hits.size() - hits_before;
+  // The kernel's traps have then used up the registers before the thread's own could be seen.
+  constexpr size_t kManyKernelTraps = 12;
+  if (kernel_traps > std::max(hits, kManyKernelTraps)) round.on_every_thread = false;
+  return hits + kernel_traps;
 }
 
 // An execution breakpoint traps before its instruction, and a watchpoint after.
@@ -191,15 +237,17 @@ WatchHit Rounds::decode(const perfdata::Sample& trap) {
 
 perfdata::Burst Rounds::follow(const HotInstruction& instruction) {
   perfdata::Burst burst{instruction.pid, instruction.tid, monotonic_time(), instruction.ip};
-  held_.erase(instruction.tid);
-  Breakpoints breakpoints(instruction.tid);
-  if (!aim(breakpoints, Trigger::kExecute, {&instruction.ip, 1})) return burst;
+  Breakpoints breakpoints(instruction.tid, false);
+  if (const int code = aim(breakpoints, Trigger::kExecute, {&instruction.ip, 1})) {
+    note_refusal(code);
+    return burst;
+  }
   breakpoints.enable();
   pause_for(kBurstNanoseconds);
   breakpoints.disable();
-  breakpoints.take([&](const perfdata::Sample& trap) {
+  breakpoints.take([&](const perfdata::Sample& trap, bool /*is_unbroken*/) {
     ++traps_;
-    recent_.add(trap, trap_time_.value_or(0));
+    recent_.add(trap, trial_.trap_time);
     find_accesses(trap, Trigger::kExecute);
     const auto own = std::find_if(accesses_.begin(), accesses_.end(), [](const x86::Access& one) {
       return one.ip_delta == 0 && one.known;

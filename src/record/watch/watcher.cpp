@@ -3,7 +3,6 @@
 #include <cerrno>
 #include <ctime>
 
-#include "record/kernel/event_set.h"
 #include "record/tasks/signal_watch.h"
 #include "record/watch/rounds.h"
 
@@ -37,9 +36,7 @@ double own_cpu_nanoseconds() {
 class BudgetedWatcher : public Watcher {
  public:
   BudgetedWatcher(const Scope& scope, const ProcessTable& processes, CodeReader& code, Write write)
-      : Watcher(processes), rounds_(scope, code, traps), write_(std::move(write)) {
-    raise_file_limit();
-  }
+      : Watcher(processes), rounds_(scope, code, traps, busy_threads), write_(std::move(write)) {}
 
   void watch_until(uint64_t deadline) override {
     using Step = bool (BudgetedWatcher::*)();
@@ -111,8 +108,9 @@ class BudgetedWatcher : public Watcher {
 
   void log_refusal() {
     const int code = rounds_.refusal();
-    // Taken registers may be one thread's or one process's; any other refusal is the system's.
-    has_given_up_ = code != ENOSPC && !has_succeeded_;
+    // A shortage may spare other threads, or pass; any other refusal is the system's.
+    has_given_up_ = code != ENOSPC && code != EMFILE &&
+                    code != perfdata::BreakpointRefusal::kNoLockedMemory && !has_succeeded_;
     write_(perfdata::BreakpointRefusal{static_cast<uint32_t>(code)});
   }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "record/tasks/scope.h"
+#include "record/watch/busy_threads.h"
 #include "record/watch/recent_traps.h"
 #include "record/watch/suspects.h"
 
@@ -25,6 +26,7 @@ class Watcher {
 
   Suspects suspects;
   RecentTraps traps;
+  BusyThreads busy_threads;
 };
 
 // Only on x86-64.

@@ -74,8 +74,9 @@ void add_heap_log(Bytes raw, DumpLines& lines) {
 
 void add_watch_entry(const perfdata::WatchEntry& entry, DumpLines& lines) {
   if (const auto* round = std::get_if<perfdata::WatchRound>(&entry)) {
-    lines.push_back(fmt::format("... watch round: time {} pid {} line {:#x} words {:08b}",
-                                round->time, round->pid, round->address, round->words));
+    lines.push_back(fmt::format("... watch round: time {} pid {} line {:#x} words {:08b}{}",
+                                round->time, round->pid, round->address, round->words,
+                                round->on_every_thread ? "" : " (some threads)"));
     for (const perfdata::WatchHit& hit : round->hits) {
       lines.push_back(fmt::format("..... +{} ns tid {} cpu {}: {}", hit.delay, hit.tid, hit.cpu,
                                   access_text({hit.ip, hit.address, hit.width, hit.flags})));

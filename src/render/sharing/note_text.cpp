@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstring>
-
 #include "amdmem/base/text.h"
+#include "amdmem/perfdata/watch_log.h"
 #include "amdmem/render/sharing.h"
 
 namespace amdmem::render {
@@ -81,11 +79,11 @@ std::string note_text(const analysis::Note& note) {
     case Kind::kNotWatched:
       return "This recording has no watchpoint hits, so its findings are only suspected: "
              "amdmem record confirms them, unless given --no-confirm.";
-    case Kind::kBreakpointsRefused:
-      return fmt::format("Hardware breakpoints were {}, so findings may stay suspected.",
-                         note.error_number == ENOSPC
-                             ? "taken, as by a debugger"
-                             : fmt::format("refused ({})", std::strerror(note.error_number)));
+    case Kind::kBreakpointsRefused: {
+      const perfdata::BreakpointRefusal refusal{static_cast<uint32_t>(note.error_number)};
+      return fmt::format("Hardware breakpoints {}, so findings may stay suspected: {}.",
+                         refusal.cause(), refusal.remedy());
+    }
     case Kind::kClearedLines:
       return fmt::format(
           "Cleared by watchpoints: {} that threads use in turn, but not at once. --show-all lists "

@@ -59,6 +59,7 @@ void print_diagnosis(const Diagnosis& diagnosis, size_t width, Output& out) {
                                   machine.privileged ? " (you are privileged)" : ""));
   item("IBS:       ", ibs_text(machine.ibs));
   item("Source:    ", source_text(diagnosis.plain_record));
+  item("Confirms:  ", diagnosis.has_watchpoints ? "with hardware watchpoints" : "no watchpoints");
   item("Counters:  ", diagnosis.has_counters ? "hardware and software" : "no hardware counters");
   item("Branches:  ", diagnosis.has_branch_stacks ? "record -b works" : "no branch stacks");
   out.write("\nThis machine cannot see\n");
@@ -100,6 +101,7 @@ void print_diagnosis_json(const Diagnosis& diagnosis, Output& out) {
               {"rung", run && run->rung ? Json(static_cast<int>(*run->rung)) : Json()},
               {"hardware_counters", diagnosis.has_counters},
               {"branch_stacks", diagnosis.has_branch_stacks},
+              {"watchpoints", diagnosis.has_watchpoints},
               {"blind_spots", diagnosis.blind_spots},
               {"obstacles", obstacles}},
              out);
