@@ -17,7 +17,10 @@ pytestmark = pytest.mark.skipif(
 
 FALSE = [program for program in programs() if program.verdict == "false-sharing"]
 # What amdmem says in place of a patch. Every other program must get one.
-REFUSED = {"alternating_elements": "divide the work differently"}
+REFUSED = {
+    "alternating_elements": "divide the work differently",
+    "shared_memory": "not known to grow",
+}
 QUICK = {"heap_members", "two_allocations", "vector_slots"}
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 

@@ -28,24 +28,30 @@ struct FileEdits {
   std::set<SourceEdit> edits;               // none overlaps another
 };
 
-// By path, relative to the current directory.
+// By path, relative to the root of a patch.
 using SourceEdits = std::map<std::string, FileEdits>;
 
-// Why no edit is surely safe, or of any use.
+// Why there is no patch.
 struct Refusal {
   enum class Kind {
     kNotFalseSharing,
     kOtherLanguage,
+    kNoDebugInformation,
+    kNoHeapLog,
     kNoDeclaration,
     kDivisionOfWork,
     kLibrary,
     kSourceMissing,
     kOutsideDirectory,
+    kTreeTooLarge,
+    kGenerated,
     kSourceChanged,  // or a macro declares it
     kUnreadDeclaration,
     kPacked,
-    kLayoutMatters,
+    kUnknownUse,
     kUnknownAllocation,
+    kOldStandard,
+    kNotOwnElements,
     kNotJustIndexed,
     kTooLarge,
     kOverlaps,
@@ -61,12 +67,14 @@ struct Refusal {
 struct Patch {
   SourceEdits edits;
   Refusal refusal{Refusal::Kind::kTooFarDown};  // if there are no edits
+  std::string root;  // where it applies: the current directory, unless the source is elsewhere
 };
 
 // The patches of all findings as one.
 struct ReportPatch {
   SourceEdits edits;
   std::map<size_t, Refusal> refusals;  // by finding
+  std::string root;
 };
 ReportPatch combine_patches(const FindingReport& report);
 

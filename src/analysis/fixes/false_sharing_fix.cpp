@@ -90,7 +90,8 @@ class Separation {
     if (a.object == b.object) {
       if (is_one_type && part_within(line, a, b)) return;
     } else if (first.kind == second.kind && (first.kind == Kind::kVariable || are_locals) &&
-               first.name != second.name && !first.name.empty() && !second.name.empty() &&
+               (first.name != second.name || first.kind == Kind::kVariable) &&
+               !first.name.empty() && !second.name.empty() &&
                !(are_locals && is_one_type && a.route->root->is_users_struct())) {
       add_variable(first, a);
       return add_variable(second, b);
@@ -243,8 +244,12 @@ class Separation {
   }
 
   void add_variable(const DataObject& object, const LineOffset& offset) {
-    for (const AlignVariables::Variable& known : variables_.variables)
-      if (known.name == object.name) return;
+    for (const AlignVariables::Variable& known : variables_.variables) {
+      // Statics of different files may have one name.
+      const bool is_elsewhere = known.declared && object.declared &&
+                                known.declared->source.file != object.declared->source.file;
+      if (known.name == object.name && !is_elsewhere) return;
+    }
     variables_.variables.push_back({object.name, object.declared, local_use(object, offset)});
   }
 

@@ -17,8 +17,9 @@ struct AdviseArguments : Arguments {
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
   Text html{this, html_option()};
-  Flag patch{this,
-             {"patch", 0, "", "print only the edits that are surely safe, as a unified diff"}};
+  Flag patch{
+      this,
+      {"patch", 0, "", "propose edits, checked against the program's sources, as a unified diff"}};
   Text type{this, access_option()};
   Text attach{this,
               {"attach", 'p', "PIDS",

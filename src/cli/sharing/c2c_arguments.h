@@ -16,7 +16,9 @@ struct C2cArguments : Arguments {
       this,
       {"measure", 0, "",
        "run the command several more times, to measure the CPU time that each finding costs"}};
-  Flag patch{this, {"patch", 0, "", "print the fixes for C and C++ as a diff, for patch -p1"}};
+  Flag patch{this,
+             {"patch", 0, "",
+              "propose edits for C and C++, checked against the program's sources, as a diff"}};
   Flag matrix{this,
               {"matrix", 0, "", "show who contends with whom: by thread, L3 complex and node"}};
   Flag function{this,

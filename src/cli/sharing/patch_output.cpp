@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
 
@@ -11,6 +13,8 @@ void print_patch(const analysis::FindingReport& report, Console& console) {
   const analysis::ReportPatch patch = analysis::combine_patches(report);
   console.out.write(render::unified_diff(patch.edits));
   console.out.flush();
+  if (!patch.edits.empty() && patch.root != std::filesystem::current_path())
+    console.diagnostics.note(fmt::format("apply the patch in {}", patch.root));
   if (report.findings.empty())
     console.diagnostics.note("no patch: no contended cache line was found");
   for (size_t index = 0; index < report.findings.size(); ++index) {

@@ -131,17 +131,35 @@ std::string refusal_text(const analysis::Refusal& refusal) {
       return "no change of layout would stop the line from moving";
     case Kind::kOtherLanguage:
       return "patches are for C and C++ only";
+    case Kind::kNoDebugInformation:
+      return "its code has no debug information; build with -g";
+    case Kind::kNoHeapLog:
+      return fmt::format("nothing says where {} is allocated; record with --heap", subject);
     case Kind::kNoDeclaration:
+      return fmt::format("no one declaration in the debug information lays out {}", subject);
+    case Kind::kTreeTooLarge:
       return fmt::format(
-          "nothing says where {} is declared; build with -g, and record with --heap if it is on "
-          "the heap",
+          "{} has too many files to search for uses; run amdmem from the top of the project",
+          refusal.place.file);
+    case Kind::kGenerated:
+      return fmt::format("{} is generated; change what generates it", refusal.place.file);
+    case Kind::kOldStandard:
+      return fmt::format(
+          "the allocation of {}{} can be aligned only from C11 or C++17 on; with clang, build with "
+          "-std= and -grecord-command-line to show the standard",
+          subject, place);
+    case Kind::kNotOwnElements:
+      return fmt::format(
+          "the elements are of type {}, which is not yours to align, and they are not in a plain "
+          "array variable; wrap each in an aligned struct",
           subject);
     case Kind::kDivisionOfWork:
       return "the cure is to divide the work differently, which is no change of layout";
     case Kind::kLibrary:
       return fmt::format("{} is a library's{}, not yours to edit", subject, place);
     case Kind::kSourceMissing:
-      return fmt::format("{} cannot be read as C or C++ source", refusal.place.file);
+      return fmt::format("{} cannot be read as C or C++ source, so not every use can be checked",
+                         refusal.place.file);
     case Kind::kOutsideDirectory:
       return fmt::format("{} is not below the current directory; run amdmem from above it, with -i",
                          refusal.place.file);
@@ -153,15 +171,16 @@ std::string refusal_text(const analysis::Refusal& refusal) {
     case Kind::kUnreadDeclaration:
       return fmt::format(
           "the declaration of {}{} is not plain enough to edit safely: it may involve a macro, a "
-          "condition or a base class",
+          "condition, a bit field or a base class",
           subject, place);
     case Kind::kPacked:
       return fmt::format("{} is packed{}, so something depends on its layout", subject, place);
-    case Kind::kLayoutMatters:
-      return fmt::format("the program depends on the size or the offsets of {}{}", subject, place);
-    case Kind::kUnknownAllocation:
-      return fmt::format("the memory for {}{} cannot surely be made large enough and aligned",
+    case Kind::kUnknownUse:
+      return fmt::format("a use of {}{} may depend on its size or on where its members lie",
                          subject, place);
+    case Kind::kUnknownAllocation:
+      return fmt::format("the memory for {}{} is not known to grow with it and be aligned", subject,
+                         place);
     case Kind::kNotJustIndexed:
       return fmt::format(
           "{} is not just an array that is indexed{}, so padding its elements could change what "

@@ -23,14 +23,6 @@ static void *calloc_lines(size_t count, size_t size) {
 
 )";
 
-// Whether the argument is one term, so that adding to it needs no parentheses.
-bool is_product(const SourceFile& file, size_t open) {
-  for (size_t at = open + 1; at < file[open].partner; at = file[at].partner + 1)
-    if (file[at].kind == Token::Kind::kMark && !file[at].is_any({"*", "(", "[", ".", "->", "::"}))
-      return false;
-  return true;
-}
-
 bool has_factor_sizeof(const SourceFile& file, size_t open, std::string_view type) {
   for (size_t at = open + 1; at < file[open].partner; at = file[at].partner + 1) {
     const size_t name = at + 2 + (file[at + 2] == "struct");
@@ -48,7 +40,8 @@ size_t allocator_call(const SourceFile& file, const HeapBlock& block) {
       if (file[at].line != block.allocated_at.line || file[at + 1] != "(" ||
           file[at - 1].is_any({".", "->"}))
         continue;
-      if (found != 0) refuse(Refusal::Kind::kUnknownAllocation, "", block.allocated_at);
+      if (found != 0 || file.directive_with(name) != 0)
+        refuse(Refusal::Kind::kUnknownAllocation, "", block.allocated_at);
       found = at;
     }
   }
@@ -83,8 +76,11 @@ void Editor::add_zeroing_allocator(const SourceFile& file, size_t use) {
                            {{"@LINE", std::to_string(advice_.line_size)}, {"\n", file.newline()}}));
 }
 
-void Editor::align_allocation(Site call, std::string_view type) {
-  const SourceFile& file = *call.file;
+void Editor::align_allocation(Site call, std::string_view type, int standard) {
+  const SourceFile& file = sources_.file_at(call.file->place(call.index));
+  // Where the compiler does not say, its default is recent enough.
+  if (standard != 0 && standard < 2011)
+    refuse(Refusal::Kind::kOldStandard, type, file.place(call.index));
   const size_t open = call.index + 1, close = file[open].partner;
   const size_t start =
       file[call.index - (file[call.index - 1] == "::" && file[call.index - 2] == "std" ? 2 : 0)]
@@ -98,7 +94,7 @@ void Editor::align_allocation(Site call, std::string_view type) {
   std::string size = file.spelling(open + 1, close);
   if (const auto bytes = size.starts_with('0') ? std::nullopt : parse_unsigned(size)) {
     size = std::to_string(round_up(*bytes, line));
-  } else if (!is_product(file, open)) {
+  } else if (!is_product(file, open + 1)) {
     size = fmt::format("(({0}) + {1}) / {2} * {2}", size, line - 1, line);
   } else if (type.empty() || !has_factor_sizeof(file, open, type)) {
     size = fmt::format("({0} + {1}) / {2} * {2}", size, line - 1, line);
@@ -108,20 +104,12 @@ void Editor::align_allocation(Site call, std::string_view type) {
 
 void Editor::operator()(const AlignBlocks& fix) {
   for (const HeapBlock& block : fix.blocks) {
+    if (block.allocated_at.file.empty()) refuse(Refusal::Kind::kNoDeclaration);
     const SourceFile& file = sources_.file_at(block.allocated_at);
-    const size_t call = allocator_call(file, block);
-    const bool has_aligned_alloc = advice_.language == symbols::Language::kCpp ||
-                                   advice_.standard >= 2011 ||
-                                   file.directive_with("stdatomic") != 0;
-    if (call == 0) {
-      if (!block.type || !block.type->is_users_struct())
-        refuse(Refusal::Kind::kUnknownAllocation, "", block.allocated_at);
+    if (const size_t call = allocator_call(file, block)) {
+      align_allocation({&file, call}, "", advice_.standard);
+    } else if (block.type && block.type->is_users_struct()) {
       pad_struct(*block.type);
-    } else if (has_aligned_alloc) {
-      align_allocation({&file, call}, "");
-    } else if (file[call] == "malloc" && is_product(file, call + 1)) {
-      // A line to spare at the end of each keeps them as far apart.
-      edit(file, file[file[call + 1].partner].offset, 0, fmt::format(" + {}", advice_.line_size));
     } else {
       refuse(Refusal::Kind::kUnknownAllocation, "", block.allocated_at);
     }

@@ -8,27 +8,23 @@
 namespace amdmem::analysis::patch {
 
 void Editor::edit(const SourceFile& file, size_t offset, size_t length, std::string text) {
-  if (!merge_edits(edits_, {{sources_.relative_path(file.path()),
-                             {file.text(), {{offset, length, std::move(text)}}}}}))
+  if (!merge_edits(
+          edits_, {{std::filesystem::path(file.path()).lexically_relative(sources_.root()).string(),
+                    {file.text(), {{offset, length, std::move(text)}}}}}))
     refuse(Refusal::Kind::kOverlaps, "", {file.path()});
 }
 
-// A header of C's may be C++'s too, and only the attribute suits both, or an older standard.
+// Any header may be both C's and C++'s, and only the attribute suits both, or an older standard.
 std::string Editor::alignment(const SourceFile& file, const symbols::Declaration& declared) const {
   const int standard = declared.build->standard;
   const bool is_c = declared.language == symbols::Language::kC;
-  const bool is_for_both = file.is_header() && (is_c || file.directive_with("__cplusplus") != 0);
+  const bool is_for_both = file.is_header() && (is_c || file.directive_with("__cplusplus") != 0 ||
+                                                sources_.scope_of(declared).has_c);
   const bool has_keyword =
       standard >= 2011 || (standard == 0 && (!is_c || file.directive_with("stdatomic") != 0));
   if (is_for_both || !has_keyword)
     return fmt::format("__attribute__((aligned({}))) ", advice_.line_size);
   return fmt::format("{}({}) ", is_c ? "_Alignas" : "alignas", advice_.line_size);
-}
-
-// Bit fields without names take room, yet no initializer, constructor or binding counts them.
-std::string Editor::gap() const {
-  const std::vector<std::string> words(advice_.line_size / sizeof(uint64_t), ": 64");
-  return fmt::format("long long {}; /* a cache line of padding */", join(words, ", "));
 }
 
 bool Editor::is_aligned(const SourceFile& file, size_t first, size_t end) const {
@@ -51,15 +47,13 @@ size_t Editor::alignment_place(const SourceFile& file, const Statement& statemen
   return at;
 }
 
-void Editor::start_lines(const SourceFile& file, const std::set<size_t>& names, Method method,
+void Editor::start_lines(const SourceFile& file, const std::set<size_t>& names,
                          const symbols::Declaration& declared) {
   for (const size_t name : names) {
     const Statement statement = parse_statement(file, name);
     if (statement.declarators.size() > 1 &&
         file.has(statement.first, statement.specifiers_end(), {"{", "auto"})) {
       // Its specifiers cannot be repeated, but an attribute may follow one declarator.
-      if (method == Method::kGap)
-        refuse(Refusal::Kind::kUnreadDeclaration, file[name].text, file.place(name));
       for (const Statement::Declarator& declarator : statement.declarators) {
         if (declarator.name == name)
           edit(file, file[declarator.initializer - 1].end(), 0,
@@ -77,17 +71,14 @@ void Editor::start_lines(const SourceFile& file, const std::set<size_t>& names, 
     for (const Statement::Declarator& declarator : statement.declarators) {
       const bool starts_line = names.contains(declarator.name),
                  is_first = &declarator == &statement.declarators.front();
-      const std::string lead = starts_line && method == Method::kGap ? gap() + line_break : "";
-      const std::string aligned =
-          starts_line && method == Method::kAlign ? alignment(file, declared) : "";
+      const std::string aligned = starts_line ? alignment(file, declared) : "";
       if (starts_line && is_first) {
-        edit(file, file[method == Method::kGap ? statement.first : place].offset, 0,
-             lead + aligned);
+        edit(file, file[place].offset, 0, aligned);
       } else if (starts_line || was_aligned) {
         // Specifiers hold for every declarator, so the statement is split, in the same order.
         const Token& comma = file[(&declarator - 1)->end];
         const Token& next = file[(&declarator - 1)->end + 1];
-        const std::string specifiers = lead + storage + aligned + type;
+        const std::string specifiers = storage + aligned + type;
         if (file.text()->find_first_not_of(" \t\r\n", comma.end()) == next.offset) {
           edit(file, comma.offset, next.offset - comma.offset,
                fmt::format(";{}{}", line_break, specifiers));
@@ -121,15 +112,20 @@ void Editor::operator()(const AlignVariables& fix) {
                             : find_local_name(file, declared.name, declared.source.line);
     // To align a pointer is not to align what it points at.
     if (!variable.declared && file[name - 1] == "*")
-      refuse(Refusal::Kind::kNoDeclaration, variable.name);
-    if (is_aligned(file, parse_statement(file, name).first, name)) continue;
+      refuse(Refusal::Kind::kUnknownAllocation, variable.name, file.place(name));
+    const Statement statement = parse_statement(file, name);
+    // The linker may make a table of a section's variables.
+    for (size_t at = statement.first; at < statement.end(); ++at) {
+      if (file[at].is_any({"section", "__section__"}) && !file[at + 2].text.starts_with("\".data"))
+        refuse(Refusal::Kind::kUnknownUse, variable.name, file.place(at));
+    }
+    if (is_aligned(file, statement.first, name)) continue;
     names_in[&file].first.insert(name);
     names_in[&file].second = declared;
   }
   // Had they all been aligned when the program was built, they would not have met.
   if (names_in.empty()) refuse(Refusal::Kind::kSourceChanged, declared.name, declared.source);
-  for (const auto& [file, names] : names_in)
-    start_lines(*file, names.first, Method::kAlign, names.second);
+  for (const auto& [file, names] : names_in) start_lines(*file, names.first, names.second);
 }
 
 }  // namespace amdmem::analysis::patch

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "amdmem/analysis/fix.h"
+#include "analysis/fixes/patch/expressions.h"
 #include "analysis/fixes/patch/source_tree.h"
 #include "analysis/fixes/patch/syntax.h"
 #include "analysis/fixes/patch/type_uses.h"
@@ -29,33 +30,22 @@ class Editor {
   SourceEdits take() { return std::move(edits_); }
 
  private:
-  // Alignment is the idiom and takes least room. A gap needs nothing of any allocator.
-  enum class Method { kAlign, kGap };
-
   // In declaration_edits.cpp.
   void edit(const SourceFile& file, size_t offset, size_t length, std::string text);
   [[nodiscard]] std::string alignment(const SourceFile& file,
                                       const symbols::Declaration& declared) const;
-  [[nodiscard]] std::string gap() const;
   [[nodiscard]] bool is_aligned(const SourceFile& file, size_t first, size_t end) const;
   [[nodiscard]] size_t alignment_place(const SourceFile& file, const Statement& statement,
                                        const symbols::Declaration& declared) const;
   // Stands in for the declaration of a local variable that is used at `place`.
   [[nodiscard]] symbols::Declaration local(const std::string& name,
                                            const symbols::SourceLine& place) const;
-  void start_lines(const SourceFile& file, const std::set<size_t>& names, Method method,
+  void start_lines(const SourceFile& file, const std::set<size_t>& names,
                    const symbols::Declaration& declared);
 
   // In struct_edits.cpp.
-  struct Struct {
-    StructSyntax syntax;
-    TypeUses uses;
-    Method method = Method::kAlign;
-  };
-  // `size` is the most that one object then takes; 0 if there are many.
-  Struct examine(const symbols::TypeLayout& type, uint64_t size);
-  void align_allocations(const Struct& examined, const symbols::TypeLayout& type);
-  bool regroup(const StructSyntax& syntax, const SeparateMembers& fix);
+  // Refuses unless the struct may grow and be aligned, and aligns its allocations.
+  void make_room(const StructSyntax& syntax, const symbols::TypeLayout& type);
   void pad_struct(const symbols::TypeLayout& type);
 
   // In array_edits.cpp.
@@ -63,7 +53,7 @@ class Editor {
 
   // In allocation_edits.cpp.
   // A size in units of `type` is whole lines already.
-  void align_allocation(Site call, std::string_view type);
+  void align_allocation(Site call, std::string_view type, int standard);
   void add_zeroing_allocator(const SourceFile& file, size_t use);
 
   SourceTree& sources_;

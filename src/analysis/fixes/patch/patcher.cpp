@@ -1,5 +1,7 @@
 #include "analysis/fixes/patch/patcher.h"
 
+#include <algorithm>
+
 #include "amdmem/analysis/finding_report.h"
 #include "analysis/fixes/patch/editor.h"
 
@@ -9,19 +11,40 @@ namespace {
 // Each patch takes a search of the program's source.
 constexpr size_t kFindingsPatched = 32;
 
-Patch patch_from(patch::SourceTree& sources, const Advice& advice) {
+// Any one file that the fixes would edit, by which to find the project.
+std::string source_of(const Fix& fix) {
+  if (const auto* members = std::get_if<SeparateMembers>(&fix))
+    return members->type->declared.source.file;
+  if (const auto* blocks = std::get_if<AlignBlocks>(&fix))
+    return blocks->blocks.front().allocated_at.file;
+  if (const auto* all = std::get_if<AlignVariables>(&fix)) {
+    const AlignVariables::Variable& first = all->variables.front();
+    return first.declared ? first.declared->source.file : first.used_at.file;
+  }
+  const auto* padding = std::get_if<PadElement>(&fix);
+  if (padding == nullptr) return "";
+  if (padding->element->is_users_struct()) return padding->element->declared.source.file;
+  return padding->variable ? padding->variable->source.file : padding->used_at.file;
+}
+
+Patch patch_from(std::optional<patch::SourceTree>& sources, const Advice& advice) {
   using symbols::Language;
   if (advice.verdict == Verdict::kTrueSharing || advice.verdict == Verdict::kUnknown ||
       advice.moves_anyway)
     return {{}, {Refusal::Kind::kNotFalseSharing}};
-  if (advice.language == Language::kUnknown || advice.fixes.empty())
-    return {{}, {Refusal::Kind::kNoDeclaration}};
+  if (advice.language == Language::kUnknown) return {{}, {Refusal::Kind::kNoDebugInformation}};
   if (advice.language != Language::kC && advice.language != Language::kCpp)
     return {{}, {Refusal::Kind::kOtherLanguage}};
+  if (advice.fixes.empty()) return {{}, {Refusal::Kind::kNoDeclaration}};
   try {
-    patch::Editor editor(sources, advice);
+    std::optional<patch::SourceTree> own(source_of(advice.fixes.front()));
+    patch::SourceTree& tree = sources ? *sources : *own;
+    patch::Editor editor(tree, advice);
     for (const Fix& fix : advice.fixes) std::visit(editor, fix);
-    return {editor.take()};
+    Patch patch{.edits = editor.take(), .root = tree.root()};
+    // All patches of a report must apply in one place.
+    if (!sources) sources = std::move(own);
+    return patch;
   } catch (const patch::Refused& refused) {
     return {{}, refused.refusal};
   }
@@ -47,18 +70,18 @@ bool patch::merge_edits(SourceEdits& edits, const SourceEdits& more) {
   return true;
 }
 
-Patch make_patch(const Advice& advice, const std::filesystem::path& root) {
-  patch::SourceTree sources(root);
-  return patch_from(sources, advice);
-}
-
 void add_patches(FindingReport& report) {
-  patch::SourceTree sources(".");
+  std::optional<patch::SourceTree> sources;
+  const bool lacks_heap_log =
+      std::ranges::count(report.notes, Note::Kind::kNamelessMemory, &Note::kind) > 0;
   for (size_t index = 0; index < std::min(report.findings.size(), kFindingsPatched); ++index) {
     Contention* contention = report.findings[index].contention();
     if (contention == nullptr) continue;
     auto advice = std::make_shared<Advice>(*contention->advice);
     advice->patch = patch_from(sources, *advice);
+    if (Refusal& refusal = advice->patch.refusal;
+        refusal.kind == Refusal::Kind::kNoDeclaration && lacks_heap_log)
+      refusal.kind = Refusal::Kind::kNoHeapLog;
     contention->advice = std::move(advice);
   }
 }
@@ -73,6 +96,8 @@ ReportPatch combine_patches(const FindingReport& report) {
       combined.refusals[index] = own.refusal;
     } else if (!patch::merge_edits(combined.edits, own.edits)) {
       combined.refusals[index] = {Refusal::Kind::kOverlaps};
+    } else {
+      combined.root = own.root;
     }
   }
   return combined;

@@ -1,5 +1,7 @@
 #include "analysis/fixes/patch/source_file.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace amdmem::analysis::patch {
@@ -54,7 +56,8 @@ std::pair<Token::Kind, size_t> token_end(std::string_view text, size_t start) {
   if (!is_in_word(first)) {
     const std::string_view pair = text.substr(start, 2);
     const bool is_pair = pair == "->" || pair == "::" || pair == "==" || pair == "&&" ||
-                         pair == "<<" || pair == "<=";
+                         pair == "<<" || pair == "<=" || pair == "!=" || pair == "||" ||
+                         pair == "++" || pair == "--";
     return {Token::Kind::kMark, start + (is_pair ? 2 : 1)};
   }
   size_t end = start;
@@ -83,6 +86,20 @@ size_t find_word(std::string_view text, std::string_view word, size_t from) {
   return text.npos;
 }
 
+bool is_header_name(std::string_view path) {
+  for (const char* ending : {".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cu"})
+    if (path.ends_with(ending)) return false;
+  return true;
+}
+
+bool includes(std::string_view text, std::string_view name) {
+  for (size_t at = 0; (at = find_word(text, name, at + 1)) != text.npos;) {
+    const size_t line = text.rfind('\n', at) + 1;
+    if (text.substr(line, at - line).find("include") != text.npos) return true;
+  }
+  return false;
+}
+
 bool Token::is_any(std::initializer_list<std::string_view> texts) const {
   return std::find(texts.begin(), texts.end(), text) != texts.end();
 }
@@ -93,12 +110,11 @@ bool Token::looks_like_macro() const {
          });
 }
 
-SourceFile::SourceFile(std::string path, std::string text)
+SourceFile::SourceFile(std::string path, std::string text, uint32_t line)
     : path_(std::move(path)),
       text_(std::make_shared<const std::string>(std::move(text))),
       tokens_(1) {
   const std::string_view all = *text_;
-  uint32_t line = 1;
   for (size_t at = all.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0, end = 0;
        at < all.size(); at = end) {
     const std::string_view rest = all.substr(at);
@@ -124,9 +140,18 @@ SourceFile::SourceFile(std::string path, std::string text)
 void SourceFile::match_brackets() {
   constexpr std::string_view kOpening = "([{", kClosing = ")]}";
   size_t open = 0;
+  std::vector<size_t> at_conditions;
   for (size_t index = 1; index < tokens_.size(); ++index) {
     Token& token = tokens_[index];
     token.parent = open;
+    // Each branch of a condition starts inside the same brackets.
+    const std::string_view word =
+        token.is_directive()
+            ? token.text.substr(std::min(token.text.find_first_not_of("# \t"), token.text.size()))
+            : "";
+    if (word.starts_with("if")) at_conditions.push_back(open);
+    if (word.starts_with("el") && !at_conditions.empty()) open = at_conditions.back();
+    if (word.starts_with("endif") && !at_conditions.empty()) at_conditions.pop_back();
     if (token.kind != Token::Kind::kMark) continue;
     if (kOpening.find(token.text.front()) != kOpening.npos) open = index;
     const size_t closing = kClosing.find(token.text.front());
@@ -142,10 +167,20 @@ void SourceFile::match_brackets() {
   is_balanced_ = is_balanced_ && open == 0;
 }
 
-bool SourceFile::is_header() const {
-  for (const char* ending : {".c", ".cc", ".cpp", ".cxx", ".c++", ".C"})
-    if (path_.ends_with(ending)) return false;
-  return true;
+std::unique_ptr<SourceFile> SourceFile::macro_at(size_t directive) const {
+  std::string text(tokens_[directive].text);
+  std::ranges::replace(text, '#', ' ');
+  const SourceFile words("", text);
+  if (words[1] != "define") return nullptr;
+  const size_t body =
+      words[3] == "(" && words[3].offset == words[2].end() ? words[3].partner + 1 : 3;
+  auto macro = std::make_unique<SourceFile>(
+      path_,
+      fmt::format("{}{} {{ return {}; }}", words.spelling(2, body), body == 3 ? "()" : "",
+                  words.spelling(body, words.size())),
+      tokens_[directive].line);
+  macro->is_macro_ = true;
+  return macro;
 }
 
 std::span<const size_t> SourceFile::occurrences(std::string_view word) const {

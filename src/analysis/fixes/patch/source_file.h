@@ -37,15 +37,22 @@ struct Token {
 // As find(), for a whole word.
 size_t find_word(std::string_view text, std::string_view word, size_t from);
 
+bool is_header_name(std::string_view path);
+// Whether the text has an #include of a file with that last name.
+bool includes(std::string_view text, std::string_view name);
+
 // A file as tokens, without its comments.
 class SourceFile {
  public:
-  SourceFile(std::string path, std::string text);
+  SourceFile(std::string path, std::string text, uint32_t line = 1);
+  // A #define as if it were a function, "NAME(a, b) { return BODY; }"; null for another directive.
+  [[nodiscard]] std::unique_ptr<SourceFile> macro_at(size_t directive) const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::shared_ptr<const std::string>& text() const { return text_; }
   [[nodiscard]] bool is_balanced() const { return is_balanced_; }
-  [[nodiscard]] bool is_header() const;
+  [[nodiscard]] bool is_header() const { return is_header_name(path_); }
+  [[nodiscard]] bool is_macro() const { return is_macro_; }
   [[nodiscard]] size_t size() const { return tokens_.size(); }
   // Index 0, and any past the end, is a ";", which ends every search.
   const Token& operator[](size_t index) const {
@@ -78,7 +85,7 @@ class SourceFile {
   std::vector<Token> tokens_;
   std::vector<size_t> directives_;
   std::unordered_map<std::string_view, std::vector<size_t>> words_;
-  bool is_balanced_ = true;
+  bool is_balanced_ = true, is_macro_ = false;
 };
 
 // A token of some file.

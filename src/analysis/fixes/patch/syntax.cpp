@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/fixes/patch/expressions.h"
+
 namespace amdmem::analysis::patch {
 namespace {
 
@@ -47,7 +49,10 @@ Statement::Declarator parse_declarator(const SourceFile& file, size_t first, siz
     } else if (token.is_any({"*", "&"}) && !is_past_name && declarator.first == 0) {
       declarator.first = at;
     } else if (token.is_word() && !is_past_name &&
-               !(file[at + 1] == "(" && takes_parentheses(token))) {
+               !(file[at + 1] == "(" && takes_parentheses(token)) &&
+               !(token.looks_like_macro() && at > first + 1 && declarator.name == at - 1 &&
+                 !file[at + 1].is_word() &&
+                 !file[at - 1].is_any({"int", "long", "char", "short", "double"}))) {
       declarator.name = at;
     }
   }
@@ -79,25 +84,14 @@ bool is_under_pack_pragma(const SourceFile& file, size_t index) {
   return states.back();
 }
 
-bool is_packed(const StructSyntax& syntax, const symbols::TypeLayout& type) {
-  const SourceFile& file = *syntax.file;
-  const size_t close = file[syntax.open].partner;
-  for (size_t at = statement_start(file, syntax.key), end = statement_end(file, close); at < end;
-       ++at) {
-    const std::string_view text = file[at].text;
-    const bool is_attribute =
-        file[at].is_any({"packed", "__packed", "__packed__"}) ||
-        (file[at].looks_like_macro() && has_part(text, "PACK") && !has_part(text, "PACKET"));
-    if (is_attribute && std::count(syntax.names.begin(), syntax.names.end(), at) == 0) return true;
-  }
-  // However it was asked for, packing shows in a number that is not on its own boundary.
-  return is_under_pack_pragma(file, close) ||
-         std::any_of(type.members.begin(), type.members.end(), [](const auto& member) {
-           const bool is_number = member.is_simple && !member.is_bit_field &&
-                                  (member.size == 2 || member.size == 4 || member.size == 8) &&
-                                  !has_part(member.type, "[") && !has_part(member.type, "omplex");
-           return is_number && member.offset % member.size != 0;
-         });
+// However it was asked for, packing shows in a number that is not on its own boundary.
+bool has_misaligned_number(const symbols::TypeLayout& type) {
+  return std::ranges::any_of(type.members, [](const auto& member) {
+    const bool is_number = member.is_simple && !member.is_bit_field &&
+                           (member.size == 2 || member.size == 4 || member.size == 8) &&
+                           !has_part(member.type, "[") && !has_part(member.type, "omplex");
+    return is_number && member.offset % member.size != 0;
+  });
 }
 
 bool line_has_macro(const SourceFile& file, uint32_t line) {
@@ -172,13 +166,24 @@ size_t closing_angle(const SourceFile& file, size_t open) {
   return 0;
 }
 
-size_t call_around(const SourceFile& file, size_t index) {
-  for (size_t open = file[index].parent; file[open] == "("; open = file[open].parent) {
-    const Token& name = file[open - 1];
-    if (name.is_word() && !name.is_any({"sizeof", "return", "if", "while", "for", "switch"}))
-      return open - 1;
+size_t class_name(const SourceFile& file, size_t open) {
+  size_t name = 0;
+  for (size_t at = class_key_of(file, open) + 1; at < open && !file[at].is_any({":", "<", "final"});
+       at = file[at].partner + 1)
+    if (file[at].is_word() && file[at + 1] != "(") name = at;
+  return name;
+}
+
+bool is_packed(const SourceFile& file, size_t open) {
+  const size_t close = file[open].partner;
+  for (size_t at = statement_start(file, open), end = statement_end(file, close); at < end; ++at) {
+    const std::string_view text = file[at].text;
+    if ((file[at].is_any({"packed", "__packed", "__packed__"}) && file[at].parent != open) ||
+        text == "__packed" ||
+        (file[at].looks_like_macro() && has_part(text, "PACK") && !has_part(text, "PACKET")))
+      return true;
   }
-  return 0;
+  return is_under_pack_pragma(file, close);
 }
 
 bool is_zero_initializer(const SourceFile& file, size_t index) {
@@ -194,7 +199,8 @@ size_t find_variable_name(const SourceFile& file, const symbols::Declaration& de
     if (file[at].line == declared.source.line &&
         !file[at - 1].is_any({"struct", "class", ".", "->", "(", "="}) &&
         !file[file[at].parent].is_any({"(", "["}) &&
-        file[at + 1].is_any({";", ",", "=", "[", "{", "(", "__attribute__", "alignas"}))
+        (file[at + 1].is_any({";", ",", "=", "[", "{", "(", "__attribute__", "alignas"}) ||
+         file[at + 1].looks_like_macro()))
       return at;
   }
   refuse(Refusal::Kind::kSourceChanged, declared.name, declared.source);
@@ -202,23 +208,9 @@ size_t find_variable_name(const SourceFile& file, const symbols::Declaration& de
 
 size_t find_local_name(const SourceFile& file, std::string_view name, uint32_t line) {
   size_t found = 0;
-  for (const size_t at : file.occurrences(name)) {
-    const size_t block = file[at].parent;
-    const Token& start = file[statement_start(file, at)];
-    if (file[at].line > line || file[block] != "{" || file[file[block].partner].line < line ||
-        class_key_of(file, block) != 0 ||
-        file.has(statement_start(file, block), block, {"namespace", "extern"}) ||
-        start.is_any({"else", "do", "delete", "throw", "case", "default"}) ||
-        file[at - 1].is_any({"&", "&&", ".", "->"}))
-      continue;
-    try {
-      parse_statement(file, at);
-      if (found == 0 || file[found].parent != block) found = at;
-    } catch (const Refused&) {
-      // A use, then.
-    }
-  }
-  if (found == 0) refuse(Refusal::Kind::kNoDeclaration, name);
+  for (const size_t at : file.occurrences(name))
+    if (file[at].line <= line) found = local_declaration(file, at);
+  if (found == 0 || file[file[found].parent] != "{") refuse(Refusal::Kind::kNoDeclaration, name);
   return found;
 }
 
@@ -258,7 +250,8 @@ StructSyntax find_struct(const SourceFile& file, const symbols::TypeLayout& type
       std::string_view(type.declared.name).substr(0, type.declared.name.find('<'));
   if (syntax.key == 0 || (!tag.empty() && !file.has(syntax.key, syntax.open, {tag})))
     refuse(Refusal::Kind::kSourceChanged, type.name, type.declared.source);
-  if (is_packed(syntax, type)) refuse(Refusal::Kind::kPacked, type.name, file.place(syntax.key));
+  if (has_misaligned_number(type))
+    refuse(Refusal::Kind::kPacked, type.name, file.place(syntax.key));
   return syntax;
 }
 

@@ -37,8 +37,9 @@ size_t statement_end(const SourceFile& file, size_t index);
 // The "<" of the template arguments that a token is among, else 0; and the ">" for a "<", else 0.
 size_t opening_angle(const SourceFile& file, size_t index);
 size_t closing_angle(const SourceFile& file, size_t open);
-// The name of the innermost call that has this token among its arguments; else 0.
-size_t call_around(const SourceFile& file, size_t index);
+// The name of the class whose body starts at `open`; 0 if it has none.
+size_t class_name(const SourceFile& file, size_t open);
+bool is_packed(const SourceFile& file, size_t open);
 // Whether the initializer at `index` sets nothing but zeros: "= {0}", "{}", or none at all.
 bool is_zero_initializer(const SourceFile& file, size_t index);
 

@@ -1,368 +1,350 @@
-#include "analysis/fixes/patch/type_uses.h"
+// From a type's name to the variables, members and functions that have it.
 
 #include <algorithm>
 
 #include "amdmem/base/text.h"
+#include "analysis/fixes/patch/use_finder.h"
 
 namespace amdmem::analysis::patch {
 namespace {
 
-bool is_allocator(const Token& token) {
-  return token.is_any({"malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign",
-                       "alloca", "xmalloc", "xcalloc"});
-}
-
-// These see an object as its bytes.
-bool takes_raw_bytes(const Token& token) {
-  return token.is_any({"read", "write", "pread", "pwrite", "fread", "fwrite", "send", "recv",
-                       "sendto", "recvfrom", "ioctl", "memcmp", "bit_cast", "MPI_Send", "MPI_Recv",
-                       "MPI_Bcast"});
-}
-
-bool is_assertion(const Token& token) {
-  return token.is_any({"static_assert", "_Static_assert", "assert"});
-}
-
 size_t skip_qualifiers(const SourceFile& file, size_t at) {
-  while (
-      file[at].is_any({"const", "volatile", "restrict", "__restrict", "__restrict__", "_Atomic"}))
-    ++at;
+  while (file[at].is_any({"const", "volatile", "restrict", "__restrict", "__restrict__"})) ++at;
   return at;
 }
 
-// The token before a type's name and all that qualifies it.
-size_t before_type(const SourceFile& file, size_t name) {
-  size_t at = name - 1;
-  while (file[at].is_any({"struct", "class", "const", "volatile", "typename", "::"}))
-    at -= file[at] == "::" && file[at - 1].is_word() && file[at - 1] != "new" ? 2 : 1;
+size_t skip_attributes(const SourceFile& file, size_t at) {
+  while (file[at] == "__attribute__" || file[at].looks_like_macro())
+    at = file[at + (file[at + 1] == "(")].partner + 1;
   return at;
 }
 
-class UseFinder {
- public:
-  UseFinder(const SourceTree::Scope& scope, const std::string& type, uint32_t line_size)
-      : scope_(scope), type_(type), line_size_(line_size) {}
+// The first of the words that qualify a type's name.
+size_t type_start(const SourceFile& file, size_t at) {
+  while (file[at - 1].is_any({"struct", "class", "const", "volatile", "typename", "::"}))
+    at -= file[at - 1] == "::" && file[at - 2].is_word() && file[at - 2] != "new" ? 2 : 1;
+  return at;
+}
 
-  TypeUses find(const StructSyntax& syntax) {
-    uses_.may_align = uses_.may_reorder = scope_.is_complete;
-    add_class(*syntax.file, syntax.open);
-    for (size_t next = 0; next < types_.size(); ++next) {
-      const std::string_view name = types_[next];
-      for (const SourceFile* file : scope_.files) {
-        for (const size_t at : file->occurrences(name)) see_type(*file, at);
-        if (const size_t macro = file->directive_with(name);
-            macro != 0 && (*file)[macro].text.find("define") != std::string_view::npos) {
-          uses_.may_align = uses_.may_reorder = false;
-          uses_.is_sized_by_type |= (*file)[macro].text.find("sizeof") != std::string_view::npos;
-        }
-      }
-    }
-    for (const SourceFile* file : scope_.files) {
-      for (const std::string_view name : objects_)
-        for (const size_t at : file->occurrences(name)) see_object(*file, at, false);
-      for (const std::string_view name : pointers_)
-        for (const size_t at : file->occurrences(name)) see_object(*file, at, true);
-      see_features(*file);
-    }
-    for (const Site& cast : casts_) see_cast(*cast.file, cast.index);
-    for (const Site& source : sources_) see_source(*source.file, source.index);
-    uses_.has_variables = !objects_.empty();
-    return uses_;
-  }
-
- private:
-  [[noreturn]] void layout_matters(const SourceFile& file, size_t at) const {
-    refuse(Refusal::Kind::kLayoutMatters, type_, file.place(at));
-  }
-
-  void add_type(std::string_view name) {
-    if (std::count(types_.begin(), types_.end(), name) == 0) types_.push_back(name);
-  }
-
-  // A struct that is, or holds, the type.
-  void add_class(const SourceFile& file, size_t open) {
-    if (!classes_.insert({&file, open}).second) return;
-    const size_t key = class_key_of(file, open);
-    if (file[key] == "union") layout_matters(file, key);
-    if (classes_.size() > 1) uses_.may_reorder = false;
-    size_t tag = 0;
-    for (size_t at = key + 1; at < open && !file[at].is_any({":", "<", "final"});
-         at = file[at].partner + 1)
-      if (file[at].is_word() && file[at + 1] != "(") tag = at;
-    if (tag != 0) add_type(file[tag].text);
-    check_alignments(file, key, open);
-    size_t after = file[open].partner + 1;
-    while (file[after] == "__attribute__") after = file[after + 1].partner + 1;
-    check_alignments(file, file[open].partner, after);
-    if (file[after] != ";") {
-      see_declarators(file, after, statement_start(file, key));
-    } else if (tag == 0 && class_key_of(file, file[open].parent) != 0) {
-      add_class(file, file[open].parent);
-    }
-  }
-
-  // It is an error to ask for less alignment than a type has.
-  void check_alignments(const SourceFile& file, size_t first, size_t end) {
-    for (size_t at = first; at < end; ++at) {
-      if (file[at].is_any({"alignas", "_Alignas", "aligned"}) &&
-          parse_unsigned(file[at + 2].text).value_or(0) < line_size_)
-        uses_.may_align = false;
-    }
-  }
-
-  // From the first declarator of a statement, or from a parameter's.
-  void see_declarators(const SourceFile& file, size_t at, size_t start) {
-    const bool is_parameter = file[file[at].parent] == "(";
-    const size_t end = statement_end(file, at - 1);
-    const bool is_typedef = file.has(start, at, {"typedef"});
-    while (at < end) {
-      const bool is_pointer = file[at] == "*", is_reference = file[at].is_any({"&", "&&"});
-      while (file[at].is_any({"*", "&", "&&"})) at = skip_qualifiers(file, at + 1);
-      while (file[at + 1] == "::") at += 2;
-      if (!file[at].is_word()) return;
-      if (is_typedef) {
-        is_pointer ? void(uses_.may_align = false) : add_type(file[at].text);
-      } else {
-        (is_pointer ? pointers_ : objects_).insert(file[at].text);
-        if (!is_pointer) see_value(file, at, start, is_reference);
-      }
-      if (is_parameter || file[at + 1] == "(") return;
-      while (at < end && file[at] != ",") at = file[at].partner + 1;
-      ++at;
-    }
-  }
-
-  void see_value(const SourceFile& file, size_t name, size_t start, bool is_reference) {
-    size_t initializer = name + 1;
-    while (file[initializer] == "[") initializer = file[initializer].partner + 1;
-    const size_t parent = file[name].parent;
-    if (file[parent] == "(" || !is_zero_initializer(file, initializer)) uses_.may_reorder = false;
-    if (is_reference) return;
-    // gcc remarks on every parameter that is aligned so.
-    if (file[parent] == "(") uses_.may_align = false;
-    check_alignments(file, start, name);
-    if (class_key_of(file, parent) != 0 && file[initializer] != "(") add_class(file, parent);
-  }
-
-  void see_type(const SourceFile& file, size_t at) {
-    if (file[at - 1].is_any({".", "->", "~"})) return;
-    const size_t before = before_type(file, at), start = statement_start(file, at);
-    size_t next = at + 1;
-    if (file[next] == "<" && closing_angle(file, next) != 0) next = closing_angle(file, next) + 1;
-    next = skip_qualifiers(file, next);
-    if (file[next] == "::") return;
-    size_t body = next;
-    while (!file[body].is_any({"{", ";", "(", ")", "="})) ++body;
-    if (const size_t key = class_key_of(file, body); key != 0 && key < at) {
-      if (file.has(key, at, {":"})) add_class(file, body);
-      return;
-    }
-    if (file[start] == "using" && file[start + 2] == "=") {
-      file[next] == "*" ? void(uses_.may_align = false) : add_type(file[start + 1].text);
-    }
-    const bool is_placement = file[before] == ")" && file[file[before].partner - 1] == "new";
-    if (file[before] == "new" || is_placement) {
-      if (file[next] == "*") return;
-      uses_.uses_new = true;
-      uses_.may_reorder = false;
-      // Placement new is given memory that may be of any size, unless sizeof shows otherwise.
-      is_placement ? void(sources_.push_back({&file, file[before].partner + 1}))
-                   : void(uses_.is_sized_by_type = true);
-      if (is_placement && !file[file[before].partner + 1].is_any({"std", "nothrow"}))
-        uses_.may_align = false;
-    } else if (const size_t angle = opening_angle(file, at); angle != 0 && !file[next].is_word()) {
-      see_template_argument(file, angle, next, start);
-    } else if (file[before] == "(" && file[next] == "*" &&
-               file[skip_qualifiers(file, next + 1)] == ")") {
-      if (!file[before - 1].is_word() || file[before - 1] == "return")
-        casts_.push_back({&file, file[before].partner + 1});
-    } else if (file[next].is_word() || file[next].is_any({"*", "&", "&&"})) {
-      // In C a variable may have its struct's name, and `name * 2` declares nothing.
-      if (!objects_.contains(file[at].text) || file[at - 1] == "struct")
-        see_declarators(file, next, start);
-    } else if (file[before] == "(" && file[before - 1] == "sizeof") {
-      if (!pointers_.contains(file[at].text) || file[at - 1] == "struct")
-        see_size(file, before - 1);
-    } else if (file[next].is_any({"{", "("}) || (file[next] == ")" && file[next + 1] == "{")) {
-      uses_.may_reorder = false;
-    } else if (const size_t call = call_around(file, at);
-               call != 0 && file[next].is_any({",", ")"})) {
-      see_type_argument(file, call, at);
-    }
-  }
-
-  void see_type_argument(const SourceFile& file, size_t call, size_t at) {
-    if (file[call].is_any({"offsetof", "__builtin_offsetof", "alignof", "_Alignof"})) {
-      uses_.may_reorder = false;
-      if (is_assertion(file[call_around(file, call)])) layout_matters(file, at);
-    } else if (file[at - 1] == "struct" ||
-               (!objects_.contains(file[at].text) && !pointers_.contains(file[at].text))) {
-      // A macro, such as NEW(type), which may allocate.
-      uses_.may_align = uses_.may_reorder = false;
-      for (const SourceFile* other : scope_.files) {
-        const size_t macro = other->directive_with(file[call].text);
-        uses_.is_sized_by_type |=
-            macro != 0 && (*other)[macro].text.find("sizeof") != std::string_view::npos;
-      }
-    }
-  }
-
-  void see_template_argument(const SourceFile& file, size_t angle, size_t next, size_t start) {
-    const Token& name = file[angle - 1];
-    const size_t after = closing_angle(file, angle) + 1;
-    if (name == "bit_cast") layout_matters(file, angle);
-    if (name.text.ends_with("_cast")) return casts_.push_back({&file, after});
-    if (file[next].is_any({"*", "&"}) || name.is_any({"span", "weak_ptr", "reference_wrapper"}))
-      return;
-    uses_.may_reorder = false;
-    if (name.is_any({"vector", "deque", "list", "queue", "map", "unordered_map", "unique_ptr",
-                     "shared_ptr", "make_unique", "make_shared"})) {
-      uses_.uses_new = uses_.is_sized_by_type = true;
-      const bool has_allocator = file[next] == "," && name.is_any({"vector", "deque", "list"});
-      if (has_allocator || file[angle - 3] == "pmr") uses_.may_align = false;
-      return;
-    }
-    if (!name.is_any({"array", "optional", "pair", "tuple"})) {
-      uses_.may_align = false;
-      uses_.is_sized_by_type = true;
-    }
-    // The template may hold it in place.
-    if (const size_t outer = opening_angle(file, angle - 1))
-      return see_template_argument(file, outer, after, start);
-    if (file[before_type(file, angle - 1)] == "new") uses_.uses_new = uses_.is_sized_by_type = true;
-    if (file[after].is_word() || file[after].is_any({"*", "&"}))
-      see_declarators(file, after, start);
-  }
-
-  void see_size(const SourceFile& file, size_t at) {
-    const size_t start = statement_start(file, at), end = statement_end(file, at);
-    for (size_t other = start; other < end; ++other)
-      if (file[other] == "/" && file[other + 1] == "sizeof") return;  // a count of elements
-    const size_t call = call_around(file, at);
-    const Token& name = file[call];
-    if (takes_raw_bytes(name) || is_assertion(name)) layout_matters(file, at);
-    if (name.is_any({"memcpy", "memmove"})) return see_copy(file, call);
-    if (name.is_any({"memset", "bzero", "qsort", "munmap", "printf", "fprintf"})) return;
-    uses_.is_sized_by_type = true;
-    sized_calls_.insert({&file, call});
-    const bool has_offset = call != 0 && file.has(call, file[call + 1].partner, {"+"});
-    if (name.is_any({"malloc", "calloc"}) && !has_offset && !file[call - 1].is_any({".", "->"})) {
-      uses_.allocations.insert({&file, call});
-    } else if (name == "aligned_alloc"
-                   ? parse_unsigned(file[call + 2].text).value_or(0) < line_size_
-                   : name != "mmap" || has_offset) {
-      uses_.may_align = false;
-      has_loose_size_ |= !is_allocator(name);
-    }
-  }
-
-  // Copying between two of them is sound, and to or from a buffer is not.
-  void see_copy(const SourceFile& file, size_t call) const {
-    size_t at = call + 2;
-    for (int argument = 0; argument < 2; ++argument, ++at) {
-      bool is_typed = false;
-      for (; !file[at].is_any({",", ")", ";"}); at = file[at].partner + 1)
-        is_typed |= objects_.contains(file[at].text) || pointers_.contains(file[at].text);
-      if (!is_typed) layout_matters(file, call);
-    }
-  }
-
-  void see_object(const SourceFile& file, size_t at, bool is_pointer) {
-    size_t next = at + 1;
-    while (file[next] == "[") next = file[next].partner + 1;
-    if (file[next].is_any({".", "->", "("}) || file[at - 1] == "struct") return;
-    size_t before = at - 1;
-    while (file[before].is_any({".", "->"})) before -= 2;
-    const bool is_whole = !is_pointer || next > at + 1 || file[before] == "*";
-    while (file[before].is_any({"*", "&"}) ||
-           (file[before] == "(" && file[before - 1].is_any({"sizeof", ">", ")"})))
-      --before;
-    if (file[before] == "sizeof") return is_whole ? see_size(file, before) : void();
-    if (takes_raw_bytes(file[call_around(file, at)]) && file[next].is_any({",", ")"}) &&
-        file[before].is_any({"(", ",", ")", ">"}) &&
-        !file[file[call_around(file, at) + 1].partner + 1].is_any({"{", "const"}))
-      layout_matters(file, at);
-    if (file[before].is_any({")", ">"}) && file[before - 1] == "*") {
-      // Cast to a pointer to something else, it is read as that.
-      const Token& target = file[before - 2];
-      const bool is_number =
-          target.is_any({"char", "short", "int", "long", "unsigned", "float", "double", "byte"}) ||
-          target.text.starts_with("uint") || target.text.starts_with("int");
-      if (is_number) layout_matters(file, at);
-      if (target != "void") uses_.may_reorder = false;
-    }
-    if (file[next] != "=") return;
-    if (file[next + 1] == "{" && !is_zero_initializer(file, next)) uses_.may_reorder = false;
-    if (is_pointer && next == at + 1) sources_.push_back({&file, next + 1});
-  }
-
-  void see_features(const SourceFile& file) {
-    for (const size_t at : file.occurrences("auto"))
-      if (file[at + 1] == "[" || file[at + 2] == "[") uses_.may_reorder = false;
-    for (const size_t at : file.occurrences("operator"))
-      if (file[at + 1] == "new") uses_.may_align = false;
-    // A coroutine's frame is not aligned for its locals.
-    if (!file.occurrences("co_await").empty() || !file.occurrences("co_yield").empty())
-      uses_.may_align = false;
-  }
-
-  // `at` is where the expression starts that is cast to a pointer to the type.
-  void see_cast(const SourceFile& file, size_t at) {
-    const size_t cast = at;
-    while (file[at].is_any({"(", "&", "*", "std", "::"})) ++at;
-    while (file[at + 1].is_any({".", "->"})) at += 2;
-    const Token& source = file[at];
-    if (is_allocator(source) || source == "mmap") return sources_.push_back({&file, at});
-    if (source.is_any({"0", "NULL", "nullptr", "this"}) || objects_.contains(source.text) ||
-        pointers_.contains(source.text))
-      return;
-    bool is_untyped = false;
-    for (const size_t other : file.occurrences(source.text)) {
-      is_untyped |= file[other - 1] == "*" && file[other - 2] == "void";
-      if (file[other + 1] == "=") sources_.push_back({&file, other + 2});
-    }
-    if (is_untyped) return;
-    uses_.may_align = uses_.may_reorder = false;
-    const bool is_checked =
-        file[cast - 1] == ">" && file[opening_angle(file, cast - 1) - 1] != "reinterpret_cast";
-    if (!is_checked && file[at + 1] != "(" && !has_loose_size_) layout_matters(file, at);
-  }
-
-  // `at` is where an expression starts that gives memory for the type.
-  void see_source(const SourceFile& file, size_t at) {
-    if (file[at] == "(" && file[file[at].partner - 1] == "*") at = file[at].partner + 1;
-    while (file[at].is_any({"std", "::"})) ++at;
-    const bool is_sized = sized_calls_.contains({&file, at}) || has_loose_size_;
-    if (file[at] == "mmap") {
-      // A file, or another program, has the old layout.
-      if (!file.has(at, file[at + 1].partner, {"MAP_ANONYMOUS", "MAP_ANON"}))
-        layout_matters(file, at);
-      uses_.is_in_a_mapping |= !is_sized;
-    } else if (file[at] == "shmat") {
-      layout_matters(file, at);
-    } else if (!is_sized &&
-               (is_allocator(file[at]) ||
-                (file[at - 2] == "new" && file[at] != "nothrow" && !uses_.is_sized_by_type))) {
-      refuse(Refusal::Kind::kUnknownAllocation, type_, file.place(at));
-    }
-  }
-
-  const SourceTree::Scope& scope_;
-  const std::string& type_;
-  uint32_t line_size_;
-  TypeUses uses_;
-  std::vector<std::string_view> types_;
-  std::set<std::string_view> objects_, pointers_;
-  std::set<Site> classes_, sized_calls_;
-  std::vector<Site> casts_, sources_;
-  bool has_loose_size_ = false;  // its size is worked out apart from any allocation
-};
+// Of the standard containers, those whose elements are reached as a pointer's are.
+bool holds_in_place(const Token& name) { return name.is_any({"array", "optional"}); }
+bool holds_on_heap(const Token& name) {
+  return name.is_any(
+      {"vector", "deque", "list", "unique_ptr", "shared_ptr", "make_unique", "make_shared"});
+}
 
 }  // namespace
 
-TypeUses find_type_uses(const SourceTree::Scope& scope, const StructSyntax& syntax,
-                        const std::string& type, uint32_t line_size) {
-  return UseFinder(scope, type, line_size).find(syntax);
+void UseFinder::doubt(Site site, Refusal::Kind kind) {
+  if (!doubt_) doubt_ = Refusal{kind, "", site.file->place(site.index)};
+}
+
+bool UseFinder::may_be_c(const SourceFile& file) const {
+  return file.is_header() ? scope_.has_c : file.path().ends_with(".c");
+}
+
+std::vector<Site> UseFinder::definitions(std::string_view name) {
+  std::vector<Site> found;
+  for (auto [file, at] : mentions(name)) {
+    if ((*file)[at + 1] == "=" && (*file)[at + 2] == "[") at = (*file)[at + 2].partner;
+    if (body_after(*file, at + 1) != 0) found.push_back({file, at});
+  }
+  return found;
+}
+
+TypeUses UseFinder::find(const StructSyntax& syntax, const std::string& type) {
+  add_class(*syntax.file, syntax.open);
+  const auto known = [&] {
+    return types_.size() + classes_.size() + bindings_.size() + declared_.size() +
+           receivers_.size() + sizes_.size() + pointers_.size() + thread_functions_.size();
+  };
+  for (size_t before = 0; std::exchange(before, known()) != known();) {
+    doubt_.reset();
+    needed_.clear();
+    for (const Site& body : classes_) add_class(*body.file, body.index);
+    for (const Binding& binding : bindings_) {
+      for (const Site& site : mentions(binding.name))
+        if (means(binding, site)) follow({*site.file, site.index, site.index + 1}, binding.value);
+    }
+    for (const auto& [name, depth] : types_) {
+      for (const Site& site : mentions(name)) {
+        const SourceFile& file = *site.file;
+        const bool is_variable = std::ranges::any_of(bindings_, [&, &own = name](auto& other) {
+          return other.name == own && means(other, site);
+        });
+        if (!is_variable && !declared_.contains(site) && file[site.index - 2] != "std")
+          see_type({file, site.index, site.index + 1}, depth, depth == 0);
+      }
+    }
+  }
+  for (const Site& source : needed_) {
+    const SourceFile& file = *source.file;
+    if (!is_followed(source) && !file[source.index].is_any({"0", "NULL", "nullptr"}) &&
+        !is_zero_initializer(file, source.index))
+      doubt(source, Refusal::Kind::kUnknownAllocation);
+  }
+  // Neither an allocator of the program's own nor a coroutine's frame promises alignment.
+  for (const Site& site : mentions("operator"))
+    if (uses_.new_at.file != nullptr && (*site.file)[site.index + 1] == "new")
+      doubt(site, Refusal::Kind::kUnknownAllocation);
+  for (const Binding& local : bindings_) {
+    if (local.reach == Reach::kLocal && alignment_ != 0 &&
+        local.first.file->has(local.first.index, local.end, {"co_await", "co_yield"}))
+      doubt(local.first, Refusal::Kind::kUnknownAllocation);
+  }
+  if (doubt_) refuse(doubt_->kind, type, doubt_->place);
+  return uses_;
+}
+
+// A struct that is the type, holds it or derives from it.
+void UseFinder::add_class(const SourceFile& file, size_t open) {
+  classes_.insert({&file, open});
+  const size_t key = class_key_of(file, open), close = file[open].partner;
+  if (file[key] == "union") doubt({&file, key});
+  if (is_packed(file, open)) doubt({&file, key}, Refusal::Kind::kPacked);
+  const size_t tag = class_name(file, open);
+  if (tag != 0) types_.emplace(file[tag].text, 0);
+  bindings_.insert({"this", {Of::kObject, 1}, Reach::kOwnMember});
+  for (size_t at = open + 1; at < close; at = file[at].partner + 1) {
+    const Value member = file[at + 1] == "[" ? Value{Of::kArrayMember, 1} : Value{Of::kMember};
+    if (file[at].is_word() && file[at + 1].is_any({";", ",", "=", "{", "[", "__attribute__"}) &&
+        (file[at - 1].is_word() || file[at - 1].is_any({"*", ">", ",", "}"})))
+      bindings_.insert({file[at].text, member, Reach::kOwnMember});
+  }
+  check_alignments({file, key, open});
+  size_t after = close + 1;
+  while (file[after] == "__attribute__") after = file[after + 1].partner + 1;
+  if (file[after] != ";") {
+    see_declarators(file, after, 0, true);
+  } else if (tag == 0 && class_key_of(file, file[open].parent) != 0) {
+    classes_.insert({&file, file[open].parent});
+  }
+}
+
+// It is an error to ask for less alignment than a type has.
+void UseFinder::check_alignments(Span tokens) {
+  for (size_t at = tokens.first; at < tokens.end; at = tokens.file[at].partner + 1) {
+    if (tokens.file[at].is_any({"alignas", "_Alignas"}) &&
+        parse_unsigned(tokens.file[at + 2].text).value_or(0) < alignment_)
+      doubt({&tokens.file, at});
+  }
+}
+
+void UseFinder::see_type(Span name, int depth, bool is_in_place) {
+  const SourceFile& file = name.file;
+  const size_t first = type_start(file, name.first);
+  const Token& before = file[first - 1];
+  const bool is_return_type = before == "->" && file[first - 2].is_any({")", "const", "noexcept"});
+  if (!file.is_balanced() || is_return_type) return doubt(name.site());
+  if (before.is_any({".", "->", "~"})) return;
+  size_t next = name.end;
+  if (file[next] == "<" && closing_angle(file, next) != 0) next = closing_angle(file, next) + 1;
+  next = skip_qualifiers(file, next);
+  if (file[next] == "::") return;
+  size_t end = next;
+  int stars = 0;
+  for (; file[end].is_any({"*", "&", "&&"}); end = skip_qualifiers(file, end + 1))
+    stars += file[end] == "*";
+  const size_t angle = file[end].is_any({">", ",", "["}) ? opening_angle(file, first) : 0;
+  if (angle != 0)
+    return see_template_argument({file, first, end}, angle, depth + stars,
+                                 is_in_place && stars == 0);
+
+  size_t body = next;
+  while (!file[body].is_any({"{", ";", "(", ")", "="})) ++body;
+  if (const size_t key = class_key_of(file, body); key != 0 && key < name.first) {
+    if (file.has(key, name.first, {":"})) classes_.insert({&file, body});
+    return;
+  }
+  const bool is_alone_in_parentheses = before == "(" && file[end] == ")";
+  const bool is_in_function = function_around(file, first) != 0;
+  if (before == "=" && file[first - 3] == "using" && file[end] == ";") {
+    types_.emplace(file[first - 2].text, depth + stars);
+  } else if (before == "new" || (before == ")" && file[first - 2] == "nothrow")) {
+    uses_.new_at = name.site();
+    uses_.is_allocated = true;
+    while (file[end].is_any({"[", "(", "{"})) end = file[end].partner + 1;
+    follow({file, before == "new" ? first - 1 : before.partner - 1, end},
+           {Of::kObject, depth + stars + 1});
+  } else if (before == ")" && file[before.partner - 1] == "new") {
+    doubt(name.site(), Refusal::Kind::kUnknownAllocation);
+  } else if (file[end].is_word()) {
+    see_declarators(file, next, depth, is_in_place);
+  } else if (is_alone_in_parentheses && file[first - 2] == "sizeof") {
+    if (depth + stars == 0 && !is_harmless_size({file, first - 2, end + 1})) doubt(name.site());
+  } else if (is_alone_in_parentheses && !is_callee(file, first - 2)) {
+    // A cast, or a compound literal.
+    receivers_.insert({&file, end});
+    if (depth + stars > 0) needed_.insert({&file, end + 1});
+    follow({file, first - 1, operand_end(file, end + 1)}, {Of::kObject, depth + stars});
+  } else if (file[next].is_any({"(", "{"})) {
+    const bool is_constructor = !is_in_function && before != "=" && before != "(";
+    if (depth > 0) receivers_.insert({&file, next});
+    if (!is_constructor) follow({file, first, file[next].partner + 1}, {Of::kObject, depth});
+  } else {
+    const size_t open = file[first].parent;
+    const bool is_nameless_parameter =
+        file[open] == "(" && (!is_in_function || body_after(file, open) != 0) &&
+        file[end].is_any({",", ")"}) && !file[open - 1].looks_like_macro() &&
+        !file.has(statement_start(file, open), open - 1, {"="}) && file[file[open].parent] != "(";
+    if (!is_nameless_parameter && (file[end] != ";" || file.is_macro())) doubt(name.site());
+  }
+}
+
+void UseFinder::see_template_argument(Span type, size_t angle, int depth, bool is_in_place) {
+  const SourceFile& file = type.file;
+  const Token& name = file[angle - 1];
+  const size_t after = closing_angle(file, angle) + 1;
+  if (name.is_any({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"})) {
+    receivers_.insert({&file, after});
+    if (name != "dynamic_cast") needed_.insert({&file, after + 1});
+    return follow({file, angle - 1, file[after].partner + 1}, {Of::kObject, depth});
+  }
+  if (name == "enable_shared_from_this") return;
+  const bool is_known = holds_in_place(name) || holds_on_heap(name) ||
+                        name.is_any({"span", "weak_ptr"}) || (name == "atomic" && !is_in_place);
+  const bool is_standard = file[angle - 2] == "::" ? file[angle - 3] == "std" : true;
+  // A second argument is an allocator or a deleter.
+  if (!is_known || !is_standard || (file[type.end] == "," && holds_on_heap(name)))
+    return doubt(type.site());
+  if (holds_on_heap(name) && is_in_place) {
+    uses_.new_at = type.site();
+    uses_.is_allocated = true;
+  }
+  see_type({file, angle - 1, after}, depth + (name != "atomic"),
+           is_in_place && holds_in_place(name));
+}
+
+// From the first declarator of a statement, or from a parameter's.
+void UseFinder::see_declarators(const SourceFile& file, size_t at, int depth, bool is_in_place) {
+  const size_t start = statement_start(file, at), end = statement_end(file, at - 1);
+  const size_t parent = file[at].parent;
+  for (; at < end; ++at) {
+    const size_t first = at;
+    int stars = 0, dimensions = 0;
+    for (; file[at].is_any({"*", "&", "&&"}); at = skip_qualifiers(file, at + 1))
+      stars += file[at] == "*";
+    const bool is_direct = at == first && is_in_place;
+    while (file[at + 1] == "::") at += 2;
+    const size_t name = at;
+    if (file[name] == "operator" && (file[name + 1] == "=" || file[name + 2] == "=")) return;
+    if (!file[name].is_word() || file[name] == "operator" ||
+        (file[name].looks_like_macro() && file[name + 1].is_word()) ||
+        (file.is_macro() && file[parent].parent == 0))
+      return doubt({&file, name});
+    for (++at; file[at] == "["; at = file[at].partner + 1) ++dimensions;
+    at = skip_attributes(file, at);
+    if (!file[at].is_any({";", ",", "=", "(", "{", ")", ":"})) return doubt({&file, name});
+    const Value value{Of::kObject, depth + stars + dimensions};
+    declared_.insert({&file, name});
+    if (file.has(start, name, {"typedef"})) {
+      types_.emplace(file[name].text, value.depth);
+    } else {
+      bind(file, name, value);
+      if (file[at] == "=" || value.depth > 0) receivers_.insert({&file, at});
+      const bool is_pointer = stars > 0 || !is_in_place;
+      if (file[at] == "=" && is_pointer && may_be_c(file)) needed_.insert({&file, at + 1});
+      if (file[parent] == "(" && value.depth > 0 && may_be_c(file)) check_callers(file, name);
+      if (file[at] == "(" && function_around(file, name) == 0 && declares_parameters(file, at))
+        return see_function(file, name, is_pointer);
+      if (is_direct) check_alignments({file, start, name});
+      if (is_direct && class_key_of(file, parent) != 0) classes_.insert({&file, parent});
+      uses_.has_variables |= is_direct;
+    }
+    if (file[parent] == "(") return;
+    while (at < end && file[at] != ",") at = file[at].partner + 1;
+  }
+}
+
+// One that returns the type. If it is defined elsewhere, it has the old layout.
+void UseFinder::see_function(const SourceFile& file, size_t name, bool gives_pointer) {
+  if (definitions(file[name].text).empty()) doubt({&file, name});
+  const size_t body = body_after(file, name + 1);
+  for (size_t at = body; at < file[body].partner && gives_pointer && may_be_c(file); ++at)
+    if (file[at] == "return") needed_.insert({&file, at + 1});
+}
+
+void UseFinder::bind(const SourceFile& file, size_t name, Value value) {
+  const size_t parent = file[name].parent;
+  Binding binding{file[name].text, value, Reach::kLocal, {&file, name + 1}, file[parent].partner};
+  declared_.insert({&file, name});
+  if (file[parent].is_any({"(", "["})) {
+    // A parameter, a capture, or a variable in the head of a statement.
+    const size_t next = file[parent].partner + 1;
+    const size_t body =
+        file[next] == "{" && file[parent - 1] == "for" ? next : body_after(file, parent);
+    if (body != 0 || function_around(file, name) != 0)
+      binding.end = file[body != 0 ? body : block_around(file, name)].partner;
+  } else if (class_key_of(file, parent) != 0 || file[name - 1] == "::") {
+    binding = {file[name].text, value, Reach::kField};
+    fields_.emplace(file[name].text,
+                    file[file[name - 1] == "::" ? name - 2 : class_name(file, parent)].text);
+  } else if (function_around(file, name) == 0) {
+    const bool is_own =
+        !file.is_header() && file.has(statement_start(file, name), name, {"static"});
+    binding = {file[name].text, value, Reach::kGlobal, {is_own ? &file : nullptr}};
+  }
+  bindings_.insert(binding);
+}
+
+// Each caller must pass a pointer that is known to be one of the type's.
+void UseFinder::check_callers(const SourceFile& file, size_t parameter) {
+  const size_t open = file[parameter].parent;
+  if (body_after(file, open) == 0 || file.is_macro()) return;
+  for (const Site& site : mentions(file[open - 1].text)) {
+    const SourceFile& caller = *site.file;
+    const bool is_call = caller[site.index + 1] == "(";
+    if (is_call && function_around(caller, site.index) != 0) {
+      needed_.insert({&caller, argument(caller, site.index + 1, position_of(file, parameter))});
+    } else if (!is_call && !thread_functions_.contains(site) && caller[site.index - 1] != ".") {
+      doubt(site);
+    }
+  }
+}
+
+bool UseFinder::means(const Binding& binding, Site site) {
+  const SourceFile& file = *site.file;
+  const size_t at = site.index;
+  if (declared_.contains(site) || file[at - 1].is_any({"struct", "class"}) || file[at + 1] == "::")
+    return false;
+  if (file[at - 1].is_any({".", "->"})) return binding.reach == Reach::kField;
+  if (file.is_macro() && binding.first.file != &file) {
+    if (at == 1 || file.has(2, file[2].partner, {binding.name})) return false;
+    // A macro's body sees the names around the place where it is used.
+    if (binding.reach == Reach::kLocal)
+      return binding.first.file->has(binding.first.index, binding.end, {file[1].text});
+    return binding.reach == Reach::kGlobal || scope_.has_cpp;
+  }
+  if (binding.reach == Reach::kLocal) {
+    return binding.first.file == &file && at >= binding.first.index && at < binding.end &&
+           local_declaration(file, at) < binding.first.index;
+  }
+  if (local_declaration(file, at) != 0) return false;
+  if (binding.reach == Reach::kGlobal)
+    return binding.first.file == nullptr || binding.first.file == &file || file.is_header();
+  if (file[at - 1] == "::") return binding.reach == Reach::kField;
+  if (class_key_of(file, file[at].parent) != 0 && file[at + 1] != "(" &&
+      !file[at - 1].is_any({"=", "&", "sizeof"}))
+    return false;
+  return std::ranges::any_of(classes_around(file, at), [&](size_t owner) {
+    const std::string_view name = file[file[owner] == "{" ? class_name(file, owner) : owner].text;
+    if (binding.reach == Reach::kField)
+      return fields_.contains({binding.name, name}) || inherits(name);
+    return !fields_.contains({binding.name, name}) &&
+           (classes_.contains({&file, owner}) || types_.contains({name, 0}));
+  });
+}
+
+bool UseFinder::inherits(std::string_view type) {
+  return std::ranges::any_of(mentions(type), [](const Site& site) {
+    const SourceFile& file = *site.file;
+    return file[site.index + 1 + (file[site.index + 1] == "final")] == ":";
+  });
+}
+
+TypeUses find_type_uses(SourceTree& sources, SourceTree::Scope& scope, const StructSyntax& syntax,
+                        const std::string& type, uint32_t alignment) {
+  return UseFinder(sources, scope, alignment).find(syntax, type);
 }
 
 }  // namespace amdmem::analysis::patch

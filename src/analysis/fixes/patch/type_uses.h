@@ -7,20 +7,17 @@
 
 namespace amdmem::analysis::patch {
 
-// What the program does with a struct, and with those that hold it, that a new layout could upset.
-// Names are matched without regard to scope, so this errs towards caution.
+// What a struct's new layout asks of the rest of the program.
 struct TypeUses {
-  bool may_align = true;          // every object of it would get the alignment that it asks for
-  bool may_reorder = true;        // nothing sets or reads its members by position
-  bool uses_new = false;          // which aligns only from C++17 on
-  bool is_sized_by_type = false;  // some allocation grows with it
-  bool is_in_a_mapping = false;   // of a fixed size, though no less than a page
-  bool has_variables = false;
+  Site new_at;                 // `new` aligns only from C++17 on
   std::set<Site> allocations;  // calls of malloc and calloc, which must then align
+  bool is_allocated = false;   // in some way that grows with it
+  bool has_variables = false;
 };
 
-// Refuses if the program depends on the struct's size or offsets.
-TypeUses find_type_uses(const SourceTree::Scope& scope, const StructSyntax& syntax,
-                        const std::string& type, uint32_t line_size);
+// Follows the struct, and those that hold it, from each mention in the scope. Refuses at the first
+// use that is not known to be harmless. `alignment` is what it would gain; 0 if it has enough.
+TypeUses find_type_uses(SourceTree& sources, SourceTree::Scope& scope, const StructSyntax& syntax,
+                        const std::string& type, uint32_t alignment);
 
 }  // namespace amdmem::analysis::patch
