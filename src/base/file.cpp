@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
 #include "amdmem/base/error.h"
 
@@ -66,6 +67,26 @@ FileDescriptor create_scratch_file() {
   }
   ::unlink(path.c_str());
   return file;
+}
+
+ScratchDirectory::ScratchDirectory() {
+  const char* folder = std::getenv("TMPDIR");
+  path_ = std::string(folder != nullptr && *folder != '\0' ? folder : "/tmp") + "/amdmem-XXXXXX";
+  if (::mkdtemp(path_.data()) == nullptr) throw system_error("cannot create " + path_, errno);
+  path_ = std::filesystem::canonical(path_);
+}
+
+ScratchDirectory::~ScratchDirectory() { remove_tree(path_); }
+
+void remove_tree(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error, ignored;
+  for (fs::recursive_directory_iterator at(path, error), end; !error && at != end;
+       at.increment(error)) {
+    if (fs::is_directory(at->symlink_status(ignored)))
+      fs::permissions(*at, fs::perms::owner_all, fs::perm_options::add, ignored);
+  }
+  fs::remove_all(path, ignored);
 }
 
 uint64_t file_size(int fd) {

@@ -27,6 +27,9 @@ layer_sources = files(
   'pipeline.cpp',
   'rate_watch.cpp',
   'recorder.cpp',
+  'runs/family.cpp',
+  'runs/placements.cpp',
+  'runs/runner.cpp',
   'sources/sources.cpp',
   'sources/tick_source.cpp',
   'tasks/binaries.cpp',
@@ -37,7 +40,6 @@ layer_sources = files(
   'tasks/scope.cpp',
   'tasks/signal_watch.cpp',
   'tasks/workload.cpp',
-  'timed_run.cpp',
   'watch/suspects.cpp',
 )
 if is_x86

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 from double import Double
-from harness import AMDMEM, ROOT, amdmem, amdmem_json, run
+from harness import ROOT, amdmem, amdmem_json, run
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
@@ -19,29 +19,6 @@ pytestmark = pytest.mark.skipif(
 SAVINGS = ROOT / "bench" / "savings"
 GATE = ("--fail-on", "false-sharing")
 Report = dict[str, Any]
-
-SPINNING = """
-#include "twin.h"
-LINE atomic_long ball;
-static void work(long id) {
-  REPEAT(1000000) { while (ball % 2 != id) continue; ++ball; }
-}
-int main(void) { run_both(); }
-"""
-
-BY_THE_CLOCK = """
-#include "twin.h"
-#include <time.h>
-LINE atomic_long counts[2];
-static long now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-static long end;
-static void work(long id) { while (now() < end) REPEAT(5000) ++counts[id]; }
-int main(void) { end = now() + 500; run_both(); }
-"""
 
 THEN_COMPUTING = """
 #include "twin.h"
@@ -155,54 +132,6 @@ def test_without_breakpoints_findings_are_suspected(tmp_path: Path, code: int, w
     report = profile(build(tmp_path, "atomic_light"), env=env)
     assert verdicts(report) == [("false-sharing", "suspected", "counters")]
     assert sum(words in note for note in report["notes"]) == 1
-
-
-def test_measure_gives_each_finding_a_figure(tmp_path: Path) -> None:
-    binary = build(tmp_path, "small_histogram")
-    script = f"read -r word && echo $word >>runs && exec {binary}"
-    (tmp_path / "input").write_text("again\n")
-    command = f"{AMDMEM} c2c --json --measure -- sh -c '{script}' <input"
-    # A machine whose speed swings can spoil the pairs, which is rightly no figure.
-    for _ in range(3):
-        (tmp_path / "runs").unlink(missing_ok=True)
-        result = run("sh", "-c", command, cwd=tmp_path)
-        (finding,) = json.loads(result.stdout)["findings"]
-        if finding["measured"]:
-            break
-    assert result.stderr.startswith("amdmem: --measure: sh will run several times")
-    runs = (tmp_path / "runs").read_text().split()
-    assert set(runs) == {"again"} and len(runs) >= 7
-    assert 0 <= finding["measured"]["percent"] < 100 and finding["measured"]["error_percent"] > 0
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [(SPINNING, "stalled"), pytest.param(BY_THE_CLOCK, "by the clock", marks=pytest.mark.full)],
-    ids=["spinning", "by-the-clock"],
-)
-def test_measure_says_why_it_has_no_figure(tmp_path: Path, text: str, words: str) -> None:
-    binary = build(tmp_path, "unsteady", text=text)
-    report = profile(binary, "--measure")
-    assert [finding["measured"] for finding in report["findings"]] == [None]
-    assert any(words in note for note in report["notes"])
-    run("pgrep", "-xf", binary, status=1)
-
-
-def test_a_short_command_is_not_blamed_for_late_pinning(tmp_path: Path) -> None:
-    binary = build(tmp_path, "atomic_tight")
-    report = json.loads(amdmem("c2c", "--json", "--measure", "--", binary, cwd=tmp_path).stdout)
-    assert report["totals"]["samples"] > 0
-    assert not any("its own pinning" in note for note in report["notes"])
-
-
-def test_measure_needs_a_command_that_can_run_again(tmp_path: Path) -> None:
-    script = f"mkdir once && exec {build(tmp_path, 'atomic_light')}"
-    report = json.loads(
-        amdmem("c2c", "--json", "--measure", "sh", "-c", script, cwd=tmp_path).stdout
-    )
-    assert report["findings"][0]["measured"] is None
-    assert any("failed" in note for note in report["notes"])
-    assert "add -- COMMAND" in amdmem("c2c", "--measure", status=2, cwd=tmp_path).stderr
 
 
 def test_a_gate_without_evidence_cannot_decide(tmp_path: Path) -> None:

@@ -4,7 +4,7 @@
 
 namespace amdmem::analysis {
 
-// Why control runs gave no figure.
+// Why control runs gave no figure. Recordings keep these by number.
 enum class NoFigure {
   kFailed,
   kInterrupted,
@@ -15,6 +15,10 @@ enum class NoFigure {
   kFewerThreads,
   kRunsByTheClock,
   kWorkVaries,
+  kOutOfTime,
+  kPartOfRun,
+  kOneCore,
+  kTooUncertain,
 };
 
 // Something that a recording cannot show, or that its report leaves out.

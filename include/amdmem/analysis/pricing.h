@@ -18,6 +18,8 @@ struct RunProfile {
   // How often one thread's consecutive ticks were in two functions; the lesser name first.
   std::map<std::pair<std::string, std::string>, uint64_t> changes;
 };
+// A name that is the same in every run.
+std::string lasting_name(const std::string& function, std::string_view file);
 // The session's samples are plain timer ticks, each with its period.
 RunProfile profile_run(Session& session, double wall, double cpu);
 
@@ -29,7 +31,17 @@ struct RunPair {
 std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs);
 // Whether another pair would no longer change the figures much.
 bool has_settled(const FindingReport& report, const std::vector<RunPair>& pairs);
-// Sets each finding's measured cost, and ranks by it.
-void price(FindingReport& report, const std::vector<RunPair>& pairs);
+
+struct ControlRuns {
+  std::vector<RunPair> pairs;
+  std::optional<NoFigure> fault;
+};
+// Sets the measured cost of each finding that they tell enough of, and ranks by it; else notes why.
+void price(FindingReport& report, const ControlRuns& runs);
+
+// Adds them to the recording's file. Throws Error.
+void keep_control_runs(const ControlRuns& runs, const std::string& recording);
+// As price(), if the recording has any.
+void price_as_kept(Session& session, FindingReport& report);
 
 }  // namespace amdmem::analysis

@@ -41,6 +41,23 @@ FileDescriptor create_file(const std::string& path, unsigned mode = 0666);
 // A nameless file in $TMPDIR, else /var/tmp; throws.
 FileDescriptor create_scratch_file();
 
+// A private folder in $TMPDIR, else /tmp, that goes with all that is in it; throws.
+class ScratchDirectory {
+ public:
+  ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+// Removes a file or a folder of amdmem's own, even one that a build has made read-only.
+void remove_tree(const std::string& path);
+
 uint64_t file_size(int fd);
 
 // A whole regular file (sysfs and procfs included); nothing if unreadable or over `max_size`.

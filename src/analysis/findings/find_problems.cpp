@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "amdmem/analysis/pricing.h"
 #include "amdmem/analysis/session.h"
 #include "analysis/contention/find_contention.h"
 #include "analysis/findings/ranking.h"
@@ -87,6 +88,7 @@ FindingReport merge(std::vector<FindingReport> parts) {
 FindingReport find_problems(Session& session, const FindingOptions& options) {
   FindingReport report = find_contention(session, options);
   if (options.loops) add_loop_findings(session, report);
+  price_as_kept(session, report);
   rank(report, options.rank_by);
   if (options.source_lines) add_patches(report);
   return report;

@@ -6,6 +6,7 @@
 #include "reports/input_options.h"
 #include "reports/pager.h"
 #include "reports/web_report.h"
+#include "sharing/measure.h"
 #include "sharing/patch_output.h"
 #include "sharing/sharing_commands.h"
 
@@ -17,6 +18,7 @@ struct AdviseArguments : Arguments {
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
   Text html{this, html_option()};
+  Flag measure{this, measure_option()};
   Flag patch{
       this,
       {"patch", 0, "", "propose edits, checked against the program's sources, as a unified diff"}};
@@ -40,13 +42,15 @@ int run_advise(AdviseArguments& arguments, Console& console) {
   refuse_together(arguments.html, arguments.patch);
   session_options(arguments.inputs);
   for (const std::string& type : arguments.type.all()) arguments.recording.record.type.take(type);
+  Measurement measurement(arguments.measure, arguments, arguments.recording, console);
   const bool ended_well =
       !arguments.recording.records() ||
       arguments.recording.run(arguments.input, arguments.json || arguments.patch, console);
 
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
-  const analysis::FindingReport& report = *keep_until_exit(
+  analysis::FindingReport& report = *keep_until_exit(
       analysis::find_problems(sessions, {.loops = true, .matrices = arguments.html.given()}));
+  measurement.measure(report, session_options(arguments.inputs));
   const bool wants_text = arguments.stdio || arguments.gate.fail_on || report.findings.empty();
   if (arguments.json) {
     render::print_advice_json(report, console.out);
@@ -61,7 +65,7 @@ int run_advise(AdviseArguments& arguments, Console& console) {
     const Pager pager(console);
     render::print_advice(report, pager.style(), console.out);
   }
-  return ended_well ? gate.check(report, console) : kFailure;
+  return measurement.finish(ended_well ? gate.check(report, console) : kFailure);
 }
 
 }  // namespace

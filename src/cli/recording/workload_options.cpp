@@ -61,7 +61,7 @@ bool WorkloadOptions::run(Text& input, bool keeps_stdout_clean, Console& console
   record.command_line = owner_.command_line;
   std::optional<OutputAside> aside;
   if (keeps_stdout_clean) aside.emplace();
-  const int status = run_record(record, console);
+  const int status = status_ = run_record(record, console);
   // Ctrl-C is a good way to end a workload.
   const bool ended_well = status == 0 || status == 128 + SIGINT;
   if (!ended_well && !record.workload.empty()) {

@@ -18,6 +18,8 @@ class WorkloadOptions {
   // Records the workload, and makes `input` name the file. With `keeps_stdout_clean`, what the
   // workload prints goes to standard error. Returns whether it ended well.
   bool run(Text& input, bool keeps_stdout_clean, Console& console);
+  // The workload's, as a shell would give it, after run().
+  [[nodiscard]] int status() const { return status_; }
 
   // The command may set more of these before run().
   RecordArguments record;
@@ -25,6 +27,7 @@ class WorkloadOptions {
  private:
   const Arguments& owner_;
   std::vector<const Field*> offered_;
+  int status_ = 0;
 };
 
 }  // namespace amdmem::cli

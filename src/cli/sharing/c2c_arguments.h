@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure.h"
 #include "recording/workload_options.h"
 #include "reports/input_options.h"
 #include "reports/web_report.h"
@@ -12,10 +13,7 @@ struct C2cArguments : Arguments {
   Flag stdio{this, {"stdio", 0, "", "print text, even on a terminal"}};
   Flag json{this, {"json", 0, "", "print JSON"}};
   Text html{this, html_option()};
-  Flag measure{
-      this,
-      {"measure", 0, "",
-       "run the command several more times, to measure the CPU time that each finding costs"}};
+  Flag measure{this, measure_option()};
   Flag patch{this,
              {"patch", 0, "",
               "propose edits for C and C++, checked against the program's sources, as a diff"}};

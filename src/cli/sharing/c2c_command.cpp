@@ -33,9 +33,6 @@ void check_combination(const C2cArguments& arguments) {
                 {&arguments.json, &arguments.html, &arguments.matrix, &arguments.function,
                  &arguments.gate.fail_on, &arguments.measure});
   }
-  if (arguments.measure && arguments.workload.empty()) {
-    throw UsageError("--measure runs a command again, but no command was given", "add -- COMMAND");
-  }
   if (arguments.function) refuse_with("--function", {&arguments.json, &arguments.html});
   if (arguments.patch) {
     refuse_with("--patch", {&arguments.json, &arguments.html, &arguments.matrix,
@@ -127,8 +124,7 @@ int run_c2c(C2cArguments& arguments, Console& console) {
                                          arguments.stats};
   session_options(arguments.inputs);
 
-  std::optional<Measurement> measurement;
-  if (arguments.measure) measurement.emplace(arguments.workload, console);
+  Measurement measurement(arguments.measure, arguments, arguments.recording, console);
   ExitStatus status = kSuccess;
   if (arguments.recording.records() && !record_workload(arguments, console)) status = kFailure;
   if (wants_perf_tables(arguments)) {
@@ -138,13 +134,13 @@ int run_c2c(C2cArguments& arguments, Console& console) {
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
   analysis::FindingReport& report =
       *keep_until_exit(analysis::find_problems(sessions, options.sharing));
-  if (measurement) measurement->measure(report, session_options(arguments.inputs));
+  measurement.measure(report, session_options(arguments.inputs));
   if (const auto& page = arguments.html) {
     write_web_report(*page, arguments.inputs, sessions, {.findings = report}, console);
   } else {
     show_findings(sessions, report, arguments, console);
   }
-  return status != kSuccess ? status : gate.check(report, console);
+  return measurement.finish(status != kSuccess ? status : gate.check(report, console));
 }
 
 }  // namespace amdmem::cli

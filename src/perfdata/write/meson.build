@@ -1,1 +1,1 @@
-layer_sources += files('encode.cpp', 'feature_sections.cpp', 'writer.cpp')
+layer_sources += files('appendix.cpp', 'encode.cpp', 'feature_sections.cpp', 'writer.cpp')

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cerrno>
 #include <ctime>
+#include <utility>
 
 namespace amdmem::record {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 constexpr uint64_t kSecond = 1'000'000'000;
 
 std::atomic<pid_t> command_pid;
-std::atomic<bool> owns_usr2, wants_stop, wants_switch, pipe_broke;
+std::atomic<bool> owns_usr2, wants_switch, pipe_broke;
+std::atomic<int> first_stop_signal;
+const SignalWatch* innermost_watch = nullptr;
 
 void on_signal(int number, siginfo_t* info, void* /*context*/) {
   if (number == SIGPIPE) pipe_broke = true;
@@ -21,7 +24,7 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
     wants_switch = true;
     return;
   }
-  if (number != SIGUSR1 && number != SIGUSR2) wants_stop = true;
+  if (number != SIGUSR1 && number != SIGUSR2 && first_stop_signal == 0) first_stop_signal = number;
   // The terminal's keys signal the whole process group, so the command has had those already.
   const bool from_terminal = info->si_code == SI_KERNEL && number != SIGHUP;
   if (command_pid == 0 || from_terminal || info->si_pid == command_pid) return;
@@ -32,10 +35,10 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(pid_t command, bool switches) {
-  command_pid = command;
+SignalWatch::SignalWatch(pid_t command, bool switches)
+    : outer_(std::exchange(innermost_watch, this)), outer_command_(command_pid.exchange(command)) {
   owns_usr2 = switches;
-  wants_stop = wants_switch = pipe_broke = false;
+  wants_switch = pipe_broke = false;
   struct sigaction action {};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -51,9 +54,16 @@ SignalWatch::SignalWatch(pid_t command, bool switches) {
 
 SignalWatch::~SignalWatch() {
   for (const auto& [number, action] : previous_) ::sigaction(number, &action, nullptr);
+  innermost_watch = outer_;
+  command_pid = outer_command_;
 }
 
-bool SignalWatch::stop_requested() { return wants_stop; }
+void SignalWatch::undo_in_child() {
+  for (const SignalWatch* watch = innermost_watch; watch != nullptr; watch = watch->outer_)
+    for (const auto& [number, action] : watch->previous_) ::sigaction(number, &action, nullptr);
+}
+
+int SignalWatch::stop_signal() { return first_stop_signal; }
 
 bool SignalWatch::reader_left() { return pipe_broke; }
 

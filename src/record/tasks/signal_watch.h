@@ -9,7 +9,7 @@
 namespace amdmem::record {
 
 // While it lives, signals that would end amdmem are noted instead, and reach the command as if
-// they had been sent to it. One at a time.
+// they had been sent to it. Of nested ones, the innermost has the command.
 class SignalWatch {
  public:
   // `command` may be 0. With `switches`, SIGUSR2 is amdmem's own.
@@ -18,11 +18,17 @@ class SignalWatch {
   SignalWatch& operator=(const SignalWatch&) = delete;
   ~SignalWatch();
 
-  [[nodiscard]] static bool stop_requested();
+  // The first that asked amdmem to stop, under any watch so far; else 0.
+  [[nodiscard]] static int stop_signal();
+  [[nodiscard]] static bool stop_requested() { return stop_signal() != 0; }
   [[nodiscard]] static bool reader_left();  // of a pipe that was written to
   [[nodiscard]] static bool take_switch_request();
+  // After a fork: ignores again what amdmem was started ignoring, and catches nothing.
+  static void undo_in_child();
 
  private:
+  const SignalWatch* outer_;
+  pid_t outer_command_;
   std::map<int, struct sigaction> previous_;
 };
 

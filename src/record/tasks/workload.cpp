@@ -10,20 +10,24 @@
 #include <cerrno>
 
 #include "amdmem/base/error.h"
+#include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
 namespace {
 
 constexpr int kCannotExecute = 127, kKilledBase = 128;
 
-void step_aside(std::optional<int64_t> input_offset) {
-  ::setpgid(0, 0);
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
-  if (!input_offset || ::lseek(STDIN_FILENO, *input_offset, SEEK_SET) < 0)
-    ::dup2(nothing, STDIN_FILENO);
-  ::dup2(nothing, STDOUT_FILENO);
-  ::dup2(nothing, STDERR_FILENO);
+// It stays in amdmem's process group, where the terminal's keys reach it and it may use the
+// terminal.
+bool step_aside(const Workload::Aside& aside) {
+  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (!aside.input_position || ::lseek(STDIN_FILENO, *aside.input_position, SEEK_SET) < 0)
+    ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  ::dup2(aside.output, STDOUT_FILENO);
+  ::dup2(aside.errors, STDERR_FILENO);
+  if (aside.directory.empty()) return true;
+  ::setenv("PWD", aside.directory.c_str(), 1);
+  return ::chdir(aside.directory.c_str()) == 0;
 }
 
 [[noreturn]] void run_child(std::vector<std::string>& command, const Workload::Setup& setup,
@@ -33,11 +37,13 @@ void step_aside(std::optional<int64_t> input_offset) {
   argv.push_back(nullptr);
   for (const auto& [name, value] : setup.environment) ::setenv(name.c_str(), value.c_str(), 1);
   if (setup.stdout_to_stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
-  if (setup.is_aside) step_aside(setup.input_offset);
+  SignalWatch::undo_in_child();
+  const bool is_ready = !setup.aside || step_aside(*setup.aside);
+  const int failure = errno;
   char go = 0;
   if (TEMP_FAILURE_RETRY(::read(gate, &go, 1)) == 1) {
-    ::execvp(argv[0], argv.data());
-    const int cause = errno;
+    if (is_ready) ::execvp(argv[0], argv.data());
+    const int cause = is_ready ? errno : failure;
     ::send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
   }
   ::_exit(kCannotExecute);

@@ -8,16 +8,19 @@
 namespace amdmem::record {
 
 // The user's command, forked but held until its events are open. Create it before changing any
-// signal or limit, so that it inherits them as they were.
+// limit, so that it inherits them as they were.
 class Workload {
  public:
+  // For a run that nobody watches. It is asked to end if amdmem is killed.
+  struct Aside {
+    std::optional<int64_t> input_position;  // in the file on standard input; else it has none
+    int output = -1, errors = -1;
+    std::string directory;  // empty: the current one
+  };
   struct Setup {
     std::vector<std::pair<std::string, std::string>> environment;  // added
     bool stdout_to_stderr = false;
-    // In a process group of its own, with no output, and killed if amdmem is. Its input is the file
-    // on standard input from that offset, or none.
-    bool is_aside = false;
-    std::optional<int64_t> input_offset;
+    std::optional<Aside> aside;
   };
 
   Workload(std::vector<std::string> command, const Setup& setup);

@@ -17,7 +17,7 @@ std::string_view no_figure_text(analysis::NoFigure reason) {
       return "the runs were interrupted";
     case kStalled:
       return "on one CPU the command stalled, as threads that spin for each other do, and was "
-             "stopped; make the fix and compare with amdmem diff";
+             "stopped; amdmem try times the fix itself";
     case kTooShort:
       return "the command is over too soon; give it more work";
     case kLeftItsCpu:
@@ -28,9 +28,20 @@ std::string_view no_figure_text(analysis::NoFigure reason) {
       return "on one CPU the command ran one thread; fix its number of threads";
     case kRunsByTheClock:
       return "the command takes the same time on one CPU, so it seems to stop by the clock; give "
-             "it a fixed amount of work";
+             "it a fixed amount of work, or use amdmem try --rate";
     case kWorkVaries:
       return "the command's work varies too much from run to run; give it a fixed input and seed";
+    case kOutOfTime:
+      return "a later run took over nine times as long as the first, and was stopped; the command "
+             "must not wait for input";
+    case kPartOfRun:
+      return "--delay and --duration choose a part of the run by the clock, which is other work on "
+             "one CPU; leave them out, or use amdmem try --rate";
+    case kOneCore:
+      return "the CPUs that it may use are all of one core";
+    case kTooUncertain:
+      return "the runs differ too much, or in other code than a finding's, for a figure that means "
+             "anything; measure on an idle machine, or use amdmem try";
   }
   return "";
 }
@@ -97,7 +108,11 @@ std::string note_text(const analysis::Note& note) {
       return "No load was followed with breakpoints, so pointer chasing, and strides that the code "
              "does not show, are missed.";
     case Kind::kNotMeasured:
-      return fmt::format("No cost was measured: {}.", no_figure_text(note.no_figure));
+      return fmt::format("{}: {}.",
+                         note.no_figure == analysis::NoFigure::kTooUncertain
+                             ? "Not every cost was measured"
+                             : "No cost was measured",
+                         no_figure_text(note.no_figure));
   }
   return "";
 }

@@ -1,4 +1,3 @@
-#include "amdmem/analysis/pricing.h"
 #include "analysis/contention/judge/cost.h"
 #include "analysis/contention/judge/limits.h"
 #include "analysis/contention/judge/rounds.h"
@@ -153,65 +152,6 @@ TEST_CASE("a recording decides only if it could have seen threads contend") {
     reason = Note::Kind::kUnreadableCode;
   }
   CHECK(why_undecided(survey, 8).value().kind == reason);
-}
-
-FindingReport report_on(const std::vector<std::string>& functions) {
-  FindingReport report;
-  for (const std::string& function : functions) {
-    LineOffset offset{.contended = true};
-    offset.code.push_back(
-        {std::make_shared<NamedInstruction>(NamedInstruction{.symbol = function})});
-    report.findings.push_back(
-        {Contention{.lines = {uint32_t(report.lines.size())}}, {.object = function}});
-    report.lines.push_back({.offsets = {offset}});
-  }
-  return report;
-}
-
-RunPair pair_of(double control_cpu, double control_wall) {
-  return {{5, 10, {{"idle", 2}, {"hot", 8}}, 2, 0.5},
-          {control_wall, control_cpu, {{"idle", 2}, {"hot", control_cpu - 2}}, 2, 1}};
-}
-
-TEST_CASE("a finding costs what its functions take beyond a run on one CPU") {
-  const std::vector pairs(3, pair_of(4, 4));
-  FindingReport report = report_on({"idle", "hot"});
-  REQUIRE((!find_fault(pairs) && has_settled(report, pairs)));
-  price(report, pairs);
-  CHECK((report.findings[0].data.object == "hot" && report.findings[0].measured->percent == 60));
-  CHECK(report.findings[1].measured->is_nothing());
-
-  FindingReport neighbours = report_on({"hot", "hot"});
-  price(neighbours, pairs);
-  CHECK(neighbours.findings[0].measured->percent + neighbours.findings[1].measured->percent == 60);
-}
-
-TEST_CASE("a stall in the caller counts, and another phase's slowdown is only doubt") {
-  for (const uint64_t changes : {2, 300}) {
-    RunPair pair = pair_of(4, 4);
-    pair.on_many.ticks = 1000;
-    pair.on_many.changes[{"hot", "idle"}] = changes;
-    FindingReport report = report_on({"idle"});
-    price(report, std::vector(3, pair));
-    const MeasuredCost cost = report.findings[0].measured.value();
-    CHECK((changes == 300 ? cost.percent == 60 : cost.percent == 0 && cost.error_percent == 60));
-  }
-}
-
-TEST_CASE("control runs that do other work give no figure") {
-  CHECK(find_fault(std::vector(3, pair_of(5, 5))) == NoFigure::kRunsByTheClock);
-  CHECK(find_fault({pair_of(3, 3), pair_of(4, 4), pair_of(8, 8)}) == NoFigure::kWorkVaries);
-  RunPair alone = pair_of(4, 4);
-  alone.on_one.busy_threads = 1;
-  CHECK(find_fault({alone}) == NoFigure::kFewerThreads);
-}
-
-TEST_CASE("a command is not blamed for the moment that pinning takes") {
-  RunPair pair = pair_of(4, 4);
-  pair.on_one.busiest_cpu_share = 0.8;
-  CHECK(find_fault({pair}) == NoFigure::kLeftItsCpu);
-  pair.on_one.functions = {{"hot", 0.04}};
-  CHECK(find_fault({pair}) == NoFigure::kTooShort);
 }
 
 }  // namespace

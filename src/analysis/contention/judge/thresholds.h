@@ -162,23 +162,4 @@ inline constexpr double kStraddlingShare = 0.4;
 // Bytes. Wider accesses are vectors, which copy at any alignment for little more.
 inline constexpr uint32_t kWidestSplitAccess = 8;
 
-// Control runs
-
-// Three show a spread; past seven, the user has waited long enough.
-inline constexpr size_t kLeastPairs = 3, kMostPairs = 7;
-// Points of CPU time: the error at which pairs stop, and the least that ticks can resolve.
-inline constexpr double kSettledPoints = 3, kLeastErrorPoints = 1;
-// Seconds in user code: 200 ticks.
-inline constexpr double kShortestMeasuredRun = 0.05;
-// Of a run's ticks. With so many on one CPU, it ran there.
-inline constexpr double kPinnedShare = 0.9;
-// Seconds on other CPUs that can pass before pinning takes hold: a few time slices.
-inline constexpr double kPinningDelay = 0.02;
-// Of the wall time. A command that takes the same to this on one CPU stops by the clock.
-inline constexpr double kSameWallShare = 0.025;
-// Of the control runs' CPU time. With a greater deviation, they do different work.
-inline constexpr double kSteadyWorkShare = 0.2;
-// A cost within its error of zero is called nothing, if it is surely under this.
-inline constexpr double kNothingPercent = 10;
-
 }  // namespace amdmem::analysis::threshold

@@ -1,1 +1,1 @@
-layer_sources += files('pricing.cpp', 'run_profile.cpp')
+layer_sources += files('control_runs.cpp', 'pricing.cpp', 'run_profile.cpp')

@@ -4,10 +4,34 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/contention/judge/thresholds.h"
+#include "amdmem/analysis/interval.h"
 
 namespace amdmem::analysis {
 namespace {
+
+// Past this many pairs, or these seconds of runs, the user has waited long enough.
+constexpr size_t kMostPairs = 10;
+constexpr double kMostSecondsOfRuns = 20;
+// Points of CPU time: by how much a control run and a padded build may differ. Pairs stop once they
+// scatter by no more than twice that.
+constexpr double kControlErrorPoints = 2;
+// A figure is withheld if its error is over this, and over half of itself.
+constexpr double kUselessErrorPoints = 15;
+// Seconds in user code: 200 ticks.
+constexpr double kShortestMeasuredRun = 0.05;
+// Of a run's ticks. With so many on one CPU, it ran there.
+constexpr double kPinnedShare = 0.9;
+// Seconds on other CPUs that can pass before pinning takes hold: a few time slices.
+constexpr double kPinningDelay = 0.02;
+// Of the wall time. A command that takes the same to this on one CPU stops by the clock.
+constexpr double kSameWallShare = 0.025;
+// Of the control runs' CPU time. With a greater deviation, they do different work.
+constexpr double kSteadyWorkShare = 0.2;
+// A cost within its error of zero is called nothing, if it is surely under this.
+constexpr double kNothingPercent = 10;
+// Two functions are of one loop if ticks pass between them this often, and nearly as if by chance.
+constexpr uint64_t kLeastChanges = 6;
+constexpr double kShareOfChance = 0.4;
 
 // Stands for the time in the kernel, among the functions. Threads that queue for a lock spend it.
 const std::string kInKernel = "\n";
@@ -27,7 +51,7 @@ Claims claims_of(const FindingReport& report) {
           // A writer that only watchpoints saw has a claim too, though the least.
           const double weight = double(site.counts.accesses()) + 1;
           const NamedInstruction& code = *site.instruction;
-          claims[code.symbol.empty() ? code.dso : code.symbol][index] += weight;
+          claims[lasting_name(code.symbol, code.dso)][index] += weight;
           if (site.works_on_locks) claims[kInKernel][index] += weight;
         }
       }
@@ -51,8 +75,7 @@ void claim_surroundings(const RunProfile& run, Claims& claims) {
     if (first_is_claimed == direct.contains(pair.second)) continue;
     const double by_chance = 2 * double(run.ticks) * (run.functions.at(pair.first) / total) *
                              (run.functions.at(pair.second) / total);
-    if (count < threshold::kLeastEvents || double(count) < threshold::kMixingShare * by_chance)
-      continue;
+    if (count < kLeastChanges || double(count) < kShareOfChance * by_chance) continue;
     for (const auto& [finding, weight] : direct.at(first_is_claimed ? pair.first : pair.second))
       claims[first_is_claimed ? pair.second : pair.first][finding] += weight;
   }
@@ -78,22 +101,12 @@ std::vector<double> excesses(const RunPair& pair, const Claims& claims, size_t f
   return percents;
 }
 
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 double deviation_of(const std::vector<double>& values) {
   const auto count = double(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
   return count > 1 ? std::sqrt(squares / (count - 1)) : 0;
-}
-
-// Twice the standard error.
-double scatter_of(const std::vector<double>& values) {
-  return 2 * deviation_of(values) / std::sqrt(double(values.size()));
 }
 
 // For each finding, then for all other code: its excess in each pair.
@@ -118,53 +131,66 @@ std::vector<std::vector<double>> series_of(const FindingReport& report,
 
 std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs) {
   const RunPair& latest = pairs.back();
-  if (user_seconds(latest.on_many) < threshold::kShortestMeasuredRun) return NoFigure::kTooShort;
-  if (latest.on_one.busiest_cpu_share < threshold::kPinnedShare) {
-    const double elsewhere = (1 - latest.on_one.busiest_cpu_share) * user_seconds(latest.on_one);
-    return elsewhere < threshold::kPinningDelay ? NoFigure::kTooShort : NoFigure::kLeftItsCpu;
-  }
-  if (latest.on_many.busiest_cpu_share >= threshold::kPinnedShare) return NoFigure::kUsedOneCpu;
+  if (user_seconds(latest.on_many) < kShortestMeasuredRun) return NoFigure::kTooShort;
+  // What the control run spends on other CPUs is contended, and so goes missing from the figure.
+  const double elsewhere = (1 - latest.on_one.busiest_cpu_share) * user_seconds(latest.on_one);
+  if (latest.on_one.busiest_cpu_share < kPinnedShare &&
+      100 * elsewhere > kControlErrorPoints * user_seconds(latest.on_many))
+    return elsewhere < kPinningDelay ? NoFigure::kTooShort : NoFigure::kLeftItsCpu;
+  if (latest.on_many.busiest_cpu_share >= kPinnedShare) return NoFigure::kUsedOneCpu;
   if (latest.on_one.busy_threads == 1 && latest.on_many.busy_threads > 1)
     return NoFigure::kFewerThreads;
-  if (pairs.size() < threshold::kLeastPairs) return std::nullopt;
+  if (pairs.size() < kLeastPairs) return std::nullopt;
   if (std::all_of(pairs.begin(), pairs.end(), [](const RunPair& pair) {
-        return std::abs(pair.on_one.wall - pair.on_many.wall) <
-               threshold::kSameWallShare * pair.on_many.wall;
+        return std::abs(pair.on_one.wall - pair.on_many.wall) < kSameWallShare * pair.on_many.wall;
       })) {
     return NoFigure::kRunsByTheClock;
   }
   std::vector<double> controls;
   for (const RunPair& pair : pairs) controls.push_back(pair.on_one.cpu);
-  if (deviation_of(controls) > threshold::kSteadyWorkShare * median_of(controls))
+  if (deviation_of(controls) > kSteadyWorkShare * interval_of(controls).mean)
     return NoFigure::kWorkVaries;
   return std::nullopt;
 }
 
 bool has_settled(const FindingReport& report, const std::vector<RunPair>& pairs) {
-  if (pairs.size() < threshold::kLeastPairs) return false;
+  if (pairs.size() < kLeastPairs) return false;
+  double seconds = 0;
+  for (const RunPair& pair : pairs) seconds += pair.on_many.wall + pair.on_one.wall;
   const auto series = series_of(report, pairs);
-  return pairs.size() >= threshold::kMostPairs ||
+  return pairs.size() >= kMostPairs || seconds >= kMostSecondsOfRuns ||
          std::all_of(series.begin(), series.end() - 1, [](const std::vector<double>& percents) {
-           return scatter_of(percents) <= threshold::kSettledPoints;
+           return interval_of(percents).radius <= 2 * kControlErrorPoints;
          });
 }
 
-void price(FindingReport& report, const std::vector<RunPair>& pairs) {
-  const auto series = series_of(report, pairs);
-  // Other code differs too: by clock speed, bandwidth and sibling threads, which would flatter a
-  // finding, or by stalls that land there, which would be its own. So that much is in doubt.
-  const double elsewhere = std::abs(median_of(series.back()));
-  for (size_t index = 0; index < report.findings.size(); ++index) {
-    if (report.findings[index].contention() == nullptr) continue;
-    report.findings[index].measured = {
-        std::clamp(median_of(series[index]), 0.0, 100.0),
-        std::max(std::hypot(scatter_of(series[index]), elsewhere), threshold::kLeastErrorPoints)};
+void price(FindingReport& report, const ControlRuns& runs) {
+  std::optional<NoFigure> fault = runs.fault;
+  if (!fault && !runs.pairs.empty()) {
+    const auto series = series_of(report, runs.pairs);
+    // Other code differs too: by clock speed and bandwidth, which would flatter a finding, or by
+    // stalls that land there, which would be its own. So that much is in doubt.
+    const double elsewhere = std::abs(interval_of(series.back()).mean);
+    for (size_t index = 0; index < report.findings.size(); ++index) {
+      if (report.findings[index].contention() == nullptr) continue;
+      const Interval excess = interval_of(series[index]);
+      // Code that is far slower on one CPU has not done the same work there.
+      const MeasuredCost cost{
+          std::clamp(excess.mean, 0.0, 100.0),
+          std::hypot(excess.radius, kControlErrorPoints) + elsewhere + std::max(-excess.mean, 0.0)};
+      if (cost.error_percent <= std::max(kUselessErrorPoints, cost.percent / 2)) {
+        report.findings[index].measured = cost;
+      } else {
+        fault = NoFigure::kTooUncertain;
+      }
+    }
+    rank(report);
   }
-  rank(report);
+  if (fault) report.notes.push_back({.kind = Note::Kind::kNotMeasured, .no_figure = *fault});
 }
 
 bool MeasuredCost::is_nothing() const {
-  return percent <= error_percent && percent + error_percent < threshold::kNothingPercent;
+  return percent <= error_percent && percent + error_percent < kNothingPercent;
 }
 
 }  // namespace amdmem::analysis

@@ -6,12 +6,19 @@ namespace amdmem::analysis {
 namespace {
 
 std::string function_name(Session& session, symbols::Place code) {
-  if (const auto symbol = session.symbolizer().symbol_at(code))
-    return session.symbolizer().full_name(*symbol);
-  return code.mapping != nullptr ? std::string(session.spaces().object_name(code.mapping)) : "";
+  const auto symbol = session.symbolizer().symbol_at(code);
+  return lasting_name(symbol ? session.symbolizer().full_name(*symbol) : "",
+                      code.mapping != nullptr ? session.spaces().object_name(code.mapping) : "");
 }
 
 }  // namespace
+
+// JIT code is filed under its process's id, and which of its functions are inlined, or have been
+// written to the map, differs from run to run.
+std::string lasting_name(const std::string& function, std::string_view file) {
+  if (file.starts_with("[JIT]") || file.starts_with("jitted-")) return "[JIT]";
+  return function.empty() ? std::string(file) : function;
+}
 
 RunProfile profile_run(Session& session, double wall, double cpu) {
   // Of the busiest thread's time.
