@@ -23,3 +23,14 @@ def test_a_software_recording_with_a_heap_log() -> None:
     (event,) = amdmem_json("report", "-i", path, "--sort", "alloc")["events"]
     assert (event["name"], event["samples"]) == ("cpu-clock:u", 52)
     assert "unknown kinds" not in amdmem("dump", "-i", path).stderr
+
+
+def test_a_software_recording_with_a_watch_log() -> None:
+    path = DATA / "watch-log-v1.data"
+    result = amdmem_json("c2c", "-i", path)
+    assert result["totals"]["samples"] == 286
+    (finding,) = result["findings"]
+    assert (finding["verdict"], finding["confidence"]) == ("false-sharing", "confirmed")
+    dump = amdmem("dump", "-i", path).stdout
+    assert (dump.count("watch round"), dump.count("..... +")) == (20, 960)
+    assert "wall 251554591 ns, CPU 490000000 ns" in dump
