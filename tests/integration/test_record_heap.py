@@ -11,6 +11,7 @@ from recorded import HEAP_LOG, build_awkward, can_record, perf_reads, record, sa
 
 pytestmark = can_record
 JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
+MIMALLOC = next(Path("/usr/lib").glob("*/libmimalloc.so.2"), None)
 STACK, ALLOCATE, FREE = 1, 2, 3
 
 
@@ -42,7 +43,11 @@ def blocks(stdout: str) -> list[list[int]]:
 
 @pytest.mark.parametrize(
     "allocator",
-    [None, pytest.param(JEMALLOC, marks=pytest.mark.skipif(not JEMALLOC, reason="needs jemalloc"))],
+    [
+        None,
+        pytest.param(JEMALLOC, marks=pytest.mark.skipif(not JEMALLOC, reason="needs jemalloc")),
+        pytest.param(MIMALLOC, marks=pytest.mark.skipif(not MIMALLOC, reason="needs mimalloc")),
+    ],
 )
 def test_every_block_is_logged_with_the_users_line(
     out: Path, program: Path, allocator: Path | None
@@ -52,7 +57,7 @@ def test_every_block_is_logged_with_the_users_line(
     log = heap_log(out)
     stacks = {(pid, stack): frames for pid, _, stack, *frames in log[STACK]}
     large = [entry for entry in log[ALLOCATE] if entry[1] > 1000]
-    assert len(shown) == 16
+    assert len(shown) == 17
     for pid, size, address, line in shown:
         # make_shared puts its counts before the object.
         owners = [e for e in large if e[0] == pid and e[3] <= address <= e[3] + e[1] - size]

@@ -1,5 +1,6 @@
 // Allocates in every way that record --heap must follow. Each block has a size of its own, and the
 // program prints "pid size address line" for it.
+#include <dlfcn.h>
 #include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,6 +42,7 @@ int main(int count, char** words) {
   SHOW(2001, malloc(2001));
   SHOW(2002, calloc(2, 1001));
   SHOW(2003, realloc(malloc(8), 2003));
+  SHOW(2004, reallocarray(malloc(8), 2, 1002));
   SHOW(2048, aligned_alloc(64, 2048));
   SHOW(2005, memalign(64, 2005));
   SHOW(2006, posix_aligned(2006));
@@ -55,7 +57,8 @@ int main(int count, char** words) {
   auto* volatile released = new Block<1998>;
   void* volatile moved = malloc(1999);
   try {
-    SHOW(0, ::operator new(SIZE_MAX / 4));
+    // Debian's mimalloc is built as C, and aborts instead.
+    if (dlsym(RTLD_DEFAULT, "mi_version") == nullptr) SHOW(0, ::operator new(SIZE_MAX / 4));
   } catch (const std::bad_alloc&) {
   }
   for (int round = 0; round < 100000; ++round) {

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <initializer_list>
 #include <new>
@@ -83,6 +84,14 @@ AMDMEM_HOOK(void*, realloc, (void* old, size_t size)) {
   void* address = next.call<void*>(old, size);
   if (address != nullptr || size == 0) log_release(old, before);
   return logged(address, size, caller());
+}
+
+// The C library's calls realloc, which logs. An allocator's own, such as mimalloc's, would not.
+AMDMEM_HOOK(void*, reallocarray, (void* old, size_t count, size_t size)) {
+  size_t bytes = 0;
+  if (!__builtin_mul_overflow(count, size, &bytes)) return std::realloc(old, bytes);
+  errno = ENOMEM;
+  return nullptr;
 }
 
 AMDMEM_HOOK(void, free, (void* address)) {
