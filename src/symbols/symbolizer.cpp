@@ -188,6 +188,15 @@ Code Symbolizer::x86_code(Place start, uint64_t size) {
   return {file->bytes_of({address, address + size}), address};
 }
 
+std::optional<uint32_t> Symbolizer::arm_instruction(Place code) {
+  const auto [object, address] = state_->locate(code);
+  const ElfFile* file = object != nullptr ? object->binary() : nullptr;
+  if (file == nullptr || file->machine() != EM_AARCH64) return std::nullopt;
+  const Bytes word = file->bytes_of({address, address + sizeof(uint32_t)});
+  return word.size() == sizeof(uint32_t) ? std::optional(load<uint32_t>(word.data()))
+                                         : std::nullopt;
+}
+
 std::vector<SourceFrame> Symbolizer::source_frames(Place code) {
   const auto [object, address] = state_->locate(code);
   std::vector<SourceFrame> frames;

@@ -38,14 +38,14 @@ class Event:
     type: int = IBS_TYPE
     tag: int = 0  # sig_data
     branch_filter: int = 8  # any branch
+    registers: int = 0  # the mask, for the user's and the interrupt's
 
     def attr(self) -> bytes:
         flags = 1 << 8 | 1 << 9 | 1 << 17 | 1 << 18 | 1 << 23  # maps, names and id trailers
         head = struct.pack("IIQQQQQ", self.type, 128, 0, 4000, self.fields, 0, flags)
         branch_filter = struct.pack("Q", self.branch_filter if self.fields & BRANCHES else 0)
-        return (head.ljust(72, b"\0") + branch_filter).ljust(120, b"\0") + struct.pack(
-            "Q", self.tag
-        )
+        masks = branch_filter + struct.pack("3Q", self.registers, 0, self.registers)
+        return (head.ljust(72, b"\0") + masks).ljust(120, b"\0") + struct.pack("Q", self.tag)
 
 
 @dataclass
@@ -85,6 +85,7 @@ class Recording:
     records: list[bytes] = field(default_factory=list)
     build_ids: bytes = b""
     time: int = 1_000_000_000
+    pmus: dict[int, str] | None = None
 
     def add(self, kind: int, body: bytes, misc: int = 2) -> None:
         self.records.append(struct.pack("IHH", kind, misc, 8 + len(body)) + body)
@@ -175,7 +176,7 @@ class Recording:
             struct.pack("=IQQ", node, 1 << 20, 1 << 19) + counted(cpus)
             for node, cpus in enumerate(["0-3", "4-7"])
         )
-        pmus = {IBS_TYPE: "ibs_op", IBS_FETCH_TYPE: "ibs_fetch"}
+        pmus = self.pmus or {IBS_TYPE: "ibs_op", IBS_FETCH_TYPE: "ibs_fetch"}
         named = b"".join(struct.pack("I", number) + counted(name) for number, name in pmus.items())
         return ({2: self.build_ids} if self.build_ids else {}) | {
             3: counted(self.hostname),

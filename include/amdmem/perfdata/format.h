@@ -68,6 +68,8 @@ enum FeatureId : uint32_t {
 
 // In a build-id entry's misc: byte 20 of the id holds its length.
 inline constexpr uint16_t kMiscBuildIdSize = 1 << 15;
+// A bit of a sample's register ABI: four counts and the vector registers follow the others.
+inline constexpr uint64_t kRegistersHaveSimd = 4;
 inline constexpr uint64_t kFormatLost = 1 << 4;
 inline constexpr uint32_t kLevelNumberCxl = 0x09, kSnoopExtensionPeer = 0x02;
 inline constexpr uint64_t kBranchCounters = 1 << 19;

@@ -79,6 +79,8 @@ class Symbolizer {
   std::optional<std::pair<uint64_t, uint64_t>> function_extent(Place code);
   // No bytes unless the file is at hand and holds x86-64 code.
   Code x86_code(Place start, uint64_t size);
+  // Likewise for AArch64.
+  std::optional<uint32_t> arm_instruction(Place code);
 
   // Innermost first: the inlined functions, then the real one. Empty without line information.
   std::vector<SourceFrame> source_frames(Place code);

@@ -64,7 +64,13 @@ class Swapper {
 void swap_sample(const perf_event_attr& attr, Swapper in) {
   const uint64_t fields = attr.sample_type;
   const auto words_of = [&](uint64_t mask) { in.words(std::popcount(fields & mask)); };
-  const auto registers = [&](uint64_t mask) { in.words(in.word() != 0 ? std::popcount(mask) : 0); };
+  const auto registers = [&](uint64_t mask) {
+    const uint64_t abi = in.word();
+    in.words(abi != 0 ? std::popcount(mask) : 0);
+    if ((abi & kRegistersHaveSimd) == 0) return;
+    const uint64_t counts[] = {in.word(), in.word(), in.word(), in.word()};
+    in.words(counts[0] * counts[1] + counts[2] * counts[3]);
+  };
   words_of(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP);
   if (fields & PERF_SAMPLE_TID) in.fields("44");
   words_of(PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);

@@ -21,7 +21,12 @@ constexpr uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SA
 
 Registers read_registers(ByteCursor& in, uint64_t mask) {
   const uint64_t abi = in.u64();
-  return {abi, in.words(abi == 0 ? 0 : std::popcount(mask))};
+  const Words values = in.words(abi == 0 ? 0 : std::popcount(mask));
+  if ((abi & kRegistersHaveSimd) != 0) {
+    const Words counts = in.words(4);  // of vectors and of predicates, each with its width
+    in.words(counts[0] * counts[1] + counts[2] * counts[3]);
+  }
+  return {abi & ~kRegistersHaveSimd, values};
 }
 
 void read_variable_fields(const perf_event_attr& attr, ByteCursor& in, Sample& sample) {

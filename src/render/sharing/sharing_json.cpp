@@ -26,6 +26,7 @@ void add_counts(const FindingReport& report, const AccessCounts& counts, Json& o
   object["stores"] = counts.stores;
   object["local_hitm"] = report.sees_hitm ? Json(counts.local_hitm) : Json();
   object["remote_hitm"] = report.sees_hitm ? Json(counts.remote_hitm) : Json();
+  object["peer_hits"] = report.sees_hitm ? Json(counts.peer_hits) : Json();
   object["mean_latency"] =
       counts.timed_loads > 0 ? Json(counts.latency / counts.timed_loads) : Json();
 }

@@ -50,15 +50,22 @@ class SharingPrinter {
     return report_.sees_hitm ? std::to_string(count) : "N/A";
   }
 
+  // Arm says that a line came from another core's cache, but not whether it was modified.
+  [[nodiscard]] bool shows_peers() const {
+    return report_.totals.hitm() == 0 && report_.totals.peer_hits > 0;
+  }
+
   void print_totals() {
     const AccessCounts& totals = report_.totals;
     const std::string hitms = report_.sees_hitm ? fmt::format("{} local, {} remote",
                                                               totals.local_hitm, totals.remote_hitm)
                                                 : "N/A";
     print_paragraph("", 0,
-                    fmt::format("Source: {}. {} ({}, {}), {} lost. HITMs: {}.", report_.source,
+                    fmt::format("Source: {}. {} ({}, {}), {} lost. {}: {}.", report_.source,
                                 counted(report_.samples, "sample"), counted(totals.loads, "load"),
-                                counted(totals.stores, "store"), report_.lost, hitms),
+                                counted(totals.stores, "store"), report_.lost,
+                                shows_peers() ? "Peer hits" : "HITMs",
+                                shows_peers() ? std::to_string(totals.peer_hits) : hitms),
                     style_, out_);
   }
 
@@ -79,7 +86,9 @@ class SharingPrinter {
   void print_line(const CacheLine& line) {
     std::string heading =
         fmt::format("Line {:#x}, pid {}: {}", line.address, line.pid, verdict_name(line.verdict));
-    if (report_.sees_hitm) {
+    if (shows_peers()) {
+      heading += ", " + counted(line.counts.peer_hits, "peer hit");
+    } else if (report_.sees_hitm) {
       heading += fmt::format(", {} ({} remote)", counted(line.counts.hitm(), "HITM"),
                              line.counts.remote_hitm);
     }
@@ -184,7 +193,7 @@ class SharingPrinter {
         threads_text(site.tids),
         std::to_string(counts.loads),
         std::to_string(counts.stores),
-        hitm_text(counts.hitm()),
+        hitm_text(shows_peers() ? counts.peer_hits : counts.hitm()),
         counts.timed_loads > 0 ? std::to_string(counts.latency / counts.timed_loads) : "N/A",
         function_text(named)};
     if (layout_.source_lines) cells.emplace_back(named.source.brief());
@@ -197,7 +206,7 @@ class SharingPrinter {
                                           {"Threads"},
                                           {"Loads", Align::kRight},
                                           {"Stores", Align::kRight},
-                                          {"HITMs", Align::kRight},
+                                          {shows_peers() ? "Peer" : "HITMs", Align::kRight},
                                           {"Latency", Align::kRight},
                                           {"Function"}};
     if (layout_.source_lines) columns.push_back({"Source"});

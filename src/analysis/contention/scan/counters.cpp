@@ -34,17 +34,22 @@ CounterSet load_counters(DataSource source) {
       (at(PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2) || (remote && !from_memory)) &&
       !(hit(PERF_MEM_LVL_L3) && !source.remote());
   const bool llc = hit(PERF_MEM_LVL_L3) && !remote_cache;
+  // New Intel cores also report a HITM at L2, as a miss in L3, or as remote RAM. Whatever the level
+  // says, the line came out of another core.
+  if (source.is_hitm() && (llc || !snoop_hit)) {
+    return bit_of(remote_cache || remote_dram ? kRemoteHitm : kLocalHitm) |
+           when(at(PERF_MEM_LVL_MISS), kMissingLoads);
+  }
   const bool dram = remote_dram || hit(PERF_MEM_LVL_LOC_RAM);
-  const bool remote_peer = remote_cache && !snoop_hit && !source.is_hitm() && peer;
+  const bool remote_peer = remote_cache && !snoop_hit && peer;
 
   return when(hit(PERF_MEM_LVL_UNC), kUncachedLoads) | when(hit(PERF_MEM_LVL_IO), kIoLoads) |
          when(hit(PERF_MEM_LVL_LFB), kFillBufferHits) | when(hit(PERF_MEM_LVL_L1), kL1Hits) |
-         when(hit(PERF_MEM_LVL_L2), kL2Hits) | when(llc, source.is_hitm() ? kLocalHitm : kLlcHits) |
+         when(hit(PERF_MEM_LVL_L2), kL2Hits) | when(llc, kLlcHits) |
          when(peer && (llc || hit(PERF_MEM_LVL_L2)), kLocalPeer) |
          when(hit(PERF_MEM_LVL_LOC_RAM), kLocalDram) | when(remote_dram, kRemoteDram) |
          when(dram, snoop_hit ? kSharedLoads : kExclusiveLoads) |
          when((remote_cache && snoop_hit) || remote_peer, kRemoteHits) |
-         when(remote_cache && !snoop_hit && source.is_hitm(), kRemoteHitm) |
          when(remote_peer, kRemotePeer) | when(at(PERF_MEM_LVL_MISS), kMissingLoads);
 }
 

@@ -257,7 +257,7 @@ LineSet::LineSet(const std::vector<LineId>& lines)
 Evidence gather_evidence(const LineScan& scan, const Topology& topology, const Watched& watched,
                          const Survey& survey) {
   Evidence evidence = gather_pass(scan, topology, watched, {}, survey.candidates);
-  if (!survey.is_ibs) return evidence;
+  if (!survey.is_ibs && scan.session().source() != SourceKind::kSpe) return evidence;
   // Who met whom depends on who writes, so lines with updates are gathered again.
   Updates updates;
   std::vector<LineEvidence*> updated;
