@@ -163,10 +163,17 @@ def test_an_ordinary_user_gets_what_the_kernel_allows(tmp_path: Path, out: Path)
 
     old = Mixed(tmp_path / "old", 612, paranoid=2).env()
     result = record(out, *WORK, env=old)
-    assert re.search("perf_event_paranoid is 2.*software source", result.stderr)
+    assert re.search("paranoid is 2.*needs 1.*software source.*sudo sysctl \\S+=1 ", result.stderr)
     assert samples(out, SOFTWARE)
     refused = amdmem("record", "-o", out, "--source=ibs", "true", env=old, status=1)
-    assert "kernel.perf_event_paranoid=1 is enough" in refused.stderr
+    assert "kernel.perf_event_paranoid=1 (0 before Linux 6.2)" in refused.stderr
+
+
+@pytest.mark.parametrize("paranoid", [3, 4])
+def test_the_remedy_for_no_source_at_all_leads_to_ibs(tmp_path: Path, paranoid: int) -> None:
+    env = Mixed(tmp_path, 612, paranoid=paranoid).env()
+    assert "perf_event_paranoid=1 " in amdmem("record", "--dry-run", env=env, status=1).stderr
+    assert "perf_event_paranoid=2" not in amdmem("doctor", env=env).stdout
 
 
 def test_throttling_and_a_short_rate_are_reported_twice(tmp_path: Path, out: Path) -> None:

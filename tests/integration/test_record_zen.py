@@ -130,8 +130,8 @@ def test_a_remedy_works_when_followed(
     double = Double(tmp_path, kernel, paranoid=paranoid, has_perfmon=has_perfmon)
     first = amdmem(*command, env=double.env(), status=None)
     if first.returncode != 0:
-        double.paranoid = int(
-            re.findall(r"sysctl kernel.perf_event_paranoid=(\d)", first.stderr)[0]
-        )
+        (level,) = re.findall(r"sysctl kernel.perf_event_paranoid=(\d)", first.stderr)
+        assert (level == "0") == (options == "-a")
+        double.paranoid = 0 if kernel < 602 and "0 before Linux 6.2" in first.stderr else int(level)
         assert "Source:      ibs" in amdmem(*command, env=double.env()).stdout
     assert first.returncode != 0 or (paranoid == 2 and kernel == 614)

@@ -83,7 +83,8 @@ def test_doctor_names_the_rung(tmp_path: Path, rung: int) -> None:
         ({"zen": 3}, {}, "HITMs, which Zen 3 never reports"),
         ({"has_ibs": False}, {}, "enable IBS in the BIOS"),
         ({"paranoid": 2}, {}, "kernel.perf_event_paranoid=1"),
-        ({"paranoid": 3}, {}, "kernel.perf_event_paranoid=2"),
+        ({"paranoid": 3, "has_ibs": False}, {}, "kernel.perf_event_paranoid=2"),
+        ({"has_ibs": False}, {"REFUSE": errno.ENODEV}, "outside the sandbox"),
         ({}, {"REFUSE": errno.EPERM}, "--cap-add PERFMON"),
     ],
 )

@@ -114,6 +114,7 @@ class Opener : Prober {
     }
     const bool picked_tasks = opened_.picks_tasks;
     std::string passed_over;
+    std::optional<Refusal> forbidden;  // a better source, for want of permission
     for (auto& source : sources) {
       const Source::Traits traits = source->traits();
       try {
@@ -124,15 +125,20 @@ class Opener : Prober {
               fmt::format("{} needs IBS, but {}", options_.option_that_needs_ibs, refusal.what()),
               fmt::format("leave it out to use the software source, or {}", refusal.remedy()));
         }
+        // What allows the better source allows this one too.
+        if (source == sources.back() && forbidden && refusal.is_for_permission())
+          throw Refusal(*forbidden);
         if (source == sources.back()) throw;
+        if (refusal.is_for_permission()) forbidden = refusal;
         passed_over = fmt::format("no {} ({})", traits.title, refusal.what());
         opened_.picks_tasks = picked_tasks;
         continue;
       }
       opened_.source = std::move(source);
       if (passed_over.empty()) return;
-      return diagnostics_.note(
-          fmt::format("{}, so using {}: it sees no {}", passed_over, traits.title, traits.misses));
+      return diagnostics_.note(fmt::format("{}, so using {}: it sees no {}{}", passed_over,
+                                           traits.title, traits.misses,
+                                           forbidden ? "; for those, " + forbidden->remedy() : ""));
     }
     throw Error("amdmem can record loads and stores only on x86-64",
                 "record with perf mem record, and read its file with amdmem");

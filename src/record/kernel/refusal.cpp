@@ -14,7 +14,7 @@ Error explain_permission(const std::string& what, int code, const perf_event_att
   // Such a kernel may have IBS only for whole CPUs, and checks permission before it would say so.
   const bool may_need_whole_cpus = capabilities.ibs && attr.type == capabilities.ibs->type &&
                                    !capabilities.ibs->has("swfilt") && scope.is_per_task();
-  const int needed = !scope.is_per_task() || may_need_whole_cpus ? 0 : sees_kernel ? 1 : 2;
+  const int needed = !scope.is_per_task() ? 0 : sees_kernel ? 1 : 2;
   // The level gives EACCES; a system call filter gives EPERM.
   if (code == EPERM) {
     return {what + ": a seccomp filter or a security policy forbids it", kContainerRemedy};
@@ -28,9 +28,7 @@ Error explain_permission(const std::string& what, int code, const perf_event_att
     return {fmt::format("{}: perf_event_paranoid is {}, and this needs {} or lower", what, level,
                         needed),
             paranoid_remedy(needed, capabilities) +
-                (may_need_whole_cpus && level > 1
-                     ? " (from Linux 6.2, kernel.perf_event_paranoid=1 is enough)"
-                     : "")};
+                (may_need_whole_cpus ? " (0 before Linux 6.2)" : "")};
   }
   return {what + ": permission denied",
           "run outside any user namespace, and check the security policy (SELinux, lockdown)"};
@@ -38,6 +36,16 @@ Error explain_permission(const std::string& what, int code, const perf_event_att
 
 Error explain(const std::string& what, int code, const perf_event_attr& attr, const Scope& scope,
               const pmu::Capabilities& capabilities) {
+  // Every kernel with perf events has the software ones. gVisor has the call, but says ENODEV.
+  const bool is_absent = code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP;
+  if (is_absent && attr.type == PERF_TYPE_SOFTWARE) {
+    return {what + ": this kernel offers no perf events, as in a gVisor sandbox",
+            "record outside the sandbox, such as with docker run --runtime=runc"};
+  }
+  if (is_absent && capabilities.ibs && attr.type == capabilities.ibs->type)
+    return {what + ": the kernel lists IBS but will not open it", "use --source=software"};
+  if (is_absent)
+    return {what + ": this machine does not support it", "see what it offers: amdmem doctor"};
   switch (code) {
     case EACCES:
     case EPERM:
@@ -49,11 +57,6 @@ Error explain(const std::string& what, int code, const perf_event_attr& attr, co
       return {what + ": the target has ended", "attach while it runs"};
     case EBUSY:
       return {what + ": another profiler holds the hardware", "stop it, or use --source=software"};
-    case ENOENT:
-    case ENODEV:
-    case ENXIO:
-    case EOPNOTSUPP:
-      return {what + ": this machine does not support it", "see what it offers: amdmem doctor"};
     case EINVAL:
       return {what + ": the kernel refuses its settings (Invalid argument)",
               "leave out options one by one; amdmem doctor says what this kernel offers"};
