@@ -9,7 +9,7 @@ _amdmem_words() {
     layout) REPLY='--input -i --stdio --json --html --show-all --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     record) REPLY='--type -t --freq -F --count -c --all-user --all-kernel --source --heap --no-confirm --call-graph --fp-call-graph -g --branch-any -b --branch-filter -j --event -e --ldlat --l3-miss-only --count-ops --phys-data --data-page-size --code-page-size --raw --raw-samples -R --all-cgroups --pid -p --tid --all-cpus -a --cpu -C --cgroup -G --output -o --delay -D --duration --compression-level -z --max-size --overwrite --switch-output --mmap-pages -m --dry-run --quiet -q --verbose -v --data -d --weight -W --sample-cpu --timestamp -T --period -P --no-buildid-cache -N --help -h' ;;
     stat) REPLY='--event -e --detailed -d --repeat -r --field-separator -x --json -j --output -o --no-scale --duration --pid -p --tid -t --all-cpus -a --cpu -C --cgroup -G --help -h' ;;
-    doctor) REPLY='--json --help -h' ;;
+    doctor) REPLY='--json --self-test --source --keep --workload --help -h' ;;
     c2c) REPLY='--input -i --stdio --json --html --measure --patch --matrix --function --all-lines --show-all --perf-style --stats --display -d --coalesce -c --node-info -N --call-graph -g --full-symbols --no-source --type -t --cacheline-size --double-cl --fail-on --min-cost --freq -F --count --all-user --all-kernel --source --heap --no-confirm --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     diff) REPLY='--json --stdio --sort -s --fail-on --min-cost --cacheline-size --double-cl --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     report) REPLY='--input -i --sort -s --fields -F --type -t --phys-data -p --data-page-size --type-profile -T --branch-stack -b --no-branch-stack --mem-mode --histogram --latency --call-graph -g --inverted -G --max-stack --inline --no-children --percent-limit --percentage --hide-unresolved -U --time-quantum --cacheline-size --show-nr-samples -n --show-total-period --show-cpu-utilization --field-separator -x --verbose -v --quiet -q --stdio --tui --json --html --header --header-only --stats --dump-raw-trace -D --dump-raw-samples --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
@@ -100,6 +100,9 @@ _amdmem_value() {
     'stat --cpu' | 'stat -C') REPLY='nothing' ;;
     'stat --cgroup' | 'stat -G') REPLY='nothing' ;;
     'stat operand') REPLY='workload' ;;
+    'doctor --source') REPLY='choice ibs software' ;;
+    'doctor --keep') REPLY='directory' ;;
+    'doctor --workload') REPLY='choice loads stores mixed false-sharing true-sharing padded walk' ;;
     'doctor operand') REPLY='nothing' ;;
     'c2c --input' | 'c2c -i') REPLY='recording' ;;
     'c2c --html') REPLY='file' ;;

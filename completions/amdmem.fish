@@ -32,7 +32,7 @@ function __amdmem_words
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
-                --patch 'print only the edits that are surely safe, as a unified diff' \
+                --patch 'propose edits, checked against the program\'s sources, as a unified diff' \
                 --type 'only loads or only stores' \
                 -t 'only loads or only stores' \
                 --attach 'record these running processes, for --duration or until Ctrl-C' \
@@ -218,6 +218,10 @@ function __amdmem_words
         case doctor
             printf '%s\t%s\n' \
                 --json 'print JSON' \
+                --self-test 'record workloads with known answers, and check each source against them' \
+                --source 'with --self-test, test only ibs or software' \
+                --keep 'with --self-test, keep its recordings there' \
+                --workload 'only run one of the self-test\'s workloads, as under perf' \
                 --help 'show this help' \
                 -h 'show this help'
         case c2c
@@ -228,7 +232,7 @@ function __amdmem_words
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
                 --measure 'run the command several more times, to measure the CPU time that each finding costs' \
-                --patch 'print the fixes for C and C++ as a diff, for patch -p1' \
+                --patch 'propose edits for C and C++, checked against the program\'s sources, as a diff' \
                 --matrix 'show who contends with whom: by thread, L3 complex and node' \
                 --function 'list functions, each with those whose writes disturb it' \
                 --all-lines 'print every line, offset and instruction of each finding' \
@@ -694,6 +698,12 @@ function __amdmem_value
             echo nothing
         case 'stat operand'
             echo workload
+        case 'doctor --source'
+            echo choice ibs software
+        case 'doctor --keep'
+            echo directory
+        case 'doctor --workload'
+            echo choice loads stores mixed false-sharing true-sharing padded walk
         case 'doctor operand'
             echo nothing
         case 'c2c --input' 'c2c -i'

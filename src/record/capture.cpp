@@ -73,6 +73,7 @@ perfdata::Features features_for(const RecordOptions& options,
                                 const pmu::Capabilities& capabilities) {
   perfdata::Features features = read_machine_features(capabilities);
   features.version = options.version;
+  if (!options.names_the_host) features.hostname.clear();
   features.command_line = options.command_line;
   return features;
 }
@@ -286,14 +287,19 @@ void Capture::finish() {
   if (watcher_ && start != 0 && !options_.output.switching.wanted() && !options_.output.overwrite)
     write_watch_log(times);
   pipeline_.end_round(true);
-  const uint32_t short_rate = is_full() ? 0 : rate_.rate_if_short(pipeline_.counts());
+  const perfdata::SourceDefect defect =
+      opened_.source && !is_full() ? opened_.source->defect(rate_.was_silent(pipeline_.counts()))
+                                   : perfdata::SourceDefect::kNone;
+  const uint32_t short_rate = is_full() || defect == perfdata::SourceDefect::kNoSamples
+                                  ? 0
+                                  : rate_.rate_if_short(pipeline_.counts());
   if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
-  output_.finish(short_rate);
+  output_.finish(short_rate, defect);
   if (options_.output.caches_binaries) pipeline_.cache_binaries();
-  report(short_rate);
+  report(short_rate, defect);
 }
 
-void Capture::report(uint32_t short_rate) const {
+void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
   const Counts& counts = pipeline_.counts();
   if (counts.lost != 0) {
     diagnostics_.warn(fmt::format("{} lost; a larger buffer (-m) or a lower rate avoids that",
@@ -305,7 +311,12 @@ void Capture::report(uint32_t short_rate) const {
                     "kernel.perf_event_max_sample_rate",
                     counted(counts.throttles, "time")));
   }
-  for (const std::string& warning : rate_.warnings(counts, short_rate)) diagnostics_.warn(warning);
+  if (defect != perfdata::SourceDefect::kNone) {
+    diagnostics_.warn(defect_text(defect));
+  } else {
+    for (const std::string& warning : rate_.warnings(counts, short_rate))
+      diagnostics_.warn(warning);
+  }
   if (counts.guests != 0) {
     diagnostics_.note(fmt::format("left out {} of virtual machines, whose addresses are their own",
                                   counted(counts.guests, "sample")));

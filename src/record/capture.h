@@ -44,7 +44,7 @@ class Capture {
   void write_log(perfdata::EventRole role, uint32_t pid, Bytes payload);
   void write_watch_log(const perfdata::WatchEntry& entry);
   void write_heap_log(uint64_t until);
-  void report(uint32_t short_rate) const;
+  void report(uint32_t short_rate, perfdata::SourceDefect defect) const;
 
   const RecordOptions& options_;
   Scope scope_;

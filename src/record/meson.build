@@ -21,6 +21,7 @@ layer_sources = files(
   'kernel/opened_events.cpp',
   'kernel/refusal.cpp',
   'kernel/ring_set.cpp',
+  'known_workloads.cpp',
   'output/machine_features.cpp',
   'output/output_file.cpp',
   'output/recording_output.cpp',

@@ -88,6 +88,13 @@ uint32_t RateWatch::rate_if_short(const Counts& counts) const {
   return std::max(static_cast<uint32_t>(taken / seconds), 1U);
 }
 
+bool RateWatch::was_silent(const Counts& counts) const {
+  if (!at_start_ || !scope_is_watched_ || counts.detached != 0) return false;
+  const double seconds = in_sampled_modes(event_.attr(), *at_start_, scope_.cpu_time());
+  return counts.kept + counts.filtered + counts.lost == 0 && seconds >= kLeastSilence &&
+         seconds * samples_per_second(event_.attr()) * share_delivered_ >= kLeastExpected;
+}
+
 std::string RateWatch::cause_of_short_rate(const Counts& counts) const {
   if (counts.detached != 0 || counts.throttles != 0 || !stalled_cpus_.empty()) return "";
   // Each new task begins a whole period.

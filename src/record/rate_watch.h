@@ -21,6 +21,8 @@ class RateWatch {
 
   // Samples a second of CPU time, if that is far below the frequency asked for; else 0.
   [[nodiscard]] uint32_t rate_if_short(const Counts& counts) const;
+  // Whether nothing at all came, though there was CPU time enough.
+  [[nodiscard]] bool was_silent(const Counts& counts) const;
   [[nodiscard]] std::vector<std::string> warnings(const Counts& counts, uint32_t short_rate) const;
 
  private:

@@ -26,6 +26,8 @@
 //   DOUBLE_SLOW_OPEN    microseconds that opening a breakpoint takes
 //   DOUBLE_THROTTLE     take only one tick in this many, and say so
 //   DOUBLE_STALL        IBS stops without a word, on each CPU, after this many ticks
+//   DOUBLE_FAULT        IBS is broken: silent, no-ops, no-addresses, wrong-addresses, no-hitms or
+//                       all-hit
 //   DOUBLE_GUEST        one op in this many is a virtual machine's
 //   DOUBLE_LOG          a file that gets a line for each simulated event that opens
 namespace kernel_double {
@@ -86,7 +88,10 @@ IbsRegisters registers_of(const Op& op);
 uint64_t data_source_of(const IbsRegisters& registers);
 
 // Makes a timer's sample into the event's `index`th. False if the kernel would drop it.
-bool simulate_sample(const perf_event_attr& attr, int cpu, uint64_t index, Record& record);
+bool simulate_sample(const perf_event_attr& attr, int cpu, uint64_t index, uint64_t period,
+                     Record& record);
+// Those of the samples that the event takes on that CPU in the time of one of the timer's.
+std::vector<uint64_t> periods_within(const perf_event_attr& attr, int cpu, Record& record);
 // Makes a task clock's value, time enabled and time running into the counter's.
 void simulate_count(const perf_event_attr& attr, uint64_t* values);
 

@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <map>
 
 #include "double.h"
 
@@ -91,6 +92,16 @@ Op next_op(const perf_event_attr& attr, int cpu, uint64_t index, Record& record)
   return op;
 }
 
+Op with_fault(Op op) {
+  const std::string_view fault = setting("DOUBLE_FAULT");
+  if (fault == "no-ops") return {.ip = op.ip};
+  if (fault == "no-addresses") op.address = 0;
+  if (fault == "wrong-addresses" && op.address != 0) op.address += 8;
+  if (fault == "no-hitms") op.was_modified = false;
+  if (fault == "all-hit") op.origin = Origin::kL1;
+  return op;
+}
+
 // The chain is the interrupt's, which now and then has found the task in the kernel.
 void skid_into_kernel(const perf_event_attr& attr, Record& record) {
   if ((attr.sample_type & PERF_SAMPLE_CALLCHAIN) == 0 || attr.exclude_callchain_kernel) return;
@@ -140,13 +151,40 @@ void simulate_branches(const perf_event_attr& attr, Record& record) {
 
 }  // namespace
 
-bool simulate_sample(const perf_event_attr& attr, int cpu, uint64_t index, Record& record) {
-  Fields(attr, record)[PERF_SAMPLE_PERIOD] =
-      attr.freq ? kPeriod : attr.sample_period & ~uint64_t{15};
+// In frequency mode a thread starts at the shortest period. After each sample the kernel goes an
+// eighth of the way to the period that the latest gap calls for, and a gap includes the interrupt.
+std::vector<uint64_t> periods_within(const perf_event_attr& attr, int cpu, Record& record) {
+  constexpr uint64_t kCyclesPerSecond = 2'400'000'000, kInterruptCycles = 5000;
+  if (!attr.freq) return {attr.sample_period & ~uint64_t{15}};
+  const uint64_t settled = kCyclesPerSecond / attr.sample_freq;
+  if (attr.type != kIbsType || !has_real_ops()) return {settled};
+  struct Counter {
+    uint64_t period = 16, cycles = 0;
+  };
+  // Never destroyed, since the pump outlives main.
+  static auto& counters = *new std::map<std::pair<uint64_t, int>, Counter>;
+  Counter& counter = counters[{Fields(attr, record)[PERF_SAMPLE_TID], cpu}];
+  std::vector<uint64_t> periods;
+  for (counter.cycles += settled; counter.cycles >= counter.period;) {
+    counter.cycles -= counter.period;
+    periods.push_back(counter.period);
+    const uint64_t wanted = settled * counter.period / (counter.period + kInterruptCycles);
+    counter.period = counter.period > settled * 0.95 || wanted <= counter.period
+                         ? settled
+                         : counter.period + (wanted - counter.period + 7) / 8;
+  }
+  return periods;
+}
+
+bool simulate_sample(const perf_event_attr& attr, int cpu, uint64_t index, uint64_t period,
+                     Record& record) {
+  Fields(attr, record)[PERF_SAMPLE_PERIOD] = period;
   if (attr.type == kIbsType) {
-    const Op op = next_op(attr, cpu, index, record);
+    const Op op = with_fault(next_op(attr, cpu, index, record));
     const uint64_t stall = number("DOUBLE_STALL");
-    if (is_dropped(attr, op) || (stall != 0 && index >= stall)) return false;
+    if (is_dropped(attr, op) || (stall != 0 && index >= stall) ||
+        setting("DOUBLE_FAULT") == "silent")
+      return false;
     simulate_op(attr, op, index, record);
   } else if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
     simulate_branches(attr, record);

@@ -71,7 +71,10 @@ struct Ring {
   void tick(Record& record) {
     const int throttle = number("DOUBLE_THROTTLE");
     if (throttle != 0 && ticks++ % throttle != 0) return;
-    if (simulate_sample(attr, cpu, ops++, record)) deliver(record);
+    for (const uint64_t period : periods_within(attr, cpu, record)) {
+      if (Record sample = record; simulate_sample(attr, cpu, ops++, period, sample))
+        deliver(sample);
+    }
     if (throttle != 0) deliver(notice(PERF_RECORD_THROTTLE, {0, 0, 0}));
   }
 

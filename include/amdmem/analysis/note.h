@@ -40,6 +40,7 @@ struct Note {
     kClearedLines,        // `count` of them
     kNotMeasured,         // for `no_figure`
     kNoLoadsOrStores,
+    kSourceDefect,  // `count` is a perfdata::SourceDefect
     kLoadsNotFollowed,
   };
 

@@ -38,6 +38,7 @@ struct RecordOptions {
   uint64_t ring_pages = 0;  // a power of two; 0 chooses
   std::vector<std::string> command_line;
   std::string version;
+  bool names_the_host = true;
 };
 
 // Records until the target ends or is told to, then waits for the command. Throws Error.

@@ -17,6 +17,10 @@ void print_counts_separated(const record::CountResult& result, std::string_view 
 void print_counts_json(const record::CountResult& result, Output& out);
 
 void print_diagnosis(const record::Diagnosis& diagnosis, size_t width, Output& out);
-void print_diagnosis_json(const record::Diagnosis& diagnosis, Output& out);
+// `test` may be null.
+void print_diagnosis_json(const record::Diagnosis& diagnosis, const record::SelfTest* test,
+                          Output& out);
+// With the machine's description, to be pasted into a bug report.
+void print_self_test(const record::Diagnosis& diagnosis, const record::SelfTest& test, Output& out);
 
 }  // namespace amdmem::render

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "amdmem/analysis/fix.h"
+#include "amdmem/perfdata/source_defect.h"
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/contention/judge/causes.h"
 #include "analysis/contention/judge/cost.h"
@@ -55,6 +56,11 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
     note(true,
          {.kind = Note::Kind::kBreakpointsRefused, .error_number = int(log.refusal->error_number)});
   note(report.undecided == Note{Note::Kind::kNoLoadsOrStores}, {Note::Kind::kNoLoadsOrStores});
+  if (const auto defect = defect_of(session.recording().events());
+      defect != perfdata::SourceDefect::kNone) {
+    report.undecided = Note{Note::Kind::kSourceDefect, static_cast<uint64_t>(defect)};
+    report.notes = {*report.undecided};
+  }
   return report;
 }
 

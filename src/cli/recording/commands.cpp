@@ -4,10 +4,12 @@
 #include "amdmem/base/file.h"
 #include "amdmem/base/text.h"
 #include "amdmem/pmu/counters.h"
+#include "amdmem/record/known_workloads.h"
 #include "amdmem/render/system.h"
 #include "amdmem/render/terminal.h"
 #include "command_groups.h"
 #include "recording/record_command.h"
+#include "recording/self_test.h"
 #include "recording/target_options.h"
 
 namespace amdmem::cli {
@@ -102,16 +104,48 @@ Command stat_command() {
 
 struct DoctorArguments : Arguments {
   Flag json{this, {"json", 0, "", "print JSON"}};
+  Flag self_test{this,
+                 {"self-test", 0, "",
+                  "record workloads with known answers, and check each source against them"}};
+  Text source{this,
+              {"source",
+               0,
+               "SOURCE",
+               "with --self-test, test only ibs or software",
+               Completion::kChoice,
+               {"ibs", "software"}}};
+  Text keep{
+      this,
+      {"keep", 0, "DIR", "with --self-test, keep its recordings there", Completion::kDirectory}};
+  Text known_workload{
+      this,
+      {"workload", 0, "NAME", "only run one of the self-test's workloads, as under perf",
+       Completion::kChoice, record::known::workload_names()}};
 };
 
 int run_doctor(const DoctorArguments& arguments, Console& console) {
+  refuse_together(arguments.self_test, arguments.known_workload);
+  if ((arguments.keep || arguments.source) && !arguments.self_test)
+    throw UsageError("--keep and --source do nothing without --self-test", "add --self-test");
+  if (arguments.known_workload) {
+    record::known::run_workload(*arguments.known_workload);
+    return kSuccess;
+  }
   const record::Diagnosis diagnosis = record::diagnose();
+  std::optional<record::SelfTest> test;
+  std::optional<record::SourceKind> only;
+  if (arguments.source)
+    only = *arguments.source == "ibs" ? record::SourceKind::kIbs : record::SourceKind::kSoftware;
+  if (arguments.self_test)
+    test = run_self_test(diagnosis, only, arguments.keep, console.diagnostics);
   if (arguments.json) {
-    render::print_diagnosis_json(diagnosis, console.out);
+    render::print_diagnosis_json(diagnosis, test ? &*test : nullptr, console.out);
+  } else if (test) {
+    render::print_self_test(diagnosis, *test, console.out);
   } else {
     render::print_diagnosis(diagnosis, render::style_for(STDOUT_FILENO).prose_width(), console.out);
   }
-  return kSuccess;
+  return !test || test->passed() ? kSuccess : kFailure;
 }
 
 Command doctor_command() {
@@ -122,10 +156,16 @@ Command doctor_command() {
           "Names the CPU's generation, what IBS and the kernel offer, the source and rung that "
           "amdmem record would use, and what they cannot see. Each obstacle comes with its fix.\n\n"
           "It finds out by opening events as the current user and closing them again. It changes "
-          "no setting.",
+          "no setting.\n\n"
+          "--self-test records small workloads of amdmem's own with each source that opens, and "
+          "checks the filters, addresses, levels, HITMs, rate, watchpoints and verdicts. It takes "
+          "under 20 seconds, needs two idle cores, and exits 1 if a check fails. Its output is "
+          "meant for a bug report.",
 
       .examples = {{"Check before recording", "amdmem doctor"},
-                   {"Check as root would record", "sudo amdmem doctor --json"}},
+                   {"Check as root would record", "sudo amdmem doctor --json"},
+                   {"Check the hardware's answers",
+                    "sudo amdmem doctor --self-test --keep recordings"}},
       .action = action<run_doctor>(),
   };
 }

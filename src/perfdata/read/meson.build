@@ -10,6 +10,7 @@ layer_sources += files(
   'sample.cpp',
   'sample_reader.cpp',
   'side_band.cpp',
+  'source_defect.cpp',
   'time_slices.cpp',
   'watch_log.cpp',
 )

@@ -9,6 +9,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/format.h"
 #include "amdmem/perfdata/short_rate.h"
+#include "amdmem/perfdata/source_defect.h"
 #include "record_stream.h"
 
 namespace amdmem::perfdata {
@@ -98,6 +99,8 @@ void warn_of_gaps(const Contents& contents, Diagnostics& diagnostics) {
     if (event.role() == EventRole::kForeign || event.attr.aux_watermark == 0) continue;
     warn(short_rate_warning(event.attr.aux_watermark, event.attr.sample_freq));
   }
+  if (const SourceDefect defect = defect_of(contents.table.events); defect != SourceDefect::kNone)
+    warn(defect_text(defect));
   if (totals.unknown_records + totals.unknown_features > 0) {
     warn(fmt::format("skipped {} and {} of unknown kinds",
                      counted(totals.unknown_records, "record"),

@@ -64,7 +64,7 @@ void RecordingOutput::write_history() {
 }
 
 std::string RecordingOutput::switch_file() {
-  finish(0);
+  finish(0, {});
   std::string finished = name();
   earlier_files_size_ += size();
   begin_file();
@@ -75,9 +75,10 @@ std::string RecordingOutput::switch_file() {
   return finished;
 }
 
-void RecordingOutput::finish(uint32_t achieved_rate) {
+void RecordingOutput::finish(uint32_t achieved_rate, perfdata::SourceDefect defect) {
   if (options_.overwrite) write_history();
   writer_->attr(0).aux_watermark = achieved_rate;
+  writer_->attr(0).aux_sample_size = static_cast<uint32_t>(defect);
   writer_->finish();
   if (options_.switching.wanted()) file_->add_timestamp();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "amdmem/perfdata/source_defect.h"
 #include "amdmem/perfdata/writer.h"
 #include "amdmem/record/recorder.h"
 #include "record/output/history.h"
@@ -31,7 +32,7 @@ class RecordingOutput {
   // Finishes the file and begins another. Returns the finished one's name.
   std::string switch_file();
   // `achieved_rate` is 0 unless sampling fell well short.
-  void finish(uint32_t achieved_rate);
+  void finish(uint32_t achieved_rate, perfdata::SourceDefect defect);
 
  private:
   void begin_file();

@@ -31,14 +31,17 @@ class IbsSource : public Source {
   Outcome convert(Sample& sample, CodeReader& code) override {
     const auto op = pmu::IbsOp::parse(sample.raw);
     if (op) fill_from_registers(*op, sample);
+    ++ops_;
     if (!sample.data_src.is_load() && !sample.data_src.is_store()) return Outcome::kFiltered;
+    ++memory_ops_;
+    addresses_ += sample.addr != 0;
     if (!has_wanted_mode(sample, op)) return Outcome::kFiltered;
 
     const x86::Access access = op ? access_in(*op) : access_of_instruction(sample, code);
     const bool wanted = request_.min_latency != 0
                             ? sample.weight > request_.min_latency
                             : (request_.loads && access.load) || (request_.stores && access.store);
-    if (!wanted) return Outcome::kFiltered;
+    if (!wanted || !fills_a_period(sample)) return Outcome::kFiltered;
     // The kernel calls an op that does both a load.
     if (!request_.loads) {
       sample.data_src.word = (sample.data_src.word & ~PERF_MEM_S(OP, LOAD)) | PERF_MEM_S(OP, STORE);
@@ -70,6 +73,16 @@ class IbsSource : public Source {
     return plan_.rung == Rung::kKernelFilters ? kFewMemoryOps : 1;
   }
 
+  [[nodiscard]] SourceDefect defect(bool was_silent) const override {
+    // A third of most programs' ops use memory, and nearly all of those have an address.
+    constexpr uint64_t kEnoughOps = 200, kEnoughMemoryOps = 20;
+    if (was_silent) return SourceDefect::kNoSamples;
+    if (ops_ >= kEnoughOps && memory_ops_ == 0) return SourceDefect::kNoLoadsOrStores;
+    if (memory_ops_ >= kEnoughMemoryOps && addresses_ * 10 < memory_ops_)
+      return SourceDefect::kNoAddresses;
+    return SourceDefect::kNone;
+  }
+
   [[nodiscard]] std::vector<std::string> blind_spots() const override {
     const pmu::CpuModel& cpu = capabilities_.cpu;
     std::vector<std::string> spots{"the latency of stores, and of loads that hit the L1 cache"};
@@ -90,6 +103,24 @@ class IbsSource : public Source {
   }
 
  private:
+  // To reach a frequency, the kernel starts each thread, on each CPU, at the shortest period, and
+  // takes some 25 samples to settle. Those are merged until they stand for most of a usual period,
+  // so that samples can be counted.
+  bool fills_a_period(Sample& sample) {
+    constexpr uint64_t kSlowestClock = 1'000'000'000, kMostOfAMegahertz = 750'000;
+    const bool counts_all_cycles = plan_.kernel.config == 0 && !plan_.hardware_latency_filter;
+    if (!plan_.kernel.freq || !counts_all_cycles) return true;
+    const uint64_t least =
+        std::max(kSlowestClock, capabilities_.cpu.megahertz * kMostOfAMegahertz) /
+        plan_.kernel.sample_freq;
+    if (sample.period >= least) return true;
+    unspent_cycles_ += sample.period;
+    if (unspent_cycles_ < least) return false;
+    unspent_cycles_ -= least;
+    sample.period = least;
+    return true;
+  }
+
   void open_with_swfilt(Prober& kernel, Diagnostics& diagnostics) {
     try {
       kernel.open(plan_ = pmu::plan_ibs(request_, capabilities_));
@@ -176,6 +207,7 @@ class IbsSource : public Source {
   pmu::Capabilities capabilities_;
   pmu::IbsPlan plan_;
   ByteBuffer callchain_;
+  uint64_t ops_ = 0, memory_ops_ = 0, addresses_ = 0, unspent_cycles_ = 0;
 };
 
 }  // namespace

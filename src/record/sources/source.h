@@ -4,6 +4,7 @@
 
 #include "amdmem/base/diagnostics.h"
 #include "amdmem/perfdata/sample.h"
+#include "amdmem/perfdata/source_defect.h"
 #include "amdmem/perfdata/source_kind.h"
 #include "amdmem/pmu/sampling.h"
 
@@ -55,6 +56,8 @@ class Source {
   [[nodiscard]] virtual std::optional<pmu::Rung> rung() const { return std::nullopt; }
   // The least share of its interrupts that the kernel passes on in a usual program; may be 0.
   [[nodiscard]] virtual double share_delivered() const { return 1; }
+  // Whether all that convert() has seen was useless.
+  [[nodiscard]] virtual perfdata::SourceDefect defect(bool /*was_silent*/) const { return {}; }
   [[nodiscard]] virtual std::vector<std::string> blind_spots() const = 0;
 };
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/perfdata/source_defect.h"
 #include "amdmem/perfdata/watch_log.h"
 #include "amdmem/render/sharing.h"
 
@@ -100,6 +101,8 @@ std::string note_text(const analysis::Note& note) {
           "Cleared by watchpoints: {} that threads use in turn, but not at once. --show-all lists "
           "them.",
           counted(note.count, "line"));
+    case Kind::kSourceDefect:
+      return defect_text(static_cast<perfdata::SourceDefect>(note.count)) + ".";
     case Kind::kNoLoadsOrStores:
       return "These samples have addresses, but none is a load or a store, as with page faults. "
              "They cannot show contention or a slow loop: record with amdmem record, or with perf "

@@ -43,14 +43,30 @@ std::string source_text(const std::optional<record::DryRun>& run) {
                      run->filtering);
 }
 
-}  // namespace
+void print_item(std::string lead, const std::string& text, size_t width, Output& out) {
+  for (const std::string& line : wrap(printable(text), std::max<size_t>(width, 40) - lead.size()))
+    out.print("{}{}\n", std::exchange(lead, std::string(lead.size(), ' ')), line);
+}
 
-void print_diagnosis(const Diagnosis& diagnosis, size_t width, Output& out) {
-  const auto item = [&](std::string lead, const std::string& text) {
-    for (const std::string& line :
-         wrap(printable(text), std::max<size_t>(width, 40) - lead.size())) {
-      out.print("{}{}\n", std::exchange(lead, std::string(lead.size(), ' ')), line);
-    }
+const char* result_name(record::Check::Result result) {
+  constexpr const char* kNames[] = {"pass", "fail", "skipped"};
+  return kNames[static_cast<size_t>(result)];
+}
+
+Json self_test_json(const record::SelfTest& test) {
+  Json checks = Json::array();
+  for (const record::Check& check : test.checks) {
+    checks.push_back({{"source", source_name(std::optional(check.source))},
+                      {"name", check.name},
+                      {"result", result_name(check.result)},
+                      {"seen", check.seen}});
+  }
+  return {{"passed", test.passed()}, {"checks", checks}, {"warnings", test.warnings}};
+}
+
+void print_machine(const Diagnosis& diagnosis, size_t width, Output& out) {
+  const auto item = [&](const char* lead, const std::string& text) {
+    print_item(lead, text, width, out);
   };
   const pmu::Capabilities& machine = diagnosis.capabilities;
   item("CPU:       ", cpu_text(machine.cpu));
@@ -62,16 +78,47 @@ void print_diagnosis(const Diagnosis& diagnosis, size_t width, Output& out) {
   item("Confirms:  ", diagnosis.has_watchpoints ? "with hardware watchpoints" : "no watchpoints");
   item("Counters:  ", diagnosis.has_counters ? "hardware and software" : "no hardware counters");
   item("Branches:  ", diagnosis.has_branch_stacks ? "record -b works" : "no branch stacks");
-  out.write("\nThis machine cannot see\n");
-  for (const std::string& spot : diagnosis.blind_spots) item("  - ", spot);
+}
+
+void print_obstacles(const Diagnosis& diagnosis, size_t width, Output& out) {
   out.write(diagnosis.obstacles.empty() ? "\nNothing stands in the way.\n" : "\nIn the way\n");
   for (const record::Obstacle& obstacle : diagnosis.obstacles) {
-    item("  - ", obstacle.problem);
+    print_item("  - ", obstacle.problem, width, out);
     out.print("    fix: {}\n", obstacle.fix);  // whole, so that it can be copied
   }
 }
 
-void print_diagnosis_json(const Diagnosis& diagnosis, Output& out) {
+}  // namespace
+
+void print_diagnosis(const Diagnosis& diagnosis, size_t width, Output& out) {
+  print_machine(diagnosis, width, out);
+  out.write("\nThis machine cannot see\n");
+  for (const std::string& spot : diagnosis.blind_spots) print_item("  - ", spot, width, out);
+  print_obstacles(diagnosis, width, out);
+}
+
+void print_self_test(const Diagnosis& diagnosis, const record::SelfTest& test, Output& out) {
+  using Result = record::Check::Result;
+  constexpr size_t kWidth = 100;
+  out.print("----- To report how amdmem does on this machine, paste from here -----\namdmem {}\n",
+            test.version);
+  print_machine(diagnosis, kWidth, out);
+  print_obstacles(diagnosis, kWidth, out);
+  std::optional<record::SourceKind> source;
+  for (const record::Check& check : test.checks) {
+    if (std::exchange(source, check.source) != check.source)
+      out.print("\nSource: {}\n", source_name(source));
+    const char* result = check.result == Result::kFail ? "FAIL" : result_name(check.result);
+    print_item(fmt::format("  {:8} {:15} ", result, check.name), check.seen, kWidth, out);
+  }
+  if (!test.warnings.empty()) out.write("\nWarnings\n");
+  for (const std::string& warning : test.warnings) print_item("  - ", warning, kWidth, out);
+  out.print("\nSelf-test {}: {} passed, {} failed, {} skipped.\n",
+            test.passed() ? "passed" : "FAILED", test.count(Result::kPass),
+            test.count(Result::kFail), test.count(Result::kSkipped));
+}
+
+void print_diagnosis_json(const Diagnosis& diagnosis, const record::SelfTest* test, Output& out) {
   const pmu::Capabilities& machine = diagnosis.capabilities;
   const auto& run = diagnosis.plain_record;
   const std::string generation = generation_of(machine.cpu);
@@ -103,7 +150,8 @@ void print_diagnosis_json(const Diagnosis& diagnosis, Output& out) {
               {"branch_stacks", diagnosis.has_branch_stacks},
               {"watchpoints", diagnosis.has_watchpoints},
               {"blind_spots", diagnosis.blind_spots},
-              {"obstacles", obstacles}},
+              {"obstacles", obstacles},
+              {"self_test", test != nullptr ? self_test_json(*test) : Json()}},
              out);
 }
 
