@@ -4,7 +4,7 @@
 
 enum { kSize = 2048 };
 #ifdef FIXED
-enum { kBlock = 16 };
+enum { kBlock = 8 };
 #else
 enum { kBlock = kSize };
 #endif

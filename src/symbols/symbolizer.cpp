@@ -288,6 +288,11 @@ std::shared_ptr<const Route> Symbolizer::route(const Type& type, const Field& fi
   return node != nullptr ? state_->layouts.route(*node, field) : nullptr;
 }
 
+bool Symbolizer::is_runtime(Place place) {
+  const ObjectSymbols* object = state_->locate(place).object;
+  return object != nullptr && object->object().kind == MappingKind::kFile && object->is_runtime();
+}
+
 Language Symbolizer::language_at(Place code) {
   const auto [object, address] = state_->locate(code);
   if (object == nullptr || object->object().kind != MappingKind::kFile || object->is_runtime())

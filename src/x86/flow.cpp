@@ -150,6 +150,7 @@ Step step_of(const Decoded& decoded, uint64_t address) {
     if (operand.kind == Operand::Kind::kMemory && from.mem.type == ZYDIS_MEMOP_TYPE_MEM &&
         i < instruction.operand_count_visible) {
       step.memory = ++memory_operands == 1 ? operand : Operand();
+      step.reads_memory |= (from.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
       step.writes_memory |= written;
     }
   }

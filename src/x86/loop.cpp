@@ -1,246 +1,319 @@
 #include "amdmem/x86/loop.h"
 
-#include <map>
+#include <algorithm>
 #include <set>
 
+#include "value_graph.h"
+
 namespace amdmem::x86 {
-namespace {
 
-using flow::Effect;
-using flow::Operand;
+struct FunctionLoops::Analysis {
+  using Kind = Unknown::Kind;
+  static constexpr size_t kNoLoop = ControlFlow::kNoLoop;
 
-// Arithmetic wraps, as the machine's does.
-struct Sum {
-  std::map<size_t, uint64_t> terms;  // each unknown's factor
-  uint64_t constant = 0;
-
-  Sum& add(const Sum& other, uint64_t factor) {
-    for (const auto& [unknown, own] : other.terms) {
-      if ((terms[unknown] += own * factor) == 0) terms.erase(unknown);
-    }
-    constant += other.constant * factor;
-    return *this;
-  }
-};
-
-struct Unknown {
-  std::vector<size_t> origins;
-  uint64_t load = 0;        // the instruction that loads it
-  std::optional<Sum> next;  // of one on entry: what takes its place in the next iteration
-  bool is_opaque = false;   // a call's result
-};
-
-// One pass over a loop's body, with each value as a sum of unknowns: what a register or frame slot
-// held on entry, or what a load or another operation gave.
-class LoopBody {
- public:
-  explicit LoopBody(std::span<const flow::Step> steps) {
-    for (const flow::Step& step : steps) {
-      if ((step.written_registers >> flow::kRbp & 1) != 0 && step.effect != Effect::kPop &&
-          step.effect != Effect::kLeave && step.source.base != flow::kRsp)
-        has_frame_pointer_ = false;
-    }
-    for (const flow::Step& step : steps) execute(step);
-    for (const auto& [place, unknown] : on_entry_) {
-      unknowns_[unknown].next = values_.at(place);
-      add_origins(unknown, values_.at(place));
-    }
-  }
-
-  [[nodiscard]] LoopAccess describe(uint64_t instruction) const {
-    const Sum& address = accesses_.at(instruction).first;
-    LoopAccess access{.has_calls = has_calls_, .stride = stride_of(address)};
-    for (const size_t unknown : origins_of(address)) {
-      const Unknown& one = unknowns_[unknown];
-      if (one.load != 0 && !access.link &&
-          origins_of(accesses_.at(one.load).first).contains(unknown))
-        access.link = one.load;
-    }
-    for (const auto& [at, other] : accesses_) {
-      if (other.first.terms == address.terms) {
-        access.siblings.push_back(
-            {static_cast<int64_t>(other.first.constant - address.constant), other.second});
+  explicit Analysis(std::vector<flow::Step> all)
+      : steps(std::move(all)), flow(steps), values(steps, flow) {
+    for (const ControlFlow::Block& block : flow.blocks()) {
+      LoopAccess& body = bodies[block.loop];
+      if (!block.latches.empty()) ++bodies[block.outer_loop].branches;
+      for (size_t at = block.first; at < block.end; ++at) {
+        body.instructions += steps[at].effect != flow::Effect::kNothing;
+        body.branches += steps[at].effect == flow::Effect::kJumpIf;
+        body.has_calls = body.has_calls || steps[at].effect == flow::Effect::kCall;
+        if (steps[at].effect != flow::Effect::kPrefetch) continue;
+        // It may run ahead for a loop within this one, or in a batch for the next.
+        prefetching.insert(block.loop);
+        if (block.loop != kNoLoop) prefetching.insert(flow.blocks()[block.loop].outer_loop);
       }
     }
-    return access;
-  }
-
- private:
-  using Place = std::pair<uint8_t, std::optional<uint64_t>>;  // a register, or a slot off one
-
-  void add_origins(size_t unknown, const Sum& from) {
-    for (const auto& [origin, factor] : from.terms) unknowns_[unknown].origins.push_back(origin);
-  }
-
-  Sum fresh(std::initializer_list<Sum> from, uint64_t load = 0) {
-    unknowns_.push_back({.load = load});
-    for (const Sum& origin : from) add_origins(unknowns_.size() - 1, origin);
-    return {{{unknowns_.size() - 1, 1}}};
-  }
-
-  Sum value_at(const Place& place) {
-    if (place.first == flow::kNoRegister) return {};
-    if (!values_.contains(place)) {
-      on_entry_[place] = unknowns_.size();
-      values_[place] = fresh({});
-    }
-    return values_[place];
-  }
-
-  [[nodiscard]] std::optional<Place> place_of(const Operand& operand) const {
-    if (operand.kind == Operand::Kind::kRegister) return Place{operand.base, std::nullopt};
-    const bool in_frame =
-        operand.base == flow::kRsp || (operand.base == flow::kRbp && has_frame_pointer_);
-    if (operand.kind == Operand::Kind::kMemory && in_frame && operand.index == flow::kNoRegister)
-      return Place{operand.base, operand.value};
-    return std::nullopt;
-  }
-
-  Sum address_of(const Operand& memory) {
-    Sum address = value_at({memory.base, std::nullopt});
-    address.add(value_at({memory.index, std::nullopt}), memory.scale);
-    address.constant += memory.value;
-    return address;
-  }
-
-  Sum read(const Operand& operand, const flow::Step& step) {
-    if (const auto place = place_of(operand)) return value_at(*place);
-    if (operand.kind == Operand::Kind::kImmediate) return {{}, operand.value};
-    if (operand.kind == Operand::Kind::kMemory && accesses_.contains(step.address))
-      return fresh({address_of(operand)}, step.address);
-    return opaque();
-  }
-
-  Sum opaque() {
-    Sum value = fresh({});
-    unknowns_.back().is_opaque = true;
-    return value;
-  }
-
-  Sum result_of(const flow::Step& step) {
-    switch (step.effect) {
-      case Effect::kMove:
-        return read(step.source, step);
-      case Effect::kLoadAddress:
-        return address_of(step.source);
-      case Effect::kAdd:
-      case Effect::kSubtract:
-        return read(step.destination, step)
-            .add(read(step.source, step), step.effect == Effect::kAdd ? 1 : -uint64_t{1});
-      case Effect::kMultiply:
-        return Sum().add(read(step.source, step), step.factor);
-      case Effect::kPop:
-        return opaque();
-      default:
-        return fresh({read(step.destination, step), read(step.source, step)});
+    for (const auto& [at, address] : values.addresses()) {
+      if (steps[at].effect != flow::Effect::kPrefetch)
+        streams[{loop_of(at), address.terms}].push_back(at);
     }
   }
 
-  void execute(const flow::Step& step) {
-    constexpr uint16_t kCallerSaved = 0b0000'1111'0011'0111;
-    if (step.memory.kind == Operand::Kind::kMemory)
-      accesses_[step.address] = {address_of(step.memory), step.memory.size};
-    has_calls_ = has_calls_ || step.effect == Effect::kCall;
-    uint16_t clobbered = step.effect == Effect::kCall ? kCallerSaved : step.written_registers;
-    const auto target = place_of(step.destination);
-    if (target && step.effect != Effect::kCall &&
-        (target->second ? step.writes_memory : (clobbered >> target->first & 1) != 0)) {
-      Sum result = result_of(step);
-      values_[*target] = std::move(result);
-      if (!target->second) clobbered &= ~(1U << target->first);
-    }
-    for (uint8_t name = 0; name < flow::kRegisterCount; ++name) {
-      if ((clobbered >> name & 1) != 0 && name != flow::kRsp)
-        values_[{name, std::nullopt}] = opaque();
+  [[nodiscard]] size_t loop_of(size_t step) const {
+    return flow.blocks()[flow.block_of(step)].loop;
+  }
+
+  [[nodiscard]] bool is_defined_in(size_t unknown, size_t loop) const {
+    return values[unknown].step != SIZE_MAX && flow.is_in_loop(values[unknown].block, loop);
+  }
+
+  // Visits the unknowns that `from` is worked out of, nearest first. `visit` says whether to look
+  // behind each.
+  template <class Visit>
+  void trace(const Sum& from, Visit visit) const {
+    constexpr size_t kMostVisits = 256;
+    std::vector<size_t> found;
+    const auto add = [&](const Sum& sum) {
+      for (const auto& [unknown, factor] : sum.terms) {
+        if (found.size() < kMostVisits && std::count(found.begin(), found.end(), unknown) == 0)
+          found.push_back(unknown);
+      }
+    };
+    add(from);
+    for (size_t at = 0; at < found.size(); ++at) {
+      const Unknown& unknown = values[found[at]];
+      if (!visit(found[at])) continue;
+      for (const Sum& input : unknown.inputs) add(input);
+      for (const Sum& input : unknown.next) add(input);
+      if (unknown.kind != Kind::kLoad) continue;
+      for (const auto& [step, stored] : values.stores_to(unknown.inputs[0])) add(stored);
     }
   }
 
-  // All that a value is worked out from, in this iteration or an earlier one.
-  [[nodiscard]] std::set<size_t> origins_of(const Sum& value) const {
-    std::set<size_t> found;
-    std::vector<size_t> waiting;
-    for (const auto& [unknown, factor] : value.terms) waiting.push_back(unknown);
-    while (!waiting.empty()) {
-      const size_t unknown = waiting.back();
-      waiting.pop_back();
-      const std::vector<size_t>& origins = unknowns_[unknown].origins;
-      if (found.insert(unknown).second)
-        waiting.insert(waiting.end(), origins.begin(), origins.end());
+  [[nodiscard]] bool is_invariant(const Sum& sum, size_t loop) const {
+    bool varies = false;
+    trace(sum, [&](size_t id) {
+      const Unknown& unknown = values[id];
+      if (!is_defined_in(id, loop)) return false;
+      if (unknown.kind == Kind::kLoad) {
+        for (const auto& [step, stored] : values.stores_to(unknown.inputs[0]))
+          varies = varies || flow.is_in_loop(flow.block_of(step), loop);
+      } else if (unknown.kind == Kind::kCarried) {
+        for (const Sum& next : unknown.next) varies = varies || next != Sum{{{id, 1}}};
+      } else {
+        varies = varies || unknown.kind != Kind::kOperation;
+      }
+      return !varies;
+    });
+    return !varies;
+  }
+
+  // What one pass adds to an unknown, if that is the same in each.
+  [[nodiscard]] std::optional<Sum> step_of(size_t id, size_t loop) const {
+    const Unknown& unknown = values[id];
+    if (is_invariant({{{id, 1}}}, loop)) return Sum();
+    if (unknown.kind != Kind::kCarried || unknown.block != loop) return std::nullopt;
+    // An outer loop may jump back to the same header, from further on.
+    std::optional<Sum> nearest;
+    size_t nearest_latch = SIZE_MAX;
+    for (size_t at = 0; at < unknown.next.size(); ++at) {
+      const Sum step = Sum(unknown.next[at]).add({{{id, 1}}}, UINT64_MAX);
+      const size_t latch = flow.blocks()[loop].latches[at] - loop;
+      if (step == Sum() || latch > nearest_latch || !is_invariant(step, loop)) continue;
+      nearest = step;
+      nearest_latch = latch;
     }
+    return nearest;
+  }
+
+  [[nodiscard]] std::optional<Sum> step_of(const Sum& sum, size_t loop) const {
+    Sum total;
+    for (const auto& [unknown, factor] : sum.terms) {
+      const std::optional<Sum> step = step_of(unknown, loop);
+      if (!step) return std::nullopt;
+      total.add(*step, factor);
+    }
+    return total;
+  }
+
+  // Its value in the loop's first pass.
+  [[nodiscard]] Sum start_of(const Sum& sum, size_t loop) const {
+    Sum start{{}, sum.constant};
+    for (const auto& [id, factor] : sum.terms) {
+      const Unknown& unknown = values[id];
+      const bool has_one_start =
+          unknown.kind == Kind::kCarried && unknown.block == loop && unknown.inputs.size() == 1;
+      start.add(has_one_start ? unknown.inputs[0] : Sum{{{id, 1}}}, factor);
+    }
+    return start;
+  }
+
+  // A load whose result gives its own next address.
+  [[nodiscard]] bool is_link(size_t load) const {
+    const size_t loop = flow.blocks()[values[load].block].loop;
+    bool returns = false;
+    trace(values[load].inputs[0], [&](size_t id) {
+      returns = returns || id == load;
+      return !returns && is_defined_in(id, loop);
+    });
+    return returns;
+  }
+
+  [[nodiscard]] bool counts_down(const Sum& sum) const {
+    bool found = false;
+    trace(sum, [&](size_t id) {
+      const Unknown& unknown = values[id];
+      const auto lowers = [&](const Sum& next) {
+        return next.terms.size() == 1 && static_cast<int64_t>(next.constant) < 0;
+      };
+      if (unknown.kind != Kind::kCarried && unknown.kind != Kind::kChoice) return false;
+      found = found || std::any_of(unknown.next.begin(), unknown.next.end(), lowers) ||
+              (unknown.kind == Kind::kChoice &&
+               std::any_of(unknown.inputs.begin(), unknown.inputs.end(), lowers));
+      return true;
+    });
     return found;
   }
 
-  // What an unknown on entry gains in each iteration, if that is a constant.
-  [[nodiscard]] std::optional<uint64_t> step_of(size_t unknown) const {
-    const std::optional<Sum>& next = unknowns_[unknown].next;
-    const bool only_adds = next && next->terms == std::map<size_t, uint64_t>{{unknown, 1}};
-    return only_adds ? std::optional(next->constant) : std::nullopt;
-  }
-
-  [[nodiscard]] bool is_invariant(size_t unknown) const {
-    const std::set<size_t> origins = origins_of({{{unknown, 1}}});
-    return std::none_of(origins.begin(), origins.end(), [&](size_t origin) {
-      return unknowns_[origin].is_opaque || (unknowns_[origin].next && step_of(origin) != 0U);
+  void find_links(const Sum& address, size_t loop, LoopAccess& access) const {
+    const auto add = [&](size_t load) {
+      const uint64_t instruction = steps[values[load].step].address;
+      if (std::count(access.links.begin(), access.links.end(), instruction) != 0) return;
+      access.links.push_back(instruction);
+      const Sum& link = values[load].inputs[0];
+      // An index is added to the node's address; or that address is a choice of its members'.
+      const auto is_moving = [&](const auto& term) { return is_defined_in(term.first, loop); };
+      const auto is_choice = [&](const auto& term) {
+        const Unknown& one = values[term.first];
+        return is_moving(term) && one.kind == Kind::kChoice && one.inputs.size() == 2 &&
+               one.inputs[0].terms == one.inputs[1].terms;
+      };
+      access.picks_link = access.picks_link ||
+                          std::count_if(link.terms.begin(), link.terms.end(), is_moving) > 1 ||
+                          std::any_of(link.terms.begin(), link.terms.end(), is_choice);
+      access.descends_levels =
+          access.descends_levels || (link.terms.size() > 1 && counts_down(link));
+    };
+    trace(address, [&](size_t id) {
+      const Unknown& unknown = values[id];
+      if (!is_defined_in(id, loop)) return false;
+      if (unknown.kind != Kind::kLoad) return true;
+      if (is_link(id)) add(id);
+      // A cursor that is kept in memory.
+      return is_invariant(unknown.inputs[0], loop);
     });
   }
 
-  [[nodiscard]] std::optional<int64_t> stride_of(const Sum& address) const {
-    uint64_t stride = 0;
-    for (const auto& [unknown, factor] : address.terms) {
-      const std::optional<uint64_t> step = step_of(unknown);
-      if (!step && !is_invariant(unknown)) return std::nullopt;
-      stride += step.value_or(0) * factor;
+  // Pointers are added as they are, and loaded whole.
+  [[nodiscard]] uint64_t pointer_load(const Sum& address, const LoopAccess& access) const {
+    std::vector<const Sum*> waiting{&address};
+    std::set<size_t> visited;
+    constexpr size_t kMostVisits = 32;
+    for (size_t at = 0; at < waiting.size() && at < kMostVisits; ++at) {
+      for (const auto& [id, factor] : waiting[at]->terms) {
+        const Unknown& unknown = values[id];
+        if (factor != 1 || unknown.kind == Kind::kOperation || !visited.insert(id).second) continue;
+        if (unknown.kind != Kind::kLoad) {
+          for (const Sum& input : unknown.inputs) waiting.push_back(&input);
+          continue;
+        }
+        const flow::Step& load = steps[unknown.step];
+        if (load.memory.size == sizeof(uint64_t) &&
+            std::count(access.links.begin(), access.links.end(), load.address) == 0)
+          return load.address;
+      }
     }
-    return static_cast<int64_t>(stride);
+    return 0;
   }
 
-  bool has_frame_pointer_ = true, has_calls_ = false;
-  std::vector<Unknown> unknowns_;
-  std::map<Place, Sum> values_;
-  std::map<Place, size_t> on_entry_;
-  std::map<uint64_t, std::pair<Sum, uint16_t>> accesses_;  // address and size, by instruction
+  // In no loop, only an index that is worked out here is known to be one.
+  void find_index(const Sum& address, size_t loop, LoopAccess& access) const {
+    constexpr int64_t kLargestMemberOffset = 1 << 14;
+    bool has_base = static_cast<int64_t>(address.constant) > kLargestMemberOffset;
+    bool has_index = false, is_computed = false;
+    for (const auto& [id, factor] : address.terms) {
+      const bool is_operation = values[id].kind == Kind::kOperation;
+      const bool is_fixed = loop == kNoLoop ? !is_operation : is_invariant({{{id, 1}}}, loop);
+      has_base = has_base || (is_fixed && factor == 1);
+      has_index = has_index || !is_fixed;
+      // A table's pointer is loaded afresh where it may be replaced by a larger one.
+      if (values[id].kind == Kind::kLoad && values[id].inputs[0].terms.empty() && factor == 1)
+        has_base = true;
+      const auto is_operated_on = [&](const Sum& input) {
+        return input.terms.size() == 1 &&
+               values[input.terms.begin()->first].kind == Kind::kOperation;
+      };
+      const std::vector<Sum>& inputs = values[id].inputs;
+      const bool is_picked = values[id].kind == Kind::kChoice || values[id].kind == Kind::kCarried;
+      is_computed = is_computed || (!is_fixed && is_operation) ||
+                    (is_picked && std::any_of(inputs.begin(), inputs.end(), is_operated_on));
+    }
+    access.is_indexed = has_base && (has_index || is_computed);
+    access.is_hashed = access.is_indexed && is_computed;
+  }
+
+  void find_motion(const Sum& address, size_t loop, LoopAccess& access) const {
+    using enum LoopAccess::Motion;
+    const auto constant = [](const std::optional<Sum>& step) {
+      return step && step->terms.empty() ? std::optional(static_cast<int64_t>(step->constant))
+                                         : std::nullopt;
+    };
+    const size_t outer = flow.blocks()[loop].outer_loop;
+    const std::optional<Sum> step = step_of(address, loop);
+    Sum start = start_of(address, loop);
+    if (step) {
+      access.motion = *step == Sum() ? kFixed : kStepped;
+      if (access.motion == kStepped) access.stride = constant(step);
+      // What matters then is where each run of the loop starts.
+      find_index(start, outer, access);
+    } else {
+      find_links(address, loop, access);
+      access.motion = access.links.empty() ? kIrregular : kChained;
+      find_index(address, loop, access);
+      std::erase_if(start.terms, [&](const auto& term) { return is_defined_in(term.first, loop); });
+    }
+    if (outer != kNoLoop) access.outer_stride = constant(step_of(start, outer));
+  }
+
+  std::vector<flow::Step> steps;
+  ControlFlow flow;
+  ValueGraph values;
+  std::map<size_t, LoopAccess> bodies;  // what all of a loop's accesses have in common
+  std::set<size_t> prefetching;         // loops
+  std::map<std::pair<size_t, std::map<size_t, uint64_t>>, std::vector<size_t>> streams;
 };
 
-}  // namespace
+FunctionLoops::FunctionLoops(std::vector<flow::Step> steps)
+    : analysis_(std::make_unique<Analysis>(std::move(steps))) {}
+FunctionLoops::FunctionLoops(FunctionLoops&&) noexcept = default;
+FunctionLoops::~FunctionLoops() = default;
 
-std::optional<LoopAccess> follow_access(std::span<const flow::Step> function, uint64_t address) {
-  // A tree's walk jumps back from several places, and only the furthest has all of its links.
-  constexpr size_t kLoopsTried = 3, kLongestBody = 2000;
-  const auto at = [&](uint64_t wanted) {
-    return std::partition_point(function.begin(), function.end(),
-                                [&](const flow::Step& step) { return step.address < wanted; });
-  };
-  const auto own = at(address);
-  if (own == function.end() || own->address != address ||
-      own->memory.kind != Operand::Kind::kMemory)
+std::optional<LoopAccess> FunctionLoops::follow(uint64_t instruction) const {
+  const Analysis& code = *analysis_;
+  const size_t at = step_at(code.steps, instruction);
+  const auto found = code.values.addresses().find(at);
+  if (found == code.values.addresses().end() || code.steps[at].address != instruction ||
+      code.steps[at].effect == flow::Effect::kPrefetch)
     return std::nullopt;
-  std::multimap<size_t, std::span<const flow::Step>> loops;  // shortest first
-  for (auto jump = own; jump != function.end(); ++jump) {
-    const bool jumps = jump->effect == Effect::kJump || jump->effect == Effect::kJumpIf;
-    if (!jumps || jump->target < function.front().address || jump->target > address) continue;
-    const std::span<const flow::Step> body(at(jump->target), jump + 1);
-    if (body.size() <= kLongestBody) loops.emplace(body.size(), body);
+  const Sum& address = found->second;
+  const size_t loop = code.loop_of(at);
+  LoopAccess access = code.bodies.at(loop);
+  access.reads = code.steps[at].reads_memory;
+  access.writes = code.steps[at].writes_memory;
+  access.is_in_frame = code.values.is_in_frame(code.steps[at].memory);
+  access.has_prefetch = code.prefetching.contains(loop);
+  if (loop == ControlFlow::kNoLoop) {
+    code.find_index(address, loop, access);
+  } else {
+    const ControlFlow::Block& header = code.flow.blocks()[loop];
+    // The block that stands for jump tables has no step.
+    access.loop = code.steps[std::min(header.first, code.steps.size() - 1)].address;
+    access.has_prefetch = access.has_prefetch || (header.outer_loop != ControlFlow::kNoLoop &&
+                                                  code.prefetching.contains(header.outer_loop));
+    code.find_motion(address, loop, access);
   }
-  const auto describe = [&](std::span<const flow::Step> body) {
-    LoopAccess access = LoopBody(body).describe(address);
-    access.start = body.front().address;
-    access.end = body.back().address + body.back().length;
-    return access;
-  };
-  if (loops.empty()) {
-    if (function.size() > kLongestBody) return std::nullopt;
-    LoopAccess access = describe(function);
-    access.stride = std::nullopt;
-    access.link = std::nullopt;
-    return access;
+  access.pointer_load = code.pointer_load(address, access);
+  // Variables at fixed addresses have nothing in common.
+  const std::vector<size_t> alone{at};
+  for (const size_t other :
+       address.terms.empty() ? alone : code.streams.at({loop, address.terms})) {
+    access.siblings.push_back(
+        {code.steps[other].address,
+         static_cast<int64_t>(code.values.addresses().at(other).constant - address.constant),
+         code.steps[other].memory.size});
   }
-  const LoopAccess innermost = describe(loops.begin()->second);
-  if (innermost.link || innermost.stride.value_or(0) != 0) return innermost;
-  size_t tried = 1;
-  for (auto loop = std::next(loops.begin()); loop != loops.end() && tried++ < kLoopsTried; ++loop) {
-    if (LoopAccess wider = describe(loop->second); wider.link) return wider;
+  return access;
+}
+
+bool FunctionLoops::is_within(uint64_t instruction, uint64_t loop) const {
+  const Analysis& code = *analysis_;
+  return code.flow.is_in_loop(code.flow.block_of(step_at(code.steps, instruction)),
+                              code.loop_of(step_at(code.steps, loop)));
+}
+
+std::vector<uint64_t> FunctionLoops::callees(uint64_t loop) const {
+  const Analysis& code = *analysis_;
+  const size_t header = code.loop_of(step_at(code.steps, loop));
+  std::vector<uint64_t> targets;
+  for (size_t at = 0; at < code.steps.size(); ++at) {
+    const flow::Step& step = code.steps[at];
+    if (step.effect == flow::Effect::kCall && code.flow.is_in_loop(code.flow.block_of(at), header))
+      targets.push_back(step.target);
   }
-  return innermost;
+  return targets;
 }
 
 }  // namespace amdmem::x86

@@ -85,8 +85,9 @@ struct Contention {
 };
 
 // Each but the first has a name, `kKind`.
-using Problem = std::variant<Contention, SparseStruct, Strided, PointerChasing, SplitAccess,
-                             RemoteMemory, PageWalks>;
+using Problem =
+    std::variant<Contention, SparseStruct, PaddedStruct, Strided, SetConflict, RandomAccess,
+                 ScatteredObjects, PointerChasing, SplitAccess, RemoteMemory, PageWalks>;
 
 struct Finding {
   Problem problem;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "amdmem/analysis/account.h"
 #include "amdmem/analysis/finding.h"
 #include "amdmem/analysis/note.h"
 #include "amdmem/analysis/run_seconds.h"
@@ -26,9 +27,10 @@ struct FindingReport {
   // Why the lack of a finding would mean nothing: of any kind, or else of contention.
   std::optional<Note> undecided;
   AccessCounts totals;
-  std::vector<CacheLine> lines;   // worst first
-  std::vector<Finding> findings;  // worst first
-  Estimate unlisted;              // all the contention that is too slight for a finding, summed
+  std::vector<CacheLine> lines;    // worst first
+  std::vector<Finding> findings;   // worst first
+  Estimate unlisted;               // all the contention that is too slight for a finding, summed
+  std::optional<Account> account;  // with FindingOptions::loops
   std::vector<Note> notes;
   std::optional<SharingMatrices> matrices;
 };

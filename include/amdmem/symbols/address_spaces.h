@@ -50,6 +50,7 @@ struct Mapping {
   ObjectId object = 0;
   MappingKind kind = MappingKind::kFile;
   bool shared = false;
+  bool has_huge_pages = false;  // of hugetlbfs; transparent ones do not show here
   uint32_t prot = 0;
   uint32_t major = 0, minor = 0;
   uint64_t inode = 0, inode_generation = 0;

@@ -36,6 +36,10 @@ struct TypeLayout {
     uint32_t line = 0;  // in the type's file; 0 if it is declared elsewhere, or by the compiler
     bool is_bit_field = false;
     bool is_simple = false;  // a number, a pointer or an atomic: making it runs no user's code
+
+    // A flexible array has all the bytes from its offset on.
+    [[nodiscard]] bool is_flexible() const { return offset + size == UINT64_MAX; }
+    [[nodiscard]] uint64_t declared_size() const { return is_flexible() ? 0 : size; }
   };
 
   Kind kind = Kind::kLeaf;

@@ -102,6 +102,8 @@ class Symbolizer {
   std::shared_ptr<const Route> route(const Type& type, const Field& field);
   // Of compiled code; unknown in the C library and its like.
   Language language_at(Place code);
+  // Whether code or data is in the C library or its like.
+  bool is_runtime(Place place);
 
   // What the instruction at `code` reads or writes, judging by the code alone; nothing if in doubt.
   // `callers`, the rest of its call stack if known, help when `code` is in a function such as

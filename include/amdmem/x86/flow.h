@@ -60,7 +60,7 @@ struct Step {
   uint64_t address = 0;
   uint32_t length = 0;
   Effect effect = Effect::kOther;
-  bool writes_memory = false;
+  bool reads_memory = false, writes_memory = false;
   uint16_t read_registers = 0, written_registers = 0;  // a bit each
   Operand destination, source;
   Operand memory;  // the operand that is read or written, if there is exactly one

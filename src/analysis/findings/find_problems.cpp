@@ -2,10 +2,10 @@
 
 #include "amdmem/analysis/pricing.h"
 #include "amdmem/analysis/session.h"
+#include "analysis/account/take_account.h"
 #include "analysis/contention/find_contention.h"
 #include "analysis/findings/ranking.h"
 #include "analysis/fixes/patch/patcher.h"
-#include "analysis/loops/find_advice.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -50,9 +50,26 @@ void add_totals(const FindingReport& part, FindingReport& merged) {
   }
 }
 
+// Makes each part's findings point at the rows of the merged account.
+std::optional<Account> merge_accounts_of(std::vector<FindingReport>& parts) {
+  if (!parts.front().account) return std::nullopt;
+  std::vector<Account> accounts;
+  for (FindingReport& part : parts) accounts.push_back(std::move(*part.account));
+  std::vector<std::vector<uint32_t>> new_rows;
+  Account merged = merge_accounts(accounts, new_rows);
+  for (size_t input = 0; input < parts.size(); ++input) {
+    for (Finding& finding : parts[input].findings) {
+      if (new_rows[input].empty()) finding.rows.clear();
+      for (uint32_t& row : finding.rows) row = new_rows[input][row];
+    }
+  }
+  return merged;
+}
+
 FindingReport merge(std::vector<FindingReport> parts) {
   FindingReport merged{.source = parts.front().source, .line_size = parts.front().line_size};
   merged.undecided = parts.front().undecided;
+  merged.account = merge_accounts_of(parts);
   merged.matrices = parts.front().matrices;
   if (merged.matrices) merged.notes.push_back({Note::Kind::kMatricesOfFirstInput});
   for (uint32_t input = 0; input < parts.size(); ++input) {
@@ -87,7 +104,7 @@ FindingReport merge(std::vector<FindingReport> parts) {
 
 FindingReport find_problems(Session& session, const FindingOptions& options) {
   FindingReport report = find_contention(session, options);
-  if (options.loops) add_loop_findings(session, report);
+  if (options.loops) take_account(session, report);
   price_as_kept(session, report);
   rank(report, options.rank_by);
   if (options.source_lines) add_patches(report);

@@ -3,7 +3,7 @@
 
 #include "amdmem/analysis/type_heat.h"
 #include "amdmem/base/bytes.h"
-#include "analysis/contention/judge/thresholds.h"
+#include "analysis/loops/thresholds.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -21,13 +21,14 @@ bool can_reorder(const symbols::TypeLayout& layout) {
   constexpr uint64_t kWidestScalar = 16;
   uint64_t end = 0;
   for (const LaidMember& member : layout.members) {
-    if (member.name.empty() || member.is_bit_field || member.size == 0 || member.offset < end ||
+    if (member.name.empty() || member.is_bit_field || member.declared_size() == 0 || member.offset < end ||
         member.name.starts_with("_vptr") ||
         member.offset - end >= std::min(alignment_of(member, layout), kWidestScalar))
       return false;
     end = member.offset + member.size;
   }
-  return true;
+  // Older code spells a flexible array with one element.
+  return !layout.members.empty() && !layout.members.back().type.ends_with("[1]");
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ std::optional<TypeHeat::BetterOrder> find_better_order(const TypeHeat& type, uin
   if (!can_reorder(layout) || (tids.size() > 1 && stores > 0)) return std::nullopt;
   const auto is_used = [&](size_t index) {
     return double(type.members[index].counts.accesses()) >=
-           threshold::kContendedShare * double(busiest);
+           loop_threshold::kUsedMemberShare * double(busiest);
   };
   TypeHeat::BetterOrder order{std::vector<size_t>(layout.members.size())};
   std::iota(order.members.begin(), order.members.end(), 0);

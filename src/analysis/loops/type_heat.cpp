@@ -1,7 +1,7 @@
 #include "amdmem/analysis/type_heat.h"
 
 #include "amdmem/perfdata/access.h"
-#include "analysis/loops/data_names.h"
+#include "analysis/account/data_names.h"
 
 namespace amdmem::analysis {
 namespace {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/account.h"
 #include "amdmem/render/advice.h"
 #include "render/sharing/finding_json.h"
 #include "render/wording/wording.h"
@@ -8,11 +9,16 @@
 namespace amdmem::render {
 
 void print_advice(const analysis::FindingReport& report, const Style& style, Output& out) {
-  out.print("{}.\n", findings_heading(report));
+  const AccountTable account = account_table(report);
+  print_paragraph("", 0, account.summary, style, out);
+  if (!account.rows.empty()) out.write("\n");
+  print_account_rows(account, style, out);
+  out.print("\n{}.\n", findings_heading(report));
   for (const analysis::Note& note : report.notes)
     print_paragraph("", 0, note_text(note), style, out);
   if (report.findings.empty())
-    print_no_finding(report, "Found nothing worth changing.", style, out);
+    print_no_finding(report, "Found nothing worth changing in the accesses that were seen.", style,
+                     out);
   for (size_t index = 0; index < report.findings.size(); ++index)
     print_finding(report, index, style, out);
 }
@@ -24,6 +30,7 @@ void print_advice_json(const analysis::FindingReport& report, Output& out) {
   print_json({{"schema", 1},
               {"source", report.source},
               {"notes", notes_json(report)},
+              {"account", account_json(report)},
               {"findings", std::move(findings)}},
              out);
 }

@@ -79,12 +79,12 @@ LayoutTable layout_table(const TypeHeat& type, uint32_t line_size) {
     const analysis::AccessCounts& counts = heat.counts;
     table.rows.push_back(
         {counts.accesses() > 0 ? kUsedMember : kUnusedMember,
-         {std::to_string(member.offset), std::to_string(member.size), std::to_string(counts.loads),
+         {std::to_string(member.offset), std::to_string(member.declared_size()), std::to_string(counts.loads),
           std::to_string(counts.stores),
           counts.timed_loads > 0 ? std::to_string(counts.latency / counts.timed_loads) : "N/A",
           std::to_string(heat.tids.size()),
           member.name.empty() ? member.type : fmt::format("{}: {}", member.name, member.type)}});
-    end = std::max(end, member.offset + member.size);
+    end = std::max(end, member.offset + member.declared_size());
   }
   reach(layout.size, "(padding)");
   return table;
@@ -111,7 +111,7 @@ void print_layouts_json(std::span<const TypeHeat> types, Output& out) {
           {{"name", member.name.empty() ? member.type : member.name},
            {"type", member.type},
            {"offset", member.offset},
-           {"size", member.size},
+           {"size", member.declared_size()},
            {"loads", counts.loads},
            {"stores", counts.stores},
            {"mean_latency",

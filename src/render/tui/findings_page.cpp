@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/account.h"
 #include "amdmem/render/advice.h"
 #include "amdmem/render/pages.h"
 #include "amdmem/render/patch_text.h"
@@ -114,6 +115,16 @@ Page all_lines_page(const Analyses& analyses, const FindingReport& report) {
 
 Page findings_page(const Analyses& analyses, const FindingReport& report) {
   Page page{findings_heading(report)};
+  if (report.account) {
+    const AccountTable account = account_table(report);
+    page.rows = {prose(account.summary, Tone::kPlain), {}};
+    Output text;
+    print_account_rows(account, {}, text);
+    for (const std::string_view row : split(text.text(), '\n'))
+      page.rows.push_back({std::string(row)});
+    page.rows.push_back({});
+    page.first_choice = page.rows.size();
+  }
   for (const Finding& finding : report.findings) {
     const Action open = [&](Browser& browser) {
       browser.open(finding_page(analyses, report, finding));

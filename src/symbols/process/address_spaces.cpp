@@ -101,6 +101,8 @@ class Replay {
                     .file_offset = record.page_offset,
                     .object = objects_.intern(record),
                     .shared = (record.flags & MAP_SHARED) != 0,
+                    .has_huge_pages = (record.flags & MAP_HUGETLB) != 0 ||
+                                      record.path.starts_with("/anon_hugepage"),
                     .prot = record.prot,
                     .major = record.major,
                     .minor = record.minor,

@@ -133,33 +133,4 @@ inline constexpr double kSignsToShow = 2 * kLeastEvents, kSamplesToBeWatched = 2
 // Of the samples. A recording this large, and watched alike, sees what the other does.
 inline constexpr double kAsLargeShare = 0.9;
 
-// Locality
-
-// Of the recording: for an instruction to be looked at, and for a finding to be worth a change.
-inline constexpr double kHotSitePercent = 0.2, kLocalityPercent = 5;
-// A locked access across two lines stalls every core, so far less of it matters.
-inline constexpr double kSplitLockPercent = 0.5;
-// Samples behind a finding. Fewer cannot show how much data it covers.
-inline constexpr uint64_t kLeastSiteSamples = 32;
-// Times the size of the L2 cache, or this many bytes where that is not recorded. Less data stays in
-// a core's own caches.
-inline constexpr uint64_t kCachesExceeded = 2, kUsualL2Bytes = 1 << 20;
-// Cycles of latency that no cache of the core's own takes, and the share of loads that must.
-inline constexpr uint64_t kMissCycles = 40;
-inline constexpr double kMissShare = 0.2;
-// Of the bytes fetched. A loop that uses more has too little to gain.
-inline constexpr double kSparseShare = 1.0 / 3;
-// Of a burst's steps, for one step to be the stride; or, within so many bytes, for a walk to be in
-// order, which the prefetcher follows.
-inline constexpr double kRegularShare = 0.75;
-inline constexpr uint64_t kNearbyBytes = 256;
-// A loop that turns back within so many steps is blocked: its lines are still cached on its return.
-inline constexpr uint64_t kBlockedSteps = 256;
-// Different places within the stride, from which an instruction is walking columns.
-inline constexpr size_t kColumns = 4;
-// Of an instruction's samples. Unaligned reading of a byte stream straddles an eighth at most.
-inline constexpr double kStraddlingShare = 0.4;
-// Bytes. Wider accesses are vectors, which copy at any alignment for little more.
-inline constexpr uint32_t kWidestSplitAccess = 8;
-
 }  // namespace amdmem::analysis::threshold

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "amdmem/analysis/finding.h"
 #include "amdmem/analysis/session.h"
 #include "amdmem/symbols/declarations.h"
 
@@ -14,8 +15,11 @@ struct Enclosing {
 };
 
 struct DataName {
-  std::string object;              // a variable, a pointer or an allocation; empty if unknown
+  std::string object;              // a variable or a pointer; empty if unknown
   std::vector<Enclosing> structs;  // outermost first
+  std::string type;                // that of the first of them, else of the element
+  uint64_t size = 0;               // of a variable
+  const std::vector<symbols::Place>* allocation = nullptr;  // the call stack of a heap block's
 };
 
 // Says what an access is to: by its address where that has a name, else by its code.
@@ -25,9 +29,10 @@ class DataNamer {
 
   // `address` may be 0.
   DataName name(symbols::ImageId image, symbols::Place code, uint64_t address, uint64_t time);
+  DataName name(symbols::Place code);
 
  private:
-  std::vector<Enclosing> structs_around(const symbols::Type& type, uint64_t offset);
+  void add_type(const symbols::Type& type, uint64_t offset, DataName& named);
 
   Session& session_;
   std::map<std::pair<const symbols::Mapping*, uint64_t>, DataName> by_code_;
@@ -35,5 +40,7 @@ class DataNamer {
 
 // The member of `layout` that has that byte; null in a hole.
 const symbols::TypeLayout::Member* member_at(const symbols::TypeLayout& layout, uint64_t offset);
+// Gives `data` the innermost struct around an access, and adds its member there.
+void name_member(const DataName& named, FindingData& data);
 
 }  // namespace amdmem::analysis
