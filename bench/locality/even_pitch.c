@@ -1,5 +1,5 @@
 // finding: set-conflict
-// A few rows that lie a page apart, each summed with its own weight.
+// A few rows that lie a page apart.
 #include "walk.h"
 
 enum { kRows = 64, kColumns = 512 };
@@ -12,11 +12,11 @@ long channels[kRows][kPitch];
 
 OUT_OF_LINE static long mix(long column) {
   long sum = 0;
-  REPEAT(kRows) sum += keep(channels[i][column]);
+  REPEAT(kRows) sum += channels[i][column] ^ i;
   return sum;
 }
 
 int main(void) {
   memset(channels, 1, sizeof channels);
-  REPEAT(2500000) keep(mix(i % kColumns));
+  REPEAT(1000000) keep(mix(i % kColumns));
 }

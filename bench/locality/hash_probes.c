@@ -23,5 +23,5 @@ OUT_OF_LINE static long count_hits(const unsigned* tags, long keys) {
 int main(void) {
   unsigned* tags = malloc(kSlots * sizeof *tags);
   REPEAT(kSlots) tags[i] = i * 2654435761u >> 13;
-  keep(count_hits(tags, 3000000));
+  keep(count_hits(tags, 8000000));
 }

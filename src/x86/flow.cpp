@@ -4,6 +4,7 @@
 #include <Zydis/Zydis.h>
 
 #include <optional>
+#include <string_view>
 
 #include "unknown_code.h"
 #endif
@@ -154,6 +155,10 @@ Step step_of(const Decoded& decoded, uint64_t address) {
       step.writes_memory |= written;
     }
   }
+  const std::string_view name = ZydisMnemonicGetString(instruction.mnemonic);
+  step.divides = name.find("div") != name.npos || name.find("sqrt") != name.npos;
+  step.narrows = step.divides || step.effect == Effect::kMask || name.starts_with("shr") ||
+                 name.starts_with("sar") || name == "bzhi" || name == "mul" || name == "mulx";
   simplify(step, decoded);
   return step;
 }

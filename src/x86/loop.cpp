@@ -19,6 +19,7 @@ struct FunctionLoops::Analysis {
       for (size_t at = block.first; at < block.end; ++at) {
         body.instructions += steps[at].effect != flow::Effect::kNothing;
         body.branches += steps[at].effect == flow::Effect::kJumpIf;
+        body.divisions += steps[at].divides;
         body.has_calls = body.has_calls || steps[at].effect == flow::Effect::kCall;
         if (steps[at].effect != flow::Effect::kPrefetch) continue;
         // It may run ahead for a loop within this one, or in a batch for the next.
@@ -123,7 +124,10 @@ struct FunctionLoops::Analysis {
 
   // A load whose result gives its own next address.
   [[nodiscard]] bool is_link(size_t load) const {
+    // In a loop as long as an interpreter's, everything leads to everything.
+    constexpr uint32_t kLongestSearch = 500;
     const size_t loop = flow.blocks()[values[load].block].loop;
+    if (bodies.at(loop).instructions > kLongestSearch) return false;
     bool returns = false;
     trace(values[load].inputs[0], [&](size_t id) {
       returns = returns || id == load;
@@ -199,30 +203,58 @@ struct FunctionLoops::Analysis {
     return 0;
   }
 
-  // In no loop, only an index that is worked out here is known to be one.
-  void find_index(const Sum& address, size_t loop, LoopAccess& access) const {
+  // With the fullest alternative of each choice, since those mostly differ in a bound or a
+  // constant.
+  [[nodiscard]] Sum one_way_of(Sum sum) const {
+    constexpr int kMostChoices = 4;
+    for (int count = 0; count < kMostChoices; ++count) {
+      const auto term = std::find_if(sum.terms.begin(), sum.terms.end(), [&](const auto& one) {
+        return values[one.first].kind == Kind::kChoice;
+      });
+      if (term == sum.terms.end()) break;
+      const auto [id, factor] = *term;
+      sum.terms.erase(term);
+      const std::vector<Sum>& inputs = values[id].inputs;
+      sum.add(*std::max_element(
+                  inputs.begin(), inputs.end(),
+                  [](const Sum& a, const Sum& b) { return a.terms.size() < b.terms.size(); }),
+              factor);
+    }
+    return sum;
+  }
+
+  [[nodiscard]] bool is_narrowed(size_t id) const {
+    const auto narrows = [&](size_t one) {
+      return values[one].kind == Kind::kOperation && values[one].step < steps.size() &&
+             steps[values[one].step].narrows;
+    };
+    const auto is_result = [&](const Sum& sum) {
+      return sum.terms.size() == 1 && narrows(sum.terms.begin()->first);
+    };
+    // A probe's index is carried round its loop.
+    const std::vector<Sum>& inputs = values[id].inputs;
+    return narrows(id) || (values[id].kind == Kind::kCarried &&
+                           std::any_of(inputs.begin(), inputs.end(), is_result));
+  }
+
+  // In no loop, only a number that is worked out or scaled here is known to be an index.
+  void find_index(const Sum& whole, size_t loop, LoopAccess& access) const {
     constexpr int64_t kLargestMemberOffset = 1 << 14;
+    const Sum address = one_way_of(whole);
     bool has_base = static_cast<int64_t>(address.constant) > kLargestMemberOffset;
-    bool has_index = false, is_computed = false;
+    bool has_index = false, is_hashed = false;
     for (const auto& [id, factor] : address.terms) {
-      const bool is_operation = values[id].kind == Kind::kOperation;
-      const bool is_fixed = loop == kNoLoop ? !is_operation : is_invariant({{{id, 1}}}, loop);
+      const Unknown& term = values[id];
+      const bool is_fixed = loop != kNoLoop ? is_invariant({{{id, 1}}}, loop)
+                                            : term.kind != Kind::kOperation &&
+                                                  (term.kind != Kind::kLoad || factor == 1);
       has_base = has_base || (is_fixed && factor == 1);
       has_index = has_index || !is_fixed;
-      // A table's pointer is loaded afresh where it may be replaced by a larger one.
-      if (values[id].kind == Kind::kLoad && values[id].inputs[0].terms.empty() && factor == 1)
-        has_base = true;
-      const auto is_operated_on = [&](const Sum& input) {
-        return input.terms.size() == 1 &&
-               values[input.terms.begin()->first].kind == Kind::kOperation;
-      };
-      const std::vector<Sum>& inputs = values[id].inputs;
-      const bool is_picked = values[id].kind == Kind::kChoice || values[id].kind == Kind::kCarried;
-      is_computed = is_computed || (!is_fixed && is_operation) ||
-                    (is_picked && std::any_of(inputs.begin(), inputs.end(), is_operated_on));
+      is_hashed = is_hashed || (!is_fixed && is_narrowed(id));
     }
-    access.is_indexed = has_base && (has_index || is_computed);
-    access.is_hashed = access.is_indexed && is_computed;
+    // A hash table's pointer is loaded afresh, where it may be replaced by a larger one.
+    access.is_hashed = is_hashed && (has_base || address.terms.size() > 1);
+    access.is_indexed = (has_base && has_index) || access.is_hashed;
   }
 
   void find_motion(const Sum& address, size_t loop, LoopAccess& access) const {

@@ -39,6 +39,7 @@ struct AccountRow {
   std::string object, type;  // empty if unknown
   Region::Kind region = Region::Kind::kUnmapped;
   std::vector<std::string> functions;  // the busiest first
+  std::string symbol;                  // which they may be inlined into
   symbols::SourceLine source;
   std::optional<uint64_t> bytes;  // that it covers
   Pattern pattern = Pattern::kUnknown;

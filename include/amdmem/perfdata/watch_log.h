@@ -48,6 +48,7 @@ struct Burst {
   uint32_t pid = 0, tid = 0;
   uint64_t time = 0, ip = 0;
   std::vector<uint64_t> addresses;
+  std::optional<bool> is_on_huge_page;  // the last of them
 };
 
 struct BreakpointRefusal {

@@ -60,6 +60,8 @@ struct Step {
   uint64_t address = 0;
   uint32_t length = 0;
   Effect effect = Effect::kOther;
+  bool divides = false;  // or takes a root, which is as slow
+  bool narrows = false;  // a number to a range: by a mask, a shift or a division
   bool reads_memory = false, writes_memory = false;
   uint16_t read_registers = 0, written_registers = 0;  // a bit each
   Operand destination, source;

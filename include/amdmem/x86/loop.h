@@ -28,6 +28,7 @@ struct LoopAccess {
   uint64_t loop = 0;          // where its innermost loop is entered
   uint32_t instructions = 0;  // in one pass of that loop, or of the function
   uint32_t branches = 0;      // conditional ones, and the loops within it
+  uint32_t divisions = 0;
   bool has_calls = false, has_prefetch = false;
 
   Motion motion = Motion::kIrregular;

@@ -33,9 +33,10 @@ Account merge_accounts(std::span<const Account> parts,
     merged.unseen.no_address += part.unseen.no_address * share;
     merged.unseen.lost += part.unseen.lost * share;
     for (const AccountRow& row : part.rows) {
-      const auto [index, is_new] = indices.try_emplace(
-          {row.object, row.type, row.functions.front(), row.source.brief(), row.pattern},
-          rows.size());
+      const auto [index, is_new] =
+          indices.try_emplace({row.object, row.type, row.symbol + row.functions.front(),
+                               row.source.brief(), row.pattern},
+                              rows.size());
       if (is_new) rows.emplace_back(row).percent = 0;
       AccountRow& total = rows[index->second];
       total.percent += row.percent * share;

@@ -1,7 +1,9 @@
 #include "analysis/account/addresses.h"
 
 #include <algorithm>
+#include <complex>
 #include <map>
+#include <numbers>
 #include <utility>
 
 #include "analysis/loops/thresholds.h"
@@ -84,6 +86,39 @@ std::optional<Steps> steps_of(std::span<const perfdata::Burst* const> bursts) {
   }
   steps.strides_to_return = quantile_of(returns, 0.5);
   return steps;
+}
+
+Drift drift_of(std::vector<std::pair<uint64_t, uint64_t>> ticks) {
+  constexpr uint64_t kLongestPeriod = 1'100'000;
+  std::sort(ticks.begin(), ticks.end());
+  std::vector<uint64_t> sorted, waits;
+  for (size_t at = 0; at < ticks.size(); ++at) {
+    sorted.push_back(ticks[at].second);
+    if (at > 0) waits.push_back(ticks[at].first - ticks[at - 1].first);
+  }
+  std::sort(sorted.begin(), sorted.end());
+  const auto angle = [&](uint64_t address) {
+    const auto rank = std::lower_bound(sorted.begin(), sorted.end(), address) - sorted.begin();
+    return 2 * std::numbers::pi * double(rank) / double(sorted.size());
+  };
+  // A walk in order goes round its memory by about the same angle from each tick to the next.
+  const uint64_t longest_wait = std::min(quantile_of(waits, 0.1) * 3 / 2, kLongestPeriod);
+  std::complex<double> turns;
+  double pairs = 0, rising = 0;
+  for (size_t at = 1; at < ticks.size(); ++at) {
+    if (waits[at - 1] > longest_wait) continue;
+    turns += std::polar(1.0, angle(ticks[at].second) - angle(ticks[at - 1].second));
+    ++pairs;
+    rising += ticks[at].second > ticks[at - 1].second;
+  }
+  if (pairs < loop_threshold::kLeastSteps) return Drift::kUnclear;
+  const double agreement = std::abs(turns) / pairs;
+  if (agreement > loop_threshold::kRegularShare &&
+      std::max(rising, pairs - rising) > loop_threshold::kRegularShare * pairs)
+    return Drift::kOneWay;
+  return pairs >= 2 * loop_threshold::kLeastSamples && agreement < loop_threshold::kNoAgreement
+             ? Drift::kNone
+             : Drift::kUnclear;
 }
 
 Footprint footprint_of(std::vector<uint64_t> addresses, uint32_t line_size, uint64_t step) {

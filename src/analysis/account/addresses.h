@@ -24,6 +24,11 @@ struct Steps {
 // Nothing if there are too few.
 std::optional<Steps> steps_of(std::span<const perfdata::Burst* const> bursts);
 
+// What one thread's ticks show of its order, by how far each lies from the last.
+enum class Drift { kUnclear, kOneWay, kNone };
+// Times and addresses.
+Drift drift_of(std::vector<std::pair<uint64_t, uint64_t>> ticks);
+
 // How much memory some addresses are drawn from.
 struct Footprint {
   uint64_t extent = 0;  // bytes, without the wide gaps between its parts

@@ -36,7 +36,7 @@ std::span<const SampledInstruction> take_while(std::span<const SampledInstructio
 }
 
 std::vector<FunctionHeat> hottest_functions(const InstructionSamples& samples,
-                                               symbols::Symbolizer& symbolizer) {
+                                            symbols::Symbolizer& symbolizer) {
   std::vector<FunctionHeat> functions;
   for (std::span<const SampledInstruction> rest = samples.instructions; !rest.empty();) {
     const uint64_t object = rest.front().key.first;
@@ -68,6 +68,8 @@ class CodeStudy {
   void study(const FunctionHeat& sampled, HotFunction& function) {
     constexpr uint64_t kLongestFunction = 1 << 17;
     function.start = sampled.start;
+    if (const auto symbol = symbolizer_.symbol_at(sampled.instructions.front().code))
+      function.name = symbolizer_.perf_name(*symbol);
     function.is_runtime = symbolizer_.is_runtime(sampled.instructions.front().code);
     if (sampled.size <= kLongestFunction && symbolizer_.function_extent(sampled.start)) {
       auto steps = x86::flow::decode(symbolizer_.x86_code(sampled.start, sampled.size).bytes,

@@ -22,6 +22,7 @@ struct HotAccess {
 
 struct HotFunction {
   symbols::Place start;
+  std::string name;                         // empty if unknown
   bool is_runtime = false;                  // the C library's, or its like
   std::optional<x86::FunctionLoops> loops;  // if its code is at hand
   std::vector<HotAccess> accesses;

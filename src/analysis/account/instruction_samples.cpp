@@ -121,11 +121,13 @@ class InstructionGatherer {
       ++((tick.facts & perfdata::kTickInUnreadCode) != 0 ? counts.unread : counts.elsewhere);
     const SeenAddress seen{mix(sample.time, sample.tid), 0, sample.time, sample.tid};
     const bool keeps_addresses = seen.tick <= highest_tick_;
-    if (own.flags == 0 || !(is_blamed || keeps_addresses)) return;
+    if (own.flags == 0) return;
 
     const symbols::ImageId image = session_.spaces().image_of(sample.pid, sample.time);
     const symbols::Place code = session_.code_place(sample, image);
-    if (is_blamed) count_access(sample, tick.facts, at(code, own).tally);
+    AccessTally& tally = at(code, own).tally;
+    tally.nearby += !is_blamed;
+    if (is_blamed) count_access(sample, tick.facts, tally);
     if (!keeps_addresses) return;
     const auto keep = [&](const perfdata::Access& access) {
       if (access.address == 0) return;
@@ -167,6 +169,7 @@ AccessTally& AccessTally::operator+=(const AccessTally& other) {
                           &AccessTally::remote, &AccessTally::walking})
     this->*part += other.*part;
   for (size_t level = 0; level < served.size(); ++level) served[level] += other.served[level];
+  nearby += other.nearby;
   on_small_pages += other.on_small_pages;
   on_huge_pages += other.on_huge_pages;
   return *this;
@@ -200,11 +203,16 @@ InstructionSamples gather_instructions(const Session& session, const WatchLog& l
     const symbols::ImageId image = session.spaces().image_of(burst.pid, burst.time);
     const auto known =
         all.find(key_of_code(session.spaces().code_place(image, burst.time, burst.ip, false)));
-    if (known != all.end()) known->second.bursts.push_back(&burst);
+    if (known == all.end()) continue;
+    known->second.bursts.push_back(&burst);
+    AccessTally& tally = known->second.tally;
+    if (burst.is_on_huge_page)
+      ++(*burst.is_on_huge_page ? tally.on_huge_pages : tally.on_small_pages);
   }
   for (auto& [key, instruction] : all) {
     // Which worker met such a one depends on how the chunks were shared out.
-    if (instruction.tally.all.count == 0 && instruction.seen.empty()) continue;
+    if (instruction.tally.all.count + instruction.tally.nearby == 0 && instruction.seen.empty())
+      continue;
     instruction.key = key;
     std::sort(instruction.seen.begin(), instruction.seen.end());
     result.total += instruction.tally;

@@ -16,7 +16,8 @@ struct AccessTally {
     Part& operator+=(const Part& other);
   };
 
-  Part all;  // those blamed on the instructions; only loads have a latency
+  Part all;             // those blamed on the instructions; only loads have a latency
+  uint64_t nearby = 0;  // ticks at no access, which landed beside them
   Part addressless;
   Part loads, remote, walking;
   std::array<Part, 4> served;  // loads by CacheLevel, where the source says

@@ -45,8 +45,8 @@ class ContendedCode {
 };
 
 // The parts of the account that have no rows, and how much one sample or cycle is of it.
-Scale open_account(Session& session, const InstructionSamples& samples,
-                   const FindingReport& report, Account& account) {
+Scale open_account(Session& session, const InstructionSamples& samples, const FindingReport& report,
+                   Account& account) {
   const bool is_timer = session.source() == SourceKind::kSoftware;
   const AccessTally::Part& accesses = samples.total.all;
   account.basis = is_timer               ? CostBasis::kCpuTime
@@ -100,6 +100,7 @@ AccountRow describe_row(const LoopRow& row, const Scale& scale, const CacheModel
                        region_of(row)};
   for (const HotAccess* access : row.accesses)
     add_distinct(described.functions, access->frame.function);
+  described.symbol = row.function->name;
   described.source = source_of(row);
   const Walk& walk = row.walk;
   // Samples seldom reach both ends of a variable.

@@ -116,16 +116,38 @@ Key commonest(const std::vector<SeenAddress>& seen, Key SeenAddress::*key) {
       ->first;
 }
 
-void measure_footprint(const LoopRow& row, uint32_t line_size, Walk& walk) {
+// One of each tick, whose others are no independent draws.
+std::vector<SeenAddress> draws_of(const LoopRow& row) {
   std::vector<SeenAddress> seen;
   for (const HotAccess* access : row.accesses)
     seen.insert(seen.end(), access->sampled->seen.begin(), access->sampled->seen.end());
-  // One tick's addresses are no independent draws.
   std::stable_sort(seen.begin(), seen.end(),
                    [](const auto& a, const auto& b) { return a.tick < b.tick; });
   seen.erase(std::unique(seen.begin(), seen.end(),
                          [](const auto& a, const auto& b) { return a.tick == b.tick; }),
              seen.end());
+  return seen;
+}
+
+Drift drift_of_row(const LoopRow& row, uint32_t line_size) {
+  const std::vector<SeenAddress> seen = draws_of(row);
+  if (seen.empty()) return Drift::kUnclear;
+  const uint32_t tid = commonest(seen, &SeenAddress::tid);
+  std::vector<std::pair<uint64_t, uint64_t>> ticks;
+  std::vector<uint64_t> addresses;
+  for (const SeenAddress& one : seen) {
+    if (one.tid != tid) continue;
+    ticks.emplace_back(one.time, one.address);
+    addresses.push_back(one.address);
+  }
+  const Drift drift = drift_of(std::move(ticks));
+  const bool is_large =
+      footprint_of(std::move(addresses), line_size).extent >= loop_threshold::kBytesBeyondATick;
+  return drift == Drift::kNone && !is_large ? Drift::kUnclear : drift;
+}
+
+void measure_footprint(const LoopRow& row, uint32_t line_size, Walk& walk) {
+  const std::vector<SeenAddress> seen = draws_of(row);
   std::vector<uint64_t> of_process, of_thread;
   if (!seen.empty()) {
     const symbols::ImageId image = commonest(seen, &SeenAddress::image);
@@ -180,11 +202,19 @@ Pattern pattern_of(const LoopRow& row, uint32_t line_size, Walk& walk) {
         walk.used->period() >= line_size && walk.used->bytes().size() * 2 <= walk.used->period();
     return skips ? Pattern::kStrided : Pattern::kSequential;
   }
-  if (walk.steps) return walk.steps->is_scattered ? scattered : Pattern::kSequential;
-  // What the prefetcher could follow would not miss.
-  walk.is_order_known =
-      loop != nullptr && loop->motion != Motion::kStepped && loads_miss(row.tally);
-  return walk.is_order_known || is_chained ? scattered : Pattern::kUnknown;
+  if (walk.steps && walk.steps->is_scattered) return scattered;
+  const Drift drift = drift_of_row(row, line_size);
+  // Bursts are few, and may all be from a phase with less data.
+  if (walk.steps && (drift != Drift::kNone || walk.steps->usual_length > kSmallPageSize))
+    return Pattern::kSequential;
+  // What the prefetcher could follow would not miss. Ticks cannot tell a scattered list from many
+  // short ones that each lie in order.
+  const bool is_irregular = loop != nullptr && loop->motion == Motion::kIrregular;
+  walk.is_order_known = ((is_irregular || is_chained) && loads_miss(row.tally)) ||
+                        (is_irregular && !walk.steps && drift == Drift::kNone);
+  if (walk.is_order_known) return scattered;
+  walk.is_order_known = drift == Drift::kOneWay;
+  return walk.is_order_known ? Pattern::kSequential : is_chained ? scattered : Pattern::kUnknown;
 }
 
 }  // namespace

@@ -17,10 +17,12 @@ FindingData data_of(const LoopRow& row) {
 
 double work_of(const LoopRow& row, const LoopFacts& facts) {
   // A call is worth this many instructions; and so is a loop whose code is not at hand.
-  constexpr double kInstructionsInACycle = 3, kUnseenInstructions = 20;
+  constexpr double kInstructionsInACycle = 3, kUnseenInstructions = 20,
+                   kInstructionsInADivision = 20;
   const x86::LoopAccess* loop = row.loop();
-  const double instructions = (loop != nullptr ? loop->instructions : 0) +
-                              (loop == nullptr || loop->has_calls ? kUnseenInstructions : 0);
+  const double instructions =
+      (loop != nullptr ? loop->instructions + loop->divisions * kInstructionsInADivision : 0) +
+      (loop == nullptr || loop->has_calls ? kUnseenInstructions : 0);
   const auto alike = std::count_if(facts.rows.begin(), facts.rows.end(), [&](const LoopRow& other) {
     return &other == &row || (other.is_in_same_loop(row) && other.walk.pattern == row.walk.pattern);
   });

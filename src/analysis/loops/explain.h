@@ -14,6 +14,8 @@ struct Explanation {
   // Those of the row's samples that show the problem, if the source tells them apart. Such a
   // problem stands beside any other that the row has.
   std::optional<AccessTally::Part> measured;
+  // The change rewrites the loop, so it bears on the ticks beside the accesses too.
+  bool is_of_whole_loop = false;
 };
 
 using Explainer = std::optional<Explanation>(const LoopRow& row, const LoopFacts& facts);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "amdmem/base/text.h"
 #include "analysis/contention/naming/labels.h"
 #include "analysis/loops/explain.h"
 
@@ -64,13 +65,30 @@ void add_load_counts(Problem& total, const Problem& part) {
   }
 }
 
+// With its part of the ticks that landed on the rest of its loop.
+AccessTally::Part with_rest_of_loop(const LoopRow& row) {
+  AccessTally loop;
+  for (const HotAccess& access : row.function->accesses) {
+    if (row.loop() != nullptr && row.loop()->loop != 0 && access.loop &&
+        access.loop->loop == row.loop()->loop)
+      loop += access.sampled->tally;
+  }
+  AccessTally::Part part = row.tally.all;
+  if (loop.all.count > 0)
+    part.count += loop.nearby * std::min(part.count, loop.all.count) / loop.all.count;
+  return part;
+}
+
 // A finding in the making.
 struct JoinedRows {
   Finding finding;
   uint64_t samples = 0;
+  std::vector<std::string> objects;
 
   void add(const LoopRow& row, const Explanation& explanation, const LoopFacts& facts) {
-    const AccessTally::Part part = explanation.measured.value_or(row.tally.all);
+    const AccessTally::Part part = explanation.is_of_whole_loop
+                                       ? with_rest_of_loop(row)
+                                       : explanation.measured.value_or(row.tally.all);
     // A store has no latency, and neither has a load that splits within the L1 cache.
     const bool by_samples = facts.scale.basis == CostBasis::kLoadLatency &&
                             std::holds_alternative<SplitAccess>(explanation.problem);
@@ -82,6 +100,7 @@ struct JoinedRows {
                  {{}, source_of(row), facts.symbolizer.language_at(row.lead().code)},
                  {0, by_samples ? CostBasis::kSamples : facts.scale.basis},
                  Estimate{}};
+      if (!finding.data.object.empty()) objects = {finding.data.object};
     } else {
       absorb(explanation);
     }
@@ -102,6 +121,10 @@ struct JoinedRows {
       random->structure = std::max(random->structure, part.structure);
       random->container = std::max(random->container, part.container);
       random->span = std::max(random->span, part.span);
+    }
+    if (std::holds_alternative<Strided>(finding.problem) && !explanation.data.object.empty()) {
+      add_distinct(objects, explanation.data.object);
+      finding.data.object = join(objects, ", ");
     }
     if (finding.data.type.empty()) finding.data.type = explanation.data.type;
     for (const std::string& field : explanation.data.fields) {

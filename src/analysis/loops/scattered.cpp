@@ -66,8 +66,10 @@ class ScatteredRow {
     return Explanation{
         RandomAccess{row_.walk.bytes, *shape_.structure, shape_.container, overlaps_already,
                      now_.page_walks >= loop_threshold::kFarShare, level_change(row_, now_, now_)},
-        cost(now_, overlap) / (overlaps_already ? cost(after, overlap) : batched), std::move(data),
-        subject};
+        cost(now_, overlap) / (overlaps_already
+                                   ? cost(after, overlap)
+                                   : cost(after, CacheModel::kMostOverlap) + kPrefetchWork),
+        std::move(data), subject};
   }
 
  private:

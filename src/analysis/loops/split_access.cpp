@@ -3,6 +3,8 @@
 namespace amdmem::analysis {
 namespace {
 
+constexpr uint32_t kWidestScalar = 8;
+
 double share_straddling(const HotAccess& access, uint32_t line_size) {
   const std::vector<SeenAddress>& seen = access.sampled->seen;
   const auto count = std::count_if(seen.begin(), seen.end(), [&](const SeenAddress& one) {
@@ -11,42 +13,46 @@ double share_straddling(const HotAccess& access, uint32_t line_size) {
   return count == 0 ? 0 : double(count) / double(seen.size());
 }
 
-// Aligning a buffer helps only if all of a loop's vectors lie alike in it, as a stencil's do not.
-bool is_evenly_misaligned(const LoopRow& row) {
+// How many of a row's accesses in one pass would stop straddling if its buffer were aligned. None
+// if they lie differently in it, as a stencil's do, or as the rows of a triangular loop.
+double curable_straddles(const LoopRow& row, uint32_t line_size) {
   const x86::LoopAccess* loop = row.loop();
   const uint64_t width = row.lead().width;
-  return loop != nullptr && !row.function->is_runtime && loop->stride &&
-         magnitude(*loop->stride) % width == 0 &&
-         std::all_of(loop->siblings.begin(), loop->siblings.end(),
-                     [&](const auto& sibling) { return magnitude(sibling.distance) % width == 0; });
+  if (width <= kWidestScalar || loop == nullptr || !loop->stride ||
+      magnitude(*loop->stride) % width != 0 || row.walk.address % width == 0)
+    return 0;
+  const std::vector<SeenAddress>& seen = row.lead().sampled->seen;
+  const size_t alike = std::count_if(seen.begin(), seen.end(), [&](const SeenAddress& one) {
+    return one.address % width == row.walk.address % width;
+  });
+  double accesses = 0;
+  for (const auto& sibling : loop->siblings) {
+    if (magnitude(sibling.distance) >= magnitude(*loop->stride)) continue;
+    if (magnitude(sibling.distance) % width != 0) return 0;
+    ++accesses;
+  }
+  return alike * 4 < seen.size() * 3 ? 0 : accesses * double(width) / line_size;
 }
 
 std::optional<Explanation> explain_split_vectors(const LoopRow& row, const LoopFacts& facts) {
-  // Cycles more for a vector that straddles; a store takes two turns in the cache and in the queue.
-  constexpr double kLoadCycles = 1, kStoreCycles = 3;
-  const uint32_t line = facts.caches.line_size(), width = row.lead().width;
-  const uint64_t address = row.walk.address;
-  if (!is_evenly_misaligned(row) || address % width == 0) return std::nullopt;
-  const std::vector<SeenAddress>& seen = row.lead().sampled->seen;
-  const size_t misaligned = std::count_if(
-      seen.begin(), seen.end(), [&](const SeenAddress& one) { return one.address % width != 0; });
-  // Rows that start anywhere, as in a triangular loop, are not cured by one aligned buffer.
-  const size_t alike = std::count_if(seen.begin(), seen.end(), [&](const SeenAddress& one) {
-    return one.address % width == address % width;
-  });
-  const double straddling =
-      double(misaligned) / double(std::max<size_t>(seen.size(), 1)) * width / line;
-  if (straddling < loop_threshold::kStraddlingShare || alike * 4 < misaligned * 3)
-    return std::nullopt;
-  const bool writes =
-      std::any_of(row.accesses.begin(), row.accesses.end(),
-                  [](const HotAccess* one) { return one->loop && one->loop->writes; });
-  const double vectors = double(magnitude(*row.loop()->stride)) / width;
-  const Service service = service_of(row, facts.caches.in_cycle(row.walk.footprint.lines, line));
-  const double aligned = std::max(work_of(row, facts) * double(row.walk.copies) / vectors, 1.0) +
-                         CacheModel::streaming(service) * width / line;
-  return Explanation{SplitAccess{width},
-                     1 + straddling * (writes ? kStoreCycles : kLoadCycles) / aligned,
+  // A core does several accesses in a cycle, and one that straddles counts as two.
+  constexpr double kStraddleCycles = 0.25, kVectorInstructionsInACycle = 4;
+  const uint32_t line = facts.caches.line_size();
+  if (row.function->is_runtime || curable_straddles(row, line) == 0) return std::nullopt;
+  const x86::LoopAccess& loop = *row.loop();
+  const auto bytes = double(magnitude(*loop.stride));
+  double straddles = 0, fetching = 0;
+  for (const LoopRow& other : facts.rows) {
+    if (!other.is_in_same_loop(row) || other.loop()->stride.value_or(0) == 0) continue;
+    straddles += curable_straddles(other, line);
+    fetching += double(magnitude(*other.loop()->stride)) / line *
+                CacheModel::streaming(
+                    service_of(other, facts.caches.in_cycle(other.walk.footprint.lines, line)));
+  }
+  const double aligned = std::max(
+      {loop.instructions / kVectorInstructionsInACycle, bytes / row.lead().width, fetching});
+  return Explanation{SplitAccess{row.lead().width},
+                     1 + straddles * kStraddleCycles / aligned,
                      {row.data.object},
                      row.lead().frame.function};
 }
@@ -54,7 +60,6 @@ std::optional<Explanation> explain_split_vectors(const LoopRow& row, const LoopF
 }  // namespace
 
 std::optional<Explanation> explain_split_access(const LoopRow& row, const LoopFacts& facts) {
-  constexpr uint32_t kWidestScalar = 8;
   constexpr double kScalarGain = 2, kLockedGain = 50;
   if (row.lead().width > kWidestScalar && !row.lead().sampled->is_locked)
     return explain_split_vectors(row, facts);

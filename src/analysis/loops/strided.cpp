@@ -39,12 +39,12 @@ std::optional<Explanation> explain_stride(const LoopRow& row, const LoopFacts& f
         return &one == &row || (one.is_in_same_loop(row) && one.walk.pattern == Pattern::kStrided);
       });
 
-  // Each line has to be fetched once, in any order.
+  // Each line has to be fetched once, in any order, and that can go on while the loop works.
   const double first_touch = has_columns
                                  ? line_share * CacheModel::streaming(caches.in_cycle(
                                                     walk.footprint.extent / line, line, walks))
                                  : 0;
-  const double least = work_of(row, facts) + first_touch;
+  const double least = std::max(work_of(row, facts), first_touch);
   const Service now = service_of(row, caches.in_cycle(steps, stride, walks));
   const double cost = least + CacheModel::stall(now, overlap_of(row));
   const uint64_t held = caches.lines_held(CacheLevel::kL1, stride);
@@ -65,6 +65,7 @@ std::optional<Explanation> explain_stride(const LoopRow& row, const LoopFacts& f
   // One change to the order of the loops serves all that they walk.
   explanation.subject = row.lead().frame.function + " " +
                         std::to_string(row.loop() != nullptr ? row.loop()->loop : 0);
+  explanation.is_of_whole_loop = true;
   return explanation;
 }
 

@@ -30,6 +30,10 @@ inline constexpr uint64_t kNearbyBytes = 256;
 inline constexpr double kScatteredShare = 0.4, kJumpShare = 0.12;
 // Of the steps, those about half as long as the last. Random ones have a tenth.
 inline constexpr double kHalvingShare = 0.45;
+// Of the distances between ticks. Without bursts, a walk is scattered if they agree less than this,
+// over more bytes than a loop could stream through between two ticks.
+inline constexpr double kNoAgreement = 0.25;
+inline constexpr uint64_t kBytesBeyondATick = 16 << 20;
 // Of a hardware source's loads, those that a core's own caches do not serve.
 inline constexpr double kMissShare = 0.2;
 // Different places within the stride, from which an instruction is walking columns.

@@ -1,5 +1,7 @@
 #include "amdmem/perfdata/watch_log.h"
 
+#include "amdmem/perfdata/extensions.h"
+
 #include <cstring>
 
 namespace amdmem::perfdata {
@@ -58,7 +60,10 @@ void write_watch_entry(const WatchEntry& entry, ByteBuffer& raw) {
     raw.put(round->time).put(round->address).put(round->picked_by);
     raw.put_bytes(std::as_bytes(std::span(round->hits)));
   } else if (const auto* burst = std::get_if<Burst>(&entry)) {
-    raw.put(WatchHeader{.kind = kBurst, .pid = burst->pid, .detail = burst->tid});
+    const uint8_t page = !burst->is_on_huge_page   ? 0
+                         : *burst->is_on_huge_page ? kTickOnHugePage
+                                                   : kTickOnSmallPage;
+    raw.put(WatchHeader{.kind = kBurst, .flags = page, .pid = burst->pid, .detail = burst->tid});
     raw.put(burst->time).put(burst->ip).put_bytes(std::as_bytes(std::span(burst->addresses)));
   } else if (const auto* refusal = std::get_if<BreakpointRefusal>(&entry)) {
     raw.put(WatchHeader{.kind = kRefusal, .detail = refusal->error_number});
@@ -84,8 +89,13 @@ WatchEntry read_watch_entry(Bytes raw) {
                         header.detail,
                         read_to_end<WatchHit>(cursor)};
     case kBurst:
-      return Burst{header.pid, header.detail, cursor.u64(), cursor.u64(),
-                   read_to_end<uint64_t>(cursor)};
+      return Burst{
+          header.pid,
+          header.detail,
+          cursor.u64(),
+          cursor.u64(),
+          read_to_end<uint64_t>(cursor),
+          header.flags == 0 ? std::nullopt : std::optional((header.flags & kTickOnHugePage) != 0)};
     case kRefusal:
       return BreakpointRefusal{header.detail};
     case kRunTimes:

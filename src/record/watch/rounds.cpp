@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "record/sources/machine_state.h"
+#include "record/sources/page_probe.h"
 #include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
@@ -254,6 +255,8 @@ perfdata::Burst Rounds::follow(const HotInstruction& instruction) {
     });
     if (own != accesses_.end()) burst.addresses.push_back(own->address);
   });
+  if (!burst.addresses.empty())
+    burst.is_on_huge_page = is_on_huge_page(burst.pid, burst.addresses.back());
   return burst;
 }
 

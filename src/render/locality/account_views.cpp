@@ -91,13 +91,22 @@ std::string data_cell(const AccountRow& row) {
   return row.type.empty() ? object : fmt::format("{} ({})", object, without_arguments(row.type));
 }
 
+// The source line shows an inlined function, so this is the one that it was inlined into.
+std::string function_cell(const AccountRow& row) {
+  const std::string name =
+      without_arguments(row.symbol.empty() ? row.functions.front() : row.symbol);
+  // gcc's clones: "find.constprop.0", "find.isra.0".
+  return name.substr(0,
+                     std::min({name.find(".constprop"), name.find(".isra"), name.find(".part.")}));
+}
+
 std::vector<std::string> cells_of(const analysis::FindingReport& report, size_t index) {
   const AccountRow& row = report.account->rows[index];
   const std::string source = row.source.brief();
-  std::vector<std::string> cells{
-      whole_percent(row.percent), data_cell(row),
-      without_arguments(row.functions.front()) + (source.empty() ? "" : ", ") + source,
-      std::string(pattern_name(row.pattern)), row.bytes ? size_text(*row.bytes) : "N/A"};
+  std::vector<std::string> cells{whole_percent(row.percent), data_cell(row),
+                                 function_cell(row) + (source.empty() ? "" : ", ") + source,
+                                 std::string(pattern_name(row.pattern)),
+                                 row.bytes ? size_text(*row.bytes) : "N/A"};
   if (report.sees_latency) {
     cells.emplace_back(row.level ? level_name(*row.level) : "N/A");
     cells.push_back(row.latency ? fmt::format("{:.0f}", *row.latency) : "N/A");
@@ -151,6 +160,7 @@ Json account_json(const analysis::FindingReport& report) {
                     {"object", text(row.object)},
                     {"type", text(row.type)},
                     {"functions", row.functions},
+                    {"symbol", text(row.symbol)},
                     {"source", text(row.source.brief())},
                     {"bytes", row.bytes ? Json(*row.bytes) : Json()},
                     {"pattern", pattern_name(row.pattern)},

@@ -25,6 +25,8 @@ std::string LoopWords::title(std::string_view start) const {
 }
 
 std::string LoopWords::data() const {
+  if (finding.data.object.find(", ") != std::string::npos)
+    return "each of `" + finding.data.object + "`";
   return !finding.data.object.empty() ? "`" + finding.data.object + "`"
          : !finding.data.type.empty() ? "`" + finding.data.type + "` objects"
                                       : "its data";
