@@ -3,9 +3,10 @@
 
 _amdmem_words() {
   case $1 in
-    '' | help) REPLY='mem --help --version advise layout record stat doctor c2c diff report script dump export annotate archive completion' ;;
+    '' | help) REPLY='mem --help --version advise try layout record stat doctor c2c diff report script dump export annotate archive completion' ;;
     mem) REPLY='record report' ;;
-    advise) REPLY='--input -i --stdio --json --html --patch --type -t --attach -p --fail-on --min-cost --freq -F --count --all-user --all-kernel --source --heap --no-confirm --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    advise) REPLY='--input -i --stdio --json --html --measure --patch --type -t --attach -p --fail-on --min-cost --freq -F --count --all-user --all-kernel --source --heap --no-confirm --ldlat --phys-data --output -o --delay -D --duration --mmap-pages -m --no-buildid-cache --time --cpu -C --pid --tid --comms --comm --cgroup --cgroups --dsos --dso --symbols --symbol --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
+    try) REPLY='--build --diff --env --huge-pages --one-l3 --rate --elapsed --check --budget --timeout --json --help -h' ;;
     layout) REPLY='--input -i --stdio --json --html --show-all --type -t --time --cpu -C --pid --tid --comms --comm -c --cgroup --cgroups --dsos --dso -d --symbols --symbol -S --force -f --jobs --vmlinux -k --kallsyms --symfs --buildid-dir --help -h' ;;
     record) REPLY='--type -t --freq -F --count -c --all-user --all-kernel --source --heap --no-confirm --call-graph --fp-call-graph -g --branch-any -b --branch-filter -j --event -e --ldlat --l3-miss-only --count-ops --phys-data --data-page-size --code-page-size --raw --raw-samples -R --all-cgroups --pid -p --tid --all-cpus -a --cpu -C --cgroup -G --output -o --delay -D --duration --compression-level -z --max-size --overwrite --switch-output --mmap-pages -m --dry-run --quiet -q --verbose -v --data -d --weight -W --sample-cpu --timestamp -T --period -P --no-buildid-cache -N --help -h' ;;
     stat) REPLY='--event -e --detailed -d --repeat -r --field-separator -x --json -j --output -o --no-scale --duration --pid -p --tid -t --all-cpus -a --cpu -C --cgroup -G --help -h' ;;
@@ -29,7 +30,7 @@ _amdmem_value() {
     'advise --html') REPLY='file' ;;
     'advise --type' | 'advise -t') REPLY='list load store' ;;
     'advise --attach' | 'advise -p') REPLY='pid' ;;
-    'advise --fail-on') REPLY='choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any' ;;
+    'advise --fail-on') REPLY='choice false-sharing true-sharing contention sparse-struct padded-struct strided set-conflict random-access scattered-objects pointer-chasing split-access remote-memory tlb any' ;;
     'advise --min-cost') REPLY='nothing' ;;
     'advise --freq' | 'advise -F') REPLY='nothing' ;;
     'advise --count') REPLY='nothing' ;;
@@ -53,6 +54,15 @@ _amdmem_value() {
     'advise --symfs') REPLY='directory' ;;
     'advise --buildid-dir') REPLY='directory' ;;
     'advise operand') REPLY='workload' ;;
+    'try --build') REPLY='nothing' ;;
+    'try --diff') REPLY='file' ;;
+    'try --env') REPLY='nothing' ;;
+    'try --rate') REPLY='nothing' ;;
+    'try --elapsed') REPLY='nothing' ;;
+    'try --check') REPLY='nothing' ;;
+    'try --budget') REPLY='nothing' ;;
+    'try --timeout') REPLY='nothing' ;;
+    'try operand') REPLY='workload' ;;
     'layout --input' | 'layout -i') REPLY='recording' ;;
     'layout --html') REPLY='file' ;;
     'layout --type' | 'layout -t') REPLY='list load store' ;;
@@ -136,7 +146,7 @@ _amdmem_value() {
     'c2c --buildid-dir') REPLY='directory' ;;
     'c2c operand') REPLY='workload' ;;
     'diff --sort' | 'diff -s') REPLY='list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles' ;;
-    'diff --fail-on') REPLY='choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any' ;;
+    'diff --fail-on') REPLY='choice false-sharing true-sharing contention sparse-struct padded-struct strided set-conflict random-access scattered-objects pointer-chasing split-access remote-memory tlb any' ;;
     'diff --min-cost') REPLY='nothing' ;;
     'diff --cacheline-size') REPLY='choice 32 64 128' ;;
     'diff --jobs') REPLY='nothing' ;;

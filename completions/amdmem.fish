@@ -8,6 +8,7 @@ function __amdmem_words
                 --help 'list the commands' \
                 --version 'print the version' \
                 advise 'say what is worth changing in a program\'s data layout, worst first' \
+                try 'prove a change by experiment: build it in a copy, check it and time it' \
                 layout 'show the hottest types\' members, with the loads and stores of each' \
                 record 'sample loads and stores into perf.data' \
                 stat 'count events, and show their ratios' \
@@ -32,6 +33,7 @@ function __amdmem_words
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
+                --measure 'run the command ten or more times again, to measure the CPU time that contention costs' \
                 --patch 'propose edits, checked against the program\'s sources, as a unified diff' \
                 --type 'only loads or only stores' \
                 -t 'only loads or only stores' \
@@ -78,6 +80,21 @@ function __amdmem_words
                 --kallsyms 'take kernel symbols from this copy of /proc/kallsyms' \
                 --symfs 'look for binaries under this directory' \
                 --buildid-dir 'the build-id cache (default: ~/.debug)' \
+                --help 'show this help' \
+                -h 'show this help'
+        case try
+            printf '%s\t%s\n' \
+                --build 'build with this shell command, in copies of the project; without --diff, try amdmem\'s own patches' \
+                --diff 'with --build, try this edit' \
+                --env 'try this setting; may be repeated' \
+                --huge-pages 'try transparent huge pages for glibc\'s malloc' \
+                --one-l3 'try keeping the threads in one L3 complex' \
+                --rate 'go by this number in the output, of which more is better' \
+                --elapsed 'go by this number in the output, of which less is better' \
+                --check 'call a change broken unless this shell command then succeeds' \
+                --budget 'time each change for at most this long (default: 60, or five pairs of runs)' \
+                --timeout 'stop any one build or run after this long (default: 3600)' \
+                --json 'print JSON' \
                 --help 'show this help' \
                 -h 'show this help'
         case layout
@@ -231,7 +248,7 @@ function __amdmem_words
                 --stdio 'print text, even on a terminal' \
                 --json 'print JSON' \
                 --html 'write one self-contained web page instead of text' \
-                --measure 'run the command several more times, to measure the CPU time that each finding costs' \
+                --measure 'run the command ten or more times again, to measure the CPU time that contention costs' \
                 --patch 'propose edits for C and C++, checked against the program\'s sources, as a diff' \
                 --matrix 'show who contends with whom: by thread, L3 complex and node' \
                 --function 'list functions, each with those whose writes disturb it' \
@@ -557,7 +574,7 @@ function __amdmem_value
         case 'advise --attach' 'advise -p'
             echo pid
         case 'advise --fail-on'
-            echo choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any
+            echo choice false-sharing true-sharing contention sparse-struct padded-struct strided set-conflict random-access scattered-objects pointer-chasing split-access remote-memory tlb any
         case 'advise --min-cost'
             echo nothing
         case 'advise --freq' 'advise -F'
@@ -603,6 +620,24 @@ function __amdmem_value
         case 'advise --buildid-dir'
             echo directory
         case 'advise operand'
+            echo workload
+        case 'try --build'
+            echo nothing
+        case 'try --diff'
+            echo file
+        case 'try --env'
+            echo nothing
+        case 'try --rate'
+            echo nothing
+        case 'try --elapsed'
+            echo nothing
+        case 'try --check'
+            echo nothing
+        case 'try --budget'
+            echo nothing
+        case 'try --timeout'
+            echo nothing
+        case 'try operand'
             echo workload
         case 'layout --input' 'layout -i'
             echo recording
@@ -771,7 +806,7 @@ function __amdmem_value
         case 'diff --sort' 'diff -s'
             echo list dso symbol symoff function srcline srcfile addr type typeoff typecln alloc symbol_daddr symbol_iaddr dso_daddr dcacheline dso_from dso_to symbol_from symbol_to srcline_from srcline_to addr_from addr_to pid comm cpu socket cgroup time tid tgid node local_weight weight local_ins_lat ins_lat local_p_stage_cyc p_stage_cyc local_retire_lat retire_lat mem snoop tlb locked blocked op phys_daddr data_page_size code_page_size data_node mispredict speculation branch_type in_tx abort cycles
         case 'diff --fail-on'
-            echo choice false-sharing true-sharing contention sparse-struct strided pointer-chasing split-access remote-memory tlb any
+            echo choice false-sharing true-sharing contention sparse-struct padded-struct strided set-conflict random-access scattered-objects pointer-chasing split-access remote-memory tlb any
         case 'diff --min-cost'
             echo nothing
         case 'diff --cacheline-size'

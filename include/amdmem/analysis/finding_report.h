@@ -17,7 +17,8 @@ namespace amdmem::analysis {
 class Session;
 
 struct FindingReport {
-  std::string source;  // "ibs", "software", ...
+  std::string source;                // "ibs", "software", ...
+  std::vector<std::string> command;  // that was recorded; empty if unknown
   uint32_t line_size = 64;
   bool sees_hitm = false, sees_latency = false;  // if not, those counts are N/A
   uint64_t samples = 0, lost = 0;

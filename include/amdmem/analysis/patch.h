@@ -31,6 +31,9 @@ struct FileEdits {
 // By path, relative to the root of a patch.
 using SourceEdits = std::map<std::string, FileEdits>;
 
+// Adds `more` unless one of its edits touches a different one that is there.
+bool merge_edits(SourceEdits& edits, const SourceEdits& more);
+
 // Why there is no patch.
 struct Refusal {
   enum class Kind {

@@ -1,1 +1,1 @@
-layer_sources += files('interval.cpp')
+layer_sources += files('interval.cpp', 'program_output.cpp', 'trial.cpp')

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "amdmem/base/error.h"
 #include "amdmem/render/advice.h"
 #include "keep_until_exit.h"
 #include "locality/locality_commands.h"
@@ -31,6 +34,18 @@ struct AdviseArguments : Arguments {
   InputOptions inputs{this, input, type, false};
 };
 
+// From the command line of amdmem, or of perf.
+std::vector<std::string> recorded_command(const std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  try {
+    if (const Command* command = words.size() > 1 ? find_command(words[1]) : nullptr)
+      return parse_arguments(*command, {words.begin() + 2, words.end()})->workload;
+  } catch (const UsageError&) {
+    // An option that only perf has.
+  }
+  return {dashes + (dashes != words.end()), words.end()};
+}
+
 int run_advise(AdviseArguments& arguments, Console& console) {
   // Bad usage must show before a long recording, not after it.
   for (const std::string& pids : arguments.attach.all())
@@ -50,6 +65,7 @@ int run_advise(AdviseArguments& arguments, Console& console) {
   const analysis::Sessions& sessions = open_sessions(arguments.inputs, console);
   analysis::FindingReport& report = *keep_until_exit(
       analysis::find_problems(sessions, {.loops = true, .matrices = arguments.html.given()}));
+  report.command = recorded_command(sessions.front()->recording().features().command_line);
   measurement.measure(report, session_options(arguments.inputs));
   const bool wants_text = arguments.stdio || arguments.gate.fail_on || report.findings.empty();
   if (arguments.json) {

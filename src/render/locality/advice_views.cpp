@@ -3,6 +3,7 @@
 #include "amdmem/base/text.h"
 #include "amdmem/render/account.h"
 #include "amdmem/render/advice.h"
+#include "amdmem/render/trials.h"
 #include "render/sharing/finding_json.h"
 #include "render/wording/wording.h"
 
@@ -19,14 +20,18 @@ void print_advice(const analysis::FindingReport& report, const Style& style, Out
   if (report.findings.empty())
     print_no_finding(report, "Found nothing worth changing in the accesses that were seen.", style,
                      out);
-  for (size_t index = 0; index < report.findings.size(); ++index)
+  for (size_t index = 0; index < report.findings.size(); ++index) {
     print_finding(report, index, style, out);
+    out.print("   Try:  {}\n", printable(try_command(report, report.findings[index])));
+  }
 }
 
 void print_advice_json(const analysis::FindingReport& report, Output& out) {
   Json findings = Json::array();
-  for (const analysis::Finding& finding : report.findings)
+  for (const analysis::Finding& finding : report.findings) {
     findings.push_back(finding_json(report, finding));
+    findings.back()["try"] = try_command(report, finding);
+  }
   print_json({{"schema", 1},
               {"source", report.source},
               {"notes", notes_json(report)},

@@ -5,6 +5,7 @@
 #include "amdmem/render/advice.h"
 #include "amdmem/render/pages.h"
 #include "amdmem/render/patch_text.h"
+#include "amdmem/render/trials.h"
 #include "code_pages.h"
 #include "render/wording/wording.h"
 
@@ -85,9 +86,13 @@ Page finding_page(const Analyses& analyses, const FindingReport& report, const F
   Page page{fmt::format("Finding {} of {}: {}", &finding - report.findings.data() + 1,
                         report.findings.size(), finding.kind())};
   const AdviceCard card = advice_card(report, finding);
-  page.rows = {prose(card.summary),         {},
-               prose("Cost: " + card.cost), prose("Fix: " + card.advice, Tone::kGreen),
-               prose("Code: " + card.code), prose("Seen: " + card.evidence)};
+  page.rows = {prose(card.summary),
+               {},
+               prose("Cost: " + card.cost),
+               prose("Fix: " + card.advice, Tone::kGreen),
+               prose("Code: " + card.code),
+               prose("Seen: " + card.evidence),
+               prose("Try: " + try_command(report, finding))};
   if (const analysis::Contention* contention = finding.contention()) {
     for (const uint32_t line : contention->lines)
       add_line(page, analyses, report, report.lines[line]);

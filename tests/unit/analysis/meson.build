@@ -1,2 +1,2 @@
-unit_sources = files('advice_test.cpp', 'judging_test.cpp', 'locality_test.cpp', 'pricing_test.cpp', 'report_test.cpp')
+unit_sources = files('advice_test.cpp', 'judging_test.cpp', 'locality_test.cpp', 'pricing_test.cpp', 'report_test.cpp', 'trial_test.cpp')
 unit_deps = [declare_dependency(include_directories: include_directories('../../../src'))]

@@ -11,9 +11,6 @@
 
 namespace amdmem::analysis::patch {
 
-// Adds `more` unless one of its edits touches a different one that is there.
-bool merge_edits(SourceEdits& edits, const SourceEdits& more);
-
 // Makes the edits of one finding. Every member function may throw Refused.
 class Editor {
  public:

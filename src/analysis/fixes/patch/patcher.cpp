@@ -52,7 +52,7 @@ Patch patch_from(std::optional<patch::SourceTree>& sources, const Advice& advice
 
 }  // namespace
 
-bool patch::merge_edits(SourceEdits& edits, const SourceEdits& more) {
+bool merge_edits(SourceEdits& edits, const SourceEdits& more) {
   for (const auto& [path, file] : more) {
     const auto known = edits.find(path);
     if (known == edits.end()) continue;
@@ -94,7 +94,7 @@ ReportPatch combine_patches(const FindingReport& report) {
     const Patch& own = contention->advice->patch;
     if (own.edits.empty()) {
       combined.refusals[index] = own.refusal;
-    } else if (!patch::merge_edits(combined.edits, own.edits)) {
+    } else if (!merge_edits(combined.edits, own.edits)) {
       combined.refusals[index] = {Refusal::Kind::kOverlaps};
     } else {
       combined.root = own.root;

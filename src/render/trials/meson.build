@@ -1,0 +1,1 @@
+layer_sources += files('trial_text.cpp', 'trial_views.cpp')
