@@ -41,7 +41,9 @@ static void take_own_cpu(long nth) {
 
 static void* start(void* id) {
   take_own_cpu((long)id);
-  work((long)id);
+  // The benchmark asks for as many as make a run long enough on the machine at hand.
+  const char* repeats = getenv("REPEATS");
+  for (int left = repeats != NULL ? atoi(repeats) : 1; left > 0; --left) work((long)id);
   return NULL;
 }
 

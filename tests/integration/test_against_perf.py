@@ -33,7 +33,9 @@ LIVE = {
     "group": "-e {cpu-clock,task-clock}:S",
     "faults": "-e page-faults -c 1 -d -W --sample-cpu --data-page-size --user-regs=ax,sp",
 }
-CORPUS_FILES = sorted(path.name for path in CORPUS.glob("*.data"))
+# Without the corpus, one name stands for it, so that its tests are seen to be skipped.
+NO_CORPUS = "no-corpus-branch-stack-data-src"
+CORPUS_FILES = sorted(path.name for path in CORPUS.glob("*.data")) or [NO_CORPUS]
 SYNTHETIC = ["ibs", "ibs-callchain"]
 EVERY_FILE = [*LIVE, *SYNTHETIC, *CORPUS_FILES]
 MEMORY_FILES = [
@@ -54,6 +56,8 @@ def files(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Files]:
     ledger = s.build_ledger(directory, "-no-pie")
 
     def make(name: str) -> Path:
+        if name == NO_CORPUS:
+            pytest.skip("needs the recordings in $AMDMEM_CORPUS")
         path = CORPUS / name if name in CORPUS_FILES else directory / f"{name}.data"
         if path.exists():
             return path
@@ -119,7 +123,8 @@ def record_counts(text: str) -> dict[str, int]:
 
 
 @pytest.mark.parametrize("name", CORPUS_FILES)
-def test_sample_count_matches_the_corpus_list(name: str) -> None:
+def test_sample_count_matches_the_corpus_list(files: Files, name: str) -> None:
+    files(name)
     listed = re.search(
         rf"`{re.escape(name)}`.*\| (\d+)[ †‡]*\|", (CORPUS / "README.md").read_text()
     )

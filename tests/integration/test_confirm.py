@@ -36,16 +36,6 @@ static void work(long id) {
 int main(void) { run_both(); }
 """
 
-LARGE_TABLE = """
-#include "twin.h"
-LINE atomic_long cells[4096][2];
-static void work(long id) {
-  uint64_t x = id;
-  REPEAT(60000000) { x = churn(x, 1); ++cells[x >> 52][id]; }
-}
-int main(void) { run_both(); }
-"""
-
 
 def build(directory: Path, name: str, *flags: str, text: str | None = None) -> Path:
     source, binary = SAVINGS / f"{name}.c", directory / "".join([name, *flags])
@@ -61,15 +51,6 @@ def profile(binary: Path, *options: object, env: dict[str, str] | None = None) -
     report: Report = json.loads(amdmem(*command, env=env).stdout)
     assert report["totals"]["samples"] > 0
     assert not any("too few" in note for note in report["notes"])
-    return report
-
-
-def until_confirmed(binary: Path) -> Report:
-    """Tries again if a busy machine kept the threads apart. Innocent programs get one go."""
-    for _ in range(3):
-        report = profile(binary)
-        if any(finding["confidence"] == "confirmed" for finding in report["findings"]):
-            break
     return report
 
 
@@ -89,23 +70,24 @@ def verdicts(report: Report) -> list[tuple[str, str, str]]:
 def test_sharing_is_confirmed_and_its_twin_is_clean(
     tmp_path: Path, name: str, variable: str
 ) -> None:
-    report = until_confirmed(build(tmp_path, name))
+    report = profile(build(tmp_path, name))
     assert verdicts(report) == [("false-sharing", "confirmed", variable)]
     assert report["findings"][0]["measured"] is None
     assert verdicts(profile(build(tmp_path, name, "-DPADDED"))) == []
 
 
 def test_a_share_counts_the_time_after_the_last_access(tmp_path: Path) -> None:
-    report = until_confirmed(build(tmp_path, "then_computing", text=THEN_COMPUTING))
+    report = profile(build(tmp_path, "then_computing", text=THEN_COMPUTING))
     assert verdicts(report) == [("false-sharing", "confirmed", "counts")]
     assert 15 < report["findings"][0]["cost_percent"] < 35
 
 
-def test_a_share_covers_the_lines_that_were_never_watched(tmp_path: Path) -> None:
-    binary = build(tmp_path, "large_table", text=LARGE_TABLE)
-    reports = [until_confirmed(binary) for _ in range(5)]
-    shares = sorted(sum(one["cost_percent"] for one in report["findings"]) for report in reports)
-    assert shares[2] > 15
+@pytest.mark.parametrize("name", ["seldom_update", "seldom_store", "seldom_reader"])
+def test_a_seldom_rival_passes_the_gate_that_a_busy_one_fails(tmp_path: Path, name: str) -> None:
+    gate = ("c2c", "--source=software", *GATE, "--min-cost", 10, "--")
+    long_run = {"REPEATS": "3"}
+    amdmem(*gate, build(tmp_path, name), cwd=tmp_path, env=long_run)
+    amdmem(*gate, build(tmp_path, "atomic_tight"), status=3, cwd=tmp_path, env=long_run)
 
 
 def test_short_phases_are_cleared(tmp_path: Path) -> None:
@@ -118,7 +100,7 @@ def test_short_phases_are_cleared(tmp_path: Path) -> None:
 
 def test_hits_are_in_the_file_but_are_no_samples(tmp_path: Path) -> None:
     binary = build(tmp_path, "atomic_light")
-    report = until_confirmed(binary)
+    report = profile(binary)
     (line,) = report["cachelines"]
     assert line["loads"] + line["stores"] <= report["totals"]["samples"]
     assert len(amdmem_json("report", "-i", f"{binary}.data")["events"]) == 1
@@ -143,7 +125,7 @@ def test_a_gate_without_evidence_cannot_decide(tmp_path: Path) -> None:
 def test_diff_calls_a_finding_gone_only_if_it_would_have_shown(tmp_path: Path) -> None:
     shared, padded = build(tmp_path, "atomic_light"), build(tmp_path, "atomic_light", "-DPADDED")
     before, after, thin = f"{shared}.data", f"{padded}.data", tmp_path / "thin.data"
-    until_confirmed(shared)
+    profile(shared)
     profile(padded)
     amdmem("record", "--no-confirm", "-F", 10, "-o", thin, shared)
 

@@ -30,11 +30,8 @@ def tool(name: str) -> str:
 
 def profile(directory: Path, language: str, *command: object) -> tuple[str, list[dict[str, Any]]]:
     """The worst finding's advice, and the two offsets of its line that are written most."""
-    for _ in range(3):  # a busy machine may keep the threads apart
-        done = amdmem("c2c", "--json", "--source=software", "--", *command, cwd=directory)
-        report = json.loads(done.stdout)
-        if report["findings"]:
-            break
+    done = amdmem("c2c", "--json", "--source=software", "--", *command, cwd=directory)
+    report = json.loads(done.stdout)
     finding = report["findings"][0]
     assert (finding["verdict"], finding["language"]) == ("false-sharing", language)
     assert finding["patch"] is None and "alignas" not in finding["advice"]

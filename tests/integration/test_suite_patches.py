@@ -28,8 +28,7 @@ WARNINGS = ("-Wall", "-Wextra", "-Werror")
 def patched(program: Program, directory: Path) -> Program | None:
     copy = replace(program, source=Path(shutil.copy(program.source, directory)))
     binary = copy.build(directory, "g++", "-O2")
-    # A busy machine may keep the threads apart.
-    assert any(copy.profile(AMDMEM, binary)["findings"] for _ in range(3))
+    assert copy.profile(AMDMEM, binary)["findings"]
     result = amdmem("c2c", "--patch", "-i", f"{binary}.data", cwd=directory)
     if program.name in REFUSED:
         assert result.stdout == "" and REFUSED[program.name] in result.stderr

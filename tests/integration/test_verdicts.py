@@ -27,12 +27,7 @@ def name_of(program: Program) -> str:
 
 
 def judge(program: Program, binary: Path) -> Report:
-    """Tries again if a busy machine kept a guilty program's threads apart. Innocents get one go."""
-    for _ in range(3):
-        report = program.profile(AMDMEM, binary)
-        if report["findings"] or program.verdict == "none":
-            break
-    return report
+    return program.profile(AMDMEM, binary)
 
 
 def check_verdict(program: Program, report: Report) -> None:

@@ -118,9 +118,8 @@ struct CacheLine {
   std::vector<DataObject> objects;
   std::vector<LineOffset> offsets;  // rising
   std::vector<LineField> layout;    // rising
-  // Byte offsets that different threads used within one moment, one of them writing; or unknown.
-  std::vector<std::pair<uint32_t, uint32_t>> clashes;
-  bool moves_anyway = false;  // its true sharing leaves padding alone nothing to save
+  // Indices of the offsets that are worth parting, the earlier first.
+  std::vector<std::pair<uint32_t, uint32_t>> rivals;
 };
 
 }  // namespace amdmem::analysis

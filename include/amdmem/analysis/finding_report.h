@@ -27,6 +27,7 @@ struct FindingReport {
   bool was_watched = false;  // breakpoints were on, and not refused
   // Why the lack of a finding would mean nothing: of any kind, or else of contention.
   std::optional<Note> undecided;
+  double unseen_saving = 0;  // percent: a finding that surely saves so much could have been missed
   AccessCounts totals;
   std::vector<CacheLine> lines;    // worst first
   std::vector<Finding> findings;   // worst first

@@ -88,10 +88,11 @@ using Fix = std::variant<SeparateMembers, PadElement, AlignVariables, AlignBlock
 
 // For bytes that the threads truly share.
 struct ShardOrBatch {
-  enum class Kind { kSeveralWriters, kOneWriter, kLock, kReferenceCount };
+  enum class Kind { kSeveralWriters, kOneWriter, kLock, kReferenceCount, kWaiting };
 
   Kind kind = Kind::kSeveralWriters;
   std::vector<std::string> names;  // busiest first
+  bool is_sharded = false;         // already, into the elements of an array
 
   bool operator==(const ShardOrBatch&) const = default;
 };
@@ -101,8 +102,7 @@ struct Advice {
   symbols::Language language = symbols::Language::kUnknown;
   std::vector<Fix> fixes;  // for the false sharing; all are needed
   ShardOrBatch truly_shared;
-  bool moves_anyway = false;  // so the fixes alone save nothing
-  std::string object;         // of the worst line, as is the region
+  std::string object;  // of the worst line, as is the region
   Region region;
   uint32_t line_size = 64;
   size_t line_count = 0;

@@ -21,6 +21,7 @@ struct GateResult {
     kCannotShow,   // for the reason in `note`
     kStraddles,    // `range` has the limit inside it
     kUnlisted,     // what was left out adds up to `range`
+    kTooCoarse,    // a saving of `range` could have gone unseen
     kUnknownKind,  // of contention
     kMayBeOld,     // the earlier recording could not have shown a finding
   };

@@ -39,6 +39,7 @@ struct Note {
     kBreakpointsRefused,  // with `error_number`
     kClearedLines,        // `count` of them
     kNotMeasured,         // for `no_figure`
+    kUnlisted,            // `count` percent, on `total` lines
     kNoLoadsOrStores,
     kSourceDefect,  // `count` is a perfdata::SourceDefect
     kLoadsNotFollowed,

@@ -1,14 +1,16 @@
 #include "analysis/contention/find_contention.h"
 
+#include <cmath>
 #include <set>
 
 #include "amdmem/analysis/fix.h"
 #include "amdmem/perfdata/source_defect.h"
 #include "amdmem/pmu/capabilities.h"
 #include "analysis/contention/judge/causes.h"
-#include "analysis/contention/judge/cost.h"
 #include "analysis/contention/judge/judge_line.h"
 #include "analysis/contention/judge/limits.h"
+#include "analysis/contention/judge/selection.h"
+#include "analysis/contention/judge/shares.h"
 #include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
 #include "analysis/contention/scan/matrices.h"
@@ -29,6 +31,7 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   report.time_samples = survey.time_samples();
   report.was_watched = log.is_present && !log.refusal;
   report.undecided = why_undecided(survey, session.recording().features().cpus_online);
+  report.unseen_saving = unseen_saving(survey, report.was_watched);
   report.seconds = run_seconds(session, log, survey.ticks);
   const bool is_software = session.source() == SourceKind::kSoftware;
   const bool is_blind = !pmu::parse_cpu_id(session.recording().features().cpuid).reports_hitm() &&
@@ -100,37 +103,68 @@ void identify(Finding& finding, const std::vector<CacheLine>& lines) {
   finding.code.functions.assign(functions.begin(), functions.end());
 }
 
+// That of the object which is written most; empty if unknown.
+std::string written_type(const CacheLine& line) {
+  const auto busiest = std::max_element(
+      line.offsets.begin(), line.offsets.end(),
+      [](const auto& a, const auto& b) { return a.counts.stores < b.counts.stores; });
+  return busiest != line.offsets.end() ? line.objects[busiest->object].type.name : "";
+}
+
+// Lines of one type take one fix, so they get one verdict. So do those that cannot each tell.
+std::vector<Verdict> verdicts_of(const CauseMoves& cause, std::span<const DescribedLine> described,
+                                 std::span<const Parting> partings) {
+  Parting whole;
+  std::map<std::string, Parting> by_type;
+  for (size_t index = 0; index < partings.size(); ++index) {
+    const Parting& own = partings[index];
+    if (own.moves == 0) continue;
+    // With --show-all, a line may be listed that costs nothing.
+    const double weight = std::max(cause.lines[index].cost.percent, 1e-9);
+    for (Parting* pool : {&whole, &by_type[written_type(described[index].line)]}) {
+      pool->moves += weight;
+      pool->saved += weight * own.saved / own.moves;
+    }
+  }
+  std::vector<Verdict> verdicts;
+  for (size_t index = 0; index < partings.size(); ++index) {
+    const std::string type = written_type(described[index].line);
+    const bool tells = stands_alone(*cause.lines[index].evidence) && cause.spread_share == 0 &&
+                       partings[index].moves > 0;
+    verdicts.push_back((!tells ? whole : type.empty() ? partings[index] : by_type[type]).verdict());
+  }
+  return verdicts;
+}
+
 // One finding for each verdict among the lines of one cause.
-void add_cause(const Cause& cause, const CauseCost& cost, std::span<DescribedLine> described,
-               std::span<const SharingSplit> splits, FindingReport& report) {
-  SharingSplit whole;
-  for (const SharingSplit& split : splits) whole += split;
-  const bool has_confirmed = std::any_of(cause.lines.begin(), cause.lines.end(),
-                                         [](const Cause::Line& line) { return line.is_confirmed; });
-  // One round sees little, so lines that were each watched once or twice are judged together.
-  const bool is_spread = cause.spread_percent > 0;
+void add_cause(const CauseMoves& cause, std::span<const double> shares,
+               std::span<DescribedLine> described, std::span<const Parting> partings,
+               FindingReport& report) {
+  const std::vector<Verdict> verdicts = verdicts_of(cause, described, partings);
   std::map<Verdict, Finding> findings;
   for (size_t index = 0; index < cause.lines.size(); ++index) {
-    const LineEvidence& evidence = *cause.lines[index].evidence;
-    const bool tells = has_confirmed
-                           ? cause.lines[index].is_confirmed && !is_spread
-                           : stands_alone(evidence) && splits[index].verdict() != Verdict::kUnknown;
-    const SharingSplit& split = tells ? splits[index] : whole;
+    const LineMoves& moves = cause.lines[index];
+    const LineEvidence& evidence = *moves.evidence;
     CacheLine& line = described[index].line;
-    line.verdict = split.verdict();
-    line.moves_anyway = split.moves_anyway();
-    line.cost_percent = cost.percents[index];
-    Finding& finding = findings[line.verdict];
-    finding.share = {finding.share.percent + line.cost_percent, cost.basis};
+    line.verdict = verdicts[index];
+    line.cost_percent = shares[index];
+    Finding& finding =
+        findings
+            .try_emplace(line.verdict, Finding{.problem = Contention{.verdict = line.verdict,
+                                                                     .needs_watchpoints = true},
+                                               .estimate = Estimate{}})
+            .first->second;
+    finding.share = {finding.share.percent + line.cost_percent, cause.basis};
+    *finding.estimate += moves.cost;
     Contention& contention = *finding.contention();
-    contention.verdict = line.verdict;
-    if (cause.lines[index].is_confirmed) contention.confidence = Confidence::kConfirmed;
+    if (moves.is_confirmed) contention.confidence = Confidence::kConfirmed;
     contention.signs += evidence.meetings + evidence.transfers();
-    contention.needs_watchpoints = cause.needs_watchpoints;
+    if (moves.by_samples_alone.low > 0) contention.needs_watchpoints = false;
     contention.lines.push_back(report.lines.size());
     report.lines.push_back(std::move(line));
   }
-  if (is_spread) findings.begin()->second.share.percent += cause.spread_percent;
+  findings.begin()->second.share.percent += cause.spread_share;
+  *findings.begin()->second.estimate += cause.spread;
   for (auto& entry : findings) report.findings.push_back(std::move(entry.second));
 }
 
@@ -178,9 +212,9 @@ FindingReport find_contention(Session& session, const FindingOptions& options) {
   const Survey survey = survey_lines(scan, watched);
   const Evidence evidence = gather_evidence(scan, topology, watched, survey);
   Selection selection;
-  for (const EvidenceList& group :
-       group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()))
-    select_lines(group, survey, options.show_all, selection);
+  select_causes(
+      group_by_cause(suspects_among(evidence.lines, survey, selection), session.symbolizer()),
+      survey, options.show_all, selection);
 
   FindingReport report = start_report(scan, survey, watched.log());
   if (!watched.log().is_present && !selection.causes.empty())
@@ -189,25 +223,31 @@ FindingReport find_contention(Session& session, const FindingOptions& options) {
     report.notes.push_back({Note::Kind::kReadOnlyLines, selection.read_only_lines});
   if (selection.cleared_lines > 0)
     report.notes.push_back({Note::Kind::kClearedLines, selection.cleared_lines});
+  report.unlisted = selection.unlisted;
+  if (selection.unlisted.low > 0 && selection.unlisted.percent >= threshold::kListedPercent) {
+    report.notes.push_back({Note::Kind::kUnlisted,
+                            uint64_t(std::lround(selection.unlisted.percent)),
+                            selection.unlisted_lines});
+  }
   EvidenceList listed;
   std::vector<bool> is_confirmed;
-  for (const Cause& cause : selection.causes) {
-    for (const Cause::Line& line : cause.lines) {
+  for (const CauseMoves& cause : selection.causes) {
+    for (const LineMoves& line : cause.lines) {
       listed.push_back(line.evidence);
       is_confirmed.push_back(line.is_confirmed);
     }
   }
   std::vector<DescribedLine> described = describe_lines(scan, topology, listed, options);
-  std::vector<SharingSplit> splits(listed.size());
+  std::vector<Parting> partings(listed.size());
   parallel_for(listed.size(), session.jobs(), [&](size_t index, unsigned) {
-    splits[index] = judge_line(*listed[index], is_confirmed[index], described[index]);
+    partings[index] = judge_line(*listed[index], is_confirmed[index], described[index]);
     summarize_objects(described[index].line);
   });
-  const std::vector<CauseCost> costs = costs_of(selection.causes, evidence, survey);
-  for (size_t index = 0; index < costs.size(); ++index) {
-    const size_t first = report.lines.size(), count = costs[index].percents.size();
-    add_cause(selection.causes[index], costs[index], std::span(described).subspan(first, count),
-              std::span(splits).subspan(first, count), report);
+  const auto shares = shares_of(selection.causes, evidence, survey);
+  for (size_t index = 0; index < shares.size(); ++index) {
+    const size_t first = report.lines.size(), count = shares[index].size();
+    add_cause(selection.causes[index], shares[index], std::span(described).subspan(first, count),
+              std::span(partings).subspan(first, count), report);
   }
   if (!session.heap().has_log() &&
       std::any_of(report.lines.begin(), report.lines.end(), is_nameless_heap)) {

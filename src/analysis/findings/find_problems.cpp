@@ -43,6 +43,7 @@ void add_totals(const FindingReport& part, FindingReport& merged) {
   merged.time_samples += part.time_samples;
   // One recording that can decide is enough to say that something was looked for.
   if (!part.undecided) merged.undecided.reset();
+  merged.unseen_saving = std::max(merged.unseen_saving, part.unseen_saving);
   merged.totals += part.totals;
   for (const Note& note : part.notes) {
     if (std::count(merged.notes.begin(), merged.notes.end(), note) == 0)

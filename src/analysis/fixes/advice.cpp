@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
 #include "analysis/fixes/false_sharing_fix.h"
 
@@ -13,6 +14,17 @@ bool is_reference_count(const CacheLine& line, const LineOffset& offset) {
   const std::string& type = line.objects[offset.object].type.name;
   return type.starts_with("std::_Sp_counted") || type.starts_with("alloc::sync::ArcInner<") ||
          offset.field == "(reference counts)" || offset.field == "(strong count)";
+}
+
+// Threads that keep reading what they themselves write now and then are waiting for each other.
+bool is_waited_on(const LineOffset& offset) {
+  uint64_t reads = 0, writes = 0;
+  for (const CodeSite& site : offset.code) {
+    if (site.instruction->function.find("barrier") != std::string::npos) return true;
+    (site.writes ? writes : reads) += site.counts.accesses();
+  }
+  return !is_lock_word(offset) && offset.writers.size() > 1 &&
+         double(writes) < threshold::kMinorShare * double(reads);
 }
 
 ShardOrBatch find_truly_shared(const CacheLine& line) {
@@ -26,17 +38,19 @@ ShardOrBatch find_truly_shared(const CacheLine& line) {
     return a->counts.accesses() > b->counts.accesses();
   });
   std::vector<std::string> names;
-  bool has_lock = false;
+  bool has_lock = false, has_waiters = false;
   bool has_several_writers = shared.empty();
   for (const LineOffset* offset : shared) {
     if (is_reference_count(line, *offset)) return {Cause::kReferenceCount};
     const std::string name =
         offset->fields.empty() ? offset->label : without_indices(declared_name(*offset));
     if (line.objects[offset->object].kind != DataObject::Kind::kUnknown) add_distinct(names, name);
+    has_waiters = has_waiters || is_waited_on(*offset);
     has_lock = has_lock || is_lock_word(*offset);
     has_several_writers = has_several_writers || offset->writers.size() > 1;
   }
-  return {has_lock              ? Cause::kLock
+  return {has_waiters           ? Cause::kWaiting
+          : has_lock            ? Cause::kLock
           : has_several_writers ? Cause::kSeveralWriters
                                 : Cause::kOneWriter,
           names};
@@ -96,7 +110,6 @@ std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine*
                                      uint32_t line_size) {
   const CacheLine& worst = *lines.front();
   Advice advice{.verdict = verdict,
-                .moves_anyway = verdict == Verdict::kMixed && worst.moves_anyway,
                 .object = worst.object,
                 .region = worst.region,
                 .line_size = line_size,
@@ -106,6 +119,9 @@ std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine*
     advice.truly_shared = find_truly_shared(worst);
   if (verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed)
     add_false_sharing_fixes(lines, advice);
+  advice.truly_shared.is_sharded =
+      std::any_of(advice.fixes.begin(), advice.fixes.end(),
+                  [](const Fix& fix) { return std::holds_alternative<PadElement>(fix); });
   return std::make_shared<const Advice>(std::move(advice));
 }
 

@@ -8,7 +8,6 @@
 
 #include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
-#include "analysis/fixes/rivalry.h"
 #include "analysis/fixes/work_division.h"
 
 namespace amdmem::analysis {
@@ -293,7 +292,8 @@ class Separation {
 void add_false_sharing_fixes(std::span<const CacheLine* const> lines, Advice& advice) {
   Separation separation(advice);
   for (const CacheLine* line : lines.first(std::min(lines.size(), threshold::kLinesConsulted))) {
-    for (const auto& [a, b] : find_rivals(*line, advice.verdict)) separation.part(*line, *a, *b);
+    for (const auto& [a, b] : line->rivals)
+      separation.part(*line, line->offsets[a], line->offsets[b]);
   }
   separation.finish(lines);
 }

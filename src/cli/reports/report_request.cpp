@@ -73,11 +73,10 @@ void make_room_for_types(const ReportArguments& arguments, const analysis::Sessi
     return std::all_of(sessions.begin(), sessions.end(),
                        [&](const auto& session) { return session->source() == source; });
   };
-  const bool is_software = all_from(analysis::SourceKind::kSoftware);
-  if (!is_software && !all_from(analysis::SourceKind::kIbs)) return;
+  // The timer's samples spread so thinly over addresses that no row of perf's would stand out.
+  if (all_from(analysis::SourceKind::kSoftware)) query.sort = {"function", "srcline", "typeoff"};
+  if (!all_from(analysis::SourceKind::kIbs)) return;
   for (const char* key : {"blocked", "local_p_stage_cyc"}) std::erase(query.sort, key);
-  for (const char* key : {"local_weight", "mem", "snoop", "tlb", "local_ins_lat"})
-    if (is_software) std::erase(query.sort, key);
   std::erase(query.sort, "typeoff");
   query.sort.insert(std::find(query.sort.begin(), query.sort.end(), "symbol_daddr") + 1, "typeoff");
 }

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <bit>
 #include <cmath>
 
 #include "record/watch/breakpoints.h"
@@ -25,9 +26,7 @@ constexpr uint32_t kBurstsPerInstruction = 8;
 // The registers of a timer tick, in the kernel's order, have the stack pointer here.
 constexpr size_t kStackPointerIndex = 7;
 
-uint8_t word_bit(uint64_t address) {
-  return 1U << (address % kWatchedLineSize / perfdata::kWatchedWordSize);
-}
+size_t word_of(uint64_t address) { return address % kWatchedLineSize / perfdata::kWatchedWordSize; }
 
 bool is_in_own_frame(const perfdata::Sample& sample, uint64_t address) {
   constexpr uint64_t kRedZone = 128, kFrameBytes = 4096;
@@ -100,18 +99,13 @@ std::span<const Suspects::Touch> Suspects::recent_touches() {
 
 WatchTarget Suspects::describe(std::span<const Touch> touches) const {
   WatchTarget target{touches.front().line};
-  std::array<uint32_t, kWordsPerWatchedLine> heat{};
   for (const Touch& touch : touches) {
     add_once(target.addresses, {touch.pid, touch.address / kWatchedLineSize * kWatchedLineSize});
     add_once(target.tids, touch.tid);
     target.is_written = target.is_written || touch.writes;
-    target.used_words |= word_bit(touch.address);
-    ++heat[std::countr_zero(word_bit(touch.address))];
+    ++target.heat[word_of(touch.address)];
   }
   target.is_thin = double(touches.size()) < kThinLineShare * double(touches_.size());
-  target.busiest_word = 1U << (std::max_element(heat.begin(), heat.end()) - heat.begin());
-  if (const auto history = lines_.find(target.key); history != lines_.end())
-    target.used_words |= history->second.used_words;
   return target;
 }
 
@@ -185,26 +179,33 @@ std::optional<HotInstruction> Suspects::random_instruction() {
 
 uint8_t Suspects::next_words(const WatchTarget& target) {
   LineHistory& history = lines_[target.key];
-  const bool all_fit = std::popcount(target.used_words) < int{kDebugRegisters};
-  uint8_t words = all_fit ? target.used_words : target.busiest_word;
-  // Of many words in use, a random few, so that each pair is seen together sooner or later.
-  while (!all_fit && std::popcount(words) < int{kDebugRegisters})
-    words |= target.used_words & 1U << chance_() % kWordsPerWatchedLine;
+  // Only a hit shows a store that is too cheap to be sampled, which may matter as much as any.
+  WordHeat heat = target.heat;
+  const uint32_t hottest = *std::max_element(heat.begin(), heat.end());
+  for (size_t word = 0; word < heat.size(); ++word) {
+    if (heat[word] == 0 && (history.hit_words >> word & 1) != 0) heat[word] = hottest;
+  }
+  // The last register goes round the line.
+  uint8_t words = 0;
+  while (std::popcount(words) + 1 < int{kDebugRegisters} && heat != WordHeat{}) {
+    const size_t word = std::discrete_distribution<size_t>(heat.begin(), heat.end())(chance_);
+    words |= 1U << word;
+    heat[word] = 0;
+  }
   while (std::popcount(words) < int{kDebugRegisters})
     words |= 1U << history.cursor++ % kWordsPerWatchedLine;
   return words;
 }
 
 void Suspects::learn(WatchTarget& target, std::span<const perfdata::WatchHit> hits) {
+  LineHistory& history = lines_[target.key];
   for (const perfdata::WatchHit& hit : hits) {
     add_once(target.tids, hit.tid);
     target.is_written = target.is_written || (hit.flags & perfdata::kAccessStore) != 0;
-    target.used_words |= word_bit(hit.address);
+    history.hit_words |= 1U << word_of(hit.address);
   }
-  LineHistory& history = lines_[target.key];
   history.rounds += target.has_rivals() || history.had_rivals;
   history.had_rivals = history.had_rivals || target.has_rivals();
-  history.used_words = target.used_words;
 }
 
 void Suspects::learn(const perfdata::Burst& burst) {

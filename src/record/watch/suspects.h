@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <optional>
 #include <random>
 
@@ -22,6 +23,9 @@ struct LineKey {
   }
 };
 
+// How often each word of a line was seen in use.
+using WordHeat = std::array<uint32_t, perfdata::kWordsPerWatchedLine>;
+
 // A line to watch, and what is known of it.
 struct WatchTarget {
   LineKey key;
@@ -30,7 +34,7 @@ struct WatchTarget {
   uint64_t picked_by = 0;                                // see WatchRound
   bool is_written = false;
   bool is_thin = false;  // it has so few of the samples that it matters only if others are like it
-  uint8_t used_words = 0, busiest_word = 0;  // a bit each
+  WordHeat heat{};
 
   [[nodiscard]] bool has_rivals() const { return is_written && tids.size() > 1; }
 };
@@ -59,7 +63,7 @@ class Suspects {
   // A hot one whose addresses have not been followed enough.
   std::optional<HotInstruction> random_instruction();
 
-  // Which words a round should cover: those in use first, and in time all of them.
+  // Which words a round should cover: mostly the busiest, and in time all of them.
   uint8_t next_words(const WatchTarget& target);
   // Adds what the hits show to `target`, and to what later targets say of its line.
   void learn(WatchTarget& target, std::span<const perfdata::WatchHit> hits);
@@ -77,7 +81,7 @@ class Suspects {
   struct LineHistory {
     uint32_t rounds = 0, cursor = 0;
     bool had_rivals = false;
-    uint8_t used_words = 0;
+    uint8_t hit_words = 0;  // a bit each
   };
   struct InstructionHistory {
     uint32_t bursts = 0;

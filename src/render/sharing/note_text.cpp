@@ -110,6 +110,11 @@ std::string note_text(const analysis::Note& note) {
     case Kind::kLoadsNotFollowed:
       return "No load was followed with breakpoints, so pointer chasing, and strides that the code "
              "does not show, are missed.";
+    case Kind::kUnlisted:
+      return fmt::format(
+          "Contention on {} is too slight to list line by line, but adds up to an estimated {}%. "
+          "--show-all lists it.",
+          counted(note.total, "more line"), note.count);
     case Kind::kNotMeasured:
       return fmt::format("{}: {}.",
                          note.no_figure == analysis::NoFigure::kTooUncertain
@@ -138,6 +143,11 @@ std::string gate_text(const analysis::GateResult& result) {
       return fmt::format(
           "cannot decide. Contention that is too slight or too spread out to list adds up to {}. "
           "--show-all lists it, and a longer recording would narrow it.",
+          range_text(result.range));
+    case kTooCoarse:
+      return fmt::format(
+          "cannot decide. A saving of {} could have gone unseen: record for longer, with every "
+          "binary at hand, or raise --min-cost.",
           range_text(result.range));
     case kUnknownKind:
       return "cannot decide. There is contention of an unknown kind.";

@@ -24,6 +24,8 @@ std::string true_sharing_summary(const Advice& advice) {
                          advice.language == Language::kRust ? "Arc" : "std::shared_ptr");
     case ShardOrBatch::Kind::kLock:
       return fmt::format("Threads queue for a lock, and take turns on {}.", what);
+    case ShardOrBatch::Kind::kWaiting:
+      return fmt::format("Threads wait for each other on {}.", what);
     case ShardOrBatch::Kind::kOneWriter:
       return fmt::format("One thread writes {} while others read.", what);
     case ShardOrBatch::Kind::kSeveralWriters:
@@ -41,6 +43,9 @@ std::string true_sharing_remedy(const Advice& advice) {
     case ShardOrBatch::Kind::kLock:
       return "Take the lock less often by batching the work, or shard the data and give each shard "
              "its own lock.";
+    case ShardOrBatch::Kind::kWaiting:
+      return "Make them wait less often, with more work between two waits, and divide that work "
+             "evenly.";
     case ShardOrBatch::Kind::kOneWriter:
       return "Batch the writes, or let readers keep a copy and refresh it less often.";
     case ShardOrBatch::Kind::kSeveralWriters:
@@ -74,19 +79,16 @@ std::string summary_text(const Advice& advice) {
 }
 
 std::string advice_text(const Advice& advice) {
-  if (advice.moves_anyway) {
-    return fmt::format(
-        "{} Padding alone will not help, since the truly shared bytes move the line anyway. Once "
-        "they do not: {}",
-        true_sharing_remedy(advice), false_sharing_remedy(advice));
-  }
   switch (advice.verdict) {
     case Verdict::kFalseSharing:
       return false_sharing_remedy(advice);
     case Verdict::kTrueSharing:
       return true_sharing_remedy(advice) +
-             " Padding alone will not help: the threads use the same bytes.";
+             " Padding alone will not help: the line would move as often.";
     case Verdict::kMixed:
+      if (advice.truly_shared.is_sharded)
+        return false_sharing_remedy(advice) +
+               " Threads that use the same element will still meet there.";
       return false_sharing_remedy(advice) + " That leaves the true sharing. " +
              true_sharing_remedy(advice);
     case Verdict::kUnknown:

@@ -55,7 +55,7 @@ Language language_of(Die die) {
 bool is_library_file(std::string_view path) {
   return has_prefix_in(path, {"/usr/include/", "/usr/local/include/", "/rustc/", "/rust/deps/"}) ||
          has_part_in(path, {"/include/c++/", "/lib/gcc/", "/lib/clang/", "/rustlib/src/",
-                            "/.cargo/registry/", "/.cargo/git/", "/pkg/mod/"});
+                            "cargo/registry/", "/.cargo/git/", "/pkg/mod/"});
 }
 
 bool is_foreign_file(std::string_view path) {

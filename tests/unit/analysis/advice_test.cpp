@@ -1,6 +1,7 @@
 #include "analysis/fixes/advice.h"
 
 #include "amdmem/analysis/fix.h"
+#include "analysis/contention/judge/parting.h"
 #include "analysis/contention/naming/labels.h"
 #include "support/catch.h"
 
@@ -51,7 +52,19 @@ class LineOfParts {
   }
 
   [[nodiscard]] Advice advice(Verdict verdict = Verdict::kFalseSharing) const {
-    const std::vector<const CacheLine*> lines{&line};
+    Moment moment;
+    for (const LineOffset& offset : line.offsets) {
+      for (const uint32_t tid : offset.tids) {
+        const bool writes = std::count(offset.writers.begin(), offset.writers.end(), tid) > 0;
+        // What another thread writes is looked at only now and then.
+        const double weight = writes || offset.writers.empty() ? 100 : 20;
+        moment.push_back({{offset.offset, offset.offset + 8}, tid, writes, weight});
+      }
+    }
+    CacheLine judged = line;
+    for (const auto& [a, b] : best_parting({moment}).rivals)
+      judged.rivals.emplace_back(a.start / 8, b.start / 8);
+    const std::vector<const CacheLine*> lines{&judged};
     return *advise(verdict, lines, 64);
   }
 
@@ -109,13 +122,6 @@ TEST_CASE("a lock stays with its data") {
   CHECK(fix.line_starts.front() > 1);
 }
 
-TEST_CASE("tasks that move between threads are told apart by what happens within a moment") {
-  LineOfParts parts = LineOfParts::of_struct().then({1, 2}).then({1, 2}).then({1, 2});
-  CHECK(parts.only_fix<SeparateMembers>().groups == Groups{{0}, {1}, {2}});
-  parts.line.clashes = {{0, 16}, {8, 16}};
-  CHECK(parts.only_fix<SeparateMembers>().groups == Groups{{0, 1}, {2}});
-}
-
 TEST_CASE("a library's struct is replaced, not edited") {
   const auto fix = LineOfParts::of_struct(true).then({1}).then({2}).only_fix<ReplaceLibraryType>();
   CHECK(fix.holder == "parts");
@@ -137,6 +143,14 @@ TEST_CASE("true sharing gets no change of layout") {
   const Advice advice = LineOfParts::of_struct().then({1}, {2}).advice(Verdict::kTrueSharing);
   CHECK(advice.fixes.empty());
   CHECK(advice.truly_shared == ShardOrBatch{ShardOrBatch::Kind::kOneWriter, {"Parts::a"}});
+}
+
+TEST_CASE("threads that spin on what they write are not told to shard it") {
+  LineOfParts barrier = LineOfParts::of_struct().then({1, 2});
+  CHECK(barrier.advice(Verdict::kTrueSharing).truly_shared.kind == ShardOrBatch::Kind::kWaiting);
+  barrier.line.offsets[0].code[0].writes = true;
+  CHECK(barrier.advice(Verdict::kTrueSharing).truly_shared.kind ==
+        ShardOrBatch::Kind::kSeveralWriters);
 }
 
 TEST_CASE("nameless code of libc is a lock's only beside a lock function") {

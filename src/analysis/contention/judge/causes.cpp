@@ -4,7 +4,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "analysis/contention/judge/sample_signs.h"
 #include "analysis/contention/judge/thresholds.h"
 
 namespace amdmem::analysis {
@@ -21,7 +20,7 @@ std::vector<EvidenceList> group_by_cause(const EvidenceList& lines,
   std::map<Cause, size_t> first_line_of;
   for (size_t index = 0; index < lines.size(); ++index) {
     const LineEvidence& line = *lines[index];
-    const bool written = is_written(line);
+    const bool written = line.is_written();
     std::map<uint64_t, std::pair<const AccessRow*, uint64_t>> by_code;
     uint64_t total = 0;
     for (const AccessRow& row : line.rows) {
@@ -33,7 +32,7 @@ std::vector<EvidenceList> group_by_cause(const EvidenceList& lines,
     }
     for (const auto& [ip, use] : by_code) {
       const AccessRow& row = *use.first;
-      if (double(use.second) < threshold::kCauseShare * double(total)) continue;
+      if (double(use.second) < threshold::kMinorShare * double(total)) continue;
       const auto variable =
           symbolizer.symbol_at({line.place.mapping, line.place.address + row.offset});
       const symbols::Mapping* code = row.code.mapping;

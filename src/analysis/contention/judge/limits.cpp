@@ -23,24 +23,24 @@ std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
   return std::nullopt;
 }
 
+double unseen_saving(const Survey& survey, bool was_watched) {
+  const uint64_t hidden = was_watched ? survey.unreadable_ticks : survey.hidden_ticks;
+  return 100 * threshold::kStallAtAccess.low * (double(hidden) + threshold::kSamplesToShow) /
+         double(std::max<uint64_t>(survey.time_samples(), 1));
+}
+
 bool could_show(const FindingReport& other, const Finding& finding, const FindingReport& own) {
   const Contention* contention = finding.contention();
   if (other.undecided && (contention != nullptr || !other.undecided->hides_only_contention()))
     return false;
   const auto size = double(other.time_samples);
   const double ratio = size / double(std::max<uint64_t>(own.time_samples, 1));
-  if (contention == nullptr) {
-    return ratio >= threshold::kAsLargeShare ||
-           finding.share.percent / 100 * size >= threshold::kSamplesToShowLoop;
-  }
-  if (contention->confidence == Confidence::kConfirmed && other.was_watched &&
-      (ratio >= threshold::kAsLargeShare ||
-       finding.share.percent / 100 * size >= threshold::kSamplesToBeWatched)) {
-    return true;
-  }
-  return !contention->needs_watchpoints &&
-         (ratio >= threshold::kAsLargeShare ||
-          double(contention->signs) * ratio >= threshold::kSignsToShow);
+  if (contention != nullptr && contention->needs_watchpoints && !other.was_watched) return false;
+  if (ratio >= threshold::kAsLargeShare) return true;
+  // Without watchpoints, samples show contention only where they meet.
+  const bool by_signs = contention != nullptr && !other.was_watched;
+  return (by_signs ? double(contention->signs) * ratio : finding.share.percent / 100 * size) >=
+         threshold::kSamplesToShow;
 }
 
 }  // namespace amdmem::analysis

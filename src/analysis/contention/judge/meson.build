@@ -1,10 +1,11 @@
 layer_sources += files(
   'causes.cpp',
-  'cost.cpp',
+  'concurrency.cpp',
   'judge_line.cpp',
   'limits.cpp',
+  'moves.cpp',
+  'parting.cpp',
   'rounds.cpp',
-  'sample_signs.cpp',
   'selection.cpp',
-  'verdict.cpp',
+  'shares.cpp',
 )

@@ -1,43 +1,30 @@
 #pragma once
 
+#include "amdmem/analysis/finding.h"
 #include "analysis/contention/scan/evidence.h"
 
-// What the order of watchpoint hits says. Hits slow a thread, so their number says little.
+// What one round of watchpoint hits says of its line, at its moment.
 namespace amdmem::analysis {
 
-enum class RoundOutcome {
-  kTooFewHits,
-  kQuiet,       // one thread at a time
-  kRareRival,   // another thread comes, but too seldom to matter
-  kHandOver,    // the same bytes pass between threads now and then
-  kAlternates,  // see threshold::kMissesPerRound
-  kAlternatesDensely,
-};
-RoundOutcome judge_round(const LineRound& round);
+struct RoundReading {
+  struct Thread {
+    uint32_t tid = 0;
+    bool writes = false;
+    bool is_locked = false;  // so that it waits for the line where samples see it
+    Estimate pace;           // visits a nanosecond, were it not trapped; 0 if it came once
+  };
+  enum class Outcome {
+    kSaysNothing,  // it saw too little, or only reads, which may be the start of a longer burst
+    kQuiet,        // one thread at a time
+    kAlternates,   // threads keep taking the line from each other
+  };
 
-// Of some lines' rounds.
-struct RoundTally {
-  uint32_t alternating = 0, dense = 0;
-  double quiet = 0, hand_overs = 0;  // weighed
+  Outcome outcome = Outcome::kSaysNothing;
+  std::vector<Thread> threads;
 
-  [[nodiscard]] bool confirms() const;
-  // A HITM proves that the line moves, so on a line that has them, hand-overs clear nothing.
-  [[nodiscard]] bool clears(bool has_hitms) const;
-  [[nodiscard]] double alternating_share() const;
-  RoundTally& operator+=(const RoundTally& other);
+  [[nodiscard]] bool alternates() const { return outcome == Outcome::kAlternates; }
 };
 
-// `near_meetings` are rounds' numbers, rising.
-RoundTally tally_rounds(const LineEvidence& line, const std::vector<uint32_t>& near_meetings);
-
-// Who used which bytes within one moment, over a line's alternating rounds. Tasks move between
-// threads, so only this tells whether two threads' uses are two owners'.
-struct Moments {
-  // Accesses that follow another thread's write: to bytes that it wrote, and to others.
-  uint64_t same_bytes = 0, other_bytes = 0;
-  // Offsets that different threads used at once, one writing. Sorted.
-  std::vector<std::pair<uint32_t, uint32_t>> clashes;
-};
-Moments moments_of(const LineEvidence& line);
+RoundReading read_round(const LineRound& round);
 
 }  // namespace amdmem::analysis

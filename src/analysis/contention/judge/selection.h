@@ -1,25 +1,13 @@
 #pragma once
 
-#include "analysis/contention/scan/evidence.h"
-#include "analysis/contention/scan/survey.h"
+#include "analysis/contention/judge/moves.h"
 
 namespace amdmem::analysis {
 
-// Contended lines that matter, of one object and code.
-struct Cause {
-  struct Line {
-    const LineEvidence* evidence;
-    bool is_confirmed = false;
-  };
-
-  std::vector<Line> lines;
-  // The share of the recording on lines that were not looked at, but that these stand for.
-  double spread_percent = 0;
-  bool needs_watchpoints = false;  // samples alone would not have shown it
-};
-
 struct Selection {
-  std::vector<Cause> causes;
+  std::vector<CauseMoves> causes;  // each with the lines that are listed
+  Estimate unlisted;               // all the rest
+  size_t unlisted_lines = 0;
   // Lines that perf would list for their HITMs, but that nothing was seen to write.
   size_t read_only_lines = 0;
   // Lines that samples made suspect, and on which threads were then seen not to alternate.
@@ -29,8 +17,8 @@ struct Selection {
 // Whether a line is written, or may be. The others are counted in `selection`.
 EvidenceList suspects_among(const std::vector<LineEvidence>& lines, const Survey& survey,
                             Selection& selection);
-// Adds what is worth listing of the lines with one cause.
-void select_lines(const EvidenceList& group, const Survey& survey, bool show_all,
-                  Selection& selection);
+// Adds the causes that cost enough to list, and sums the others.
+void select_causes(const std::vector<EvidenceList>& causes, const Survey& survey, bool show_all,
+                   Selection& selection);
 
 }  // namespace amdmem::analysis

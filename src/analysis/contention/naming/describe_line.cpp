@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/instruction_names.h"
 #include "analysis/contention/naming/labels.h"
 #include "analysis/contention/naming/line_objects.h"
@@ -49,21 +48,6 @@ std::vector<std::vector<const AccessRow*>> group_rows(const LineEvidence& eviden
   std::vector<std::vector<const AccessRow*>> groups;
   for (auto& entry : by_bytes) groups.push_back(std::move(entry.second));
   return groups;
-}
-
-// The furthest distance that a tenth of the meetings cover: it sets the price.
-Travel travel_of(const LineEvidence& evidence, const Topology& topology) {
-  for (const Travel travel : {Travel::kBetweenSockets, Travel::kBetweenL3s, Travel::kWithinL3}) {
-    const uint64_t count = evidence.travels[static_cast<size_t>(travel)];
-    if (count > 0 && double(count) >= threshold::kTravelShare * double(evidence.meetings))
-      return travel;
-  }
-  Travel furthest = Travel::kUnknown;
-  for (const uint32_t cpu : evidence.cpus) {
-    if (cpu != evidence.cpus.front())
-      furthest = std::max(furthest, topology.between(evidence.cpus.front(), cpu));
-  }
-  return furthest;
 }
 
 class LineDescriber {
@@ -180,7 +164,7 @@ void LineDescriber::add_layout(CacheLine& line, const std::vector<bool>& is_plac
 DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   CacheLine line{.address = evidence.place.address, .pid = evidence.pid};
   line.proven_by_hitm = evidence.counts.hitm() + evidence.counts.peer_hits > 0;
-  line.travel = travel_of(evidence, topology_);
+  line.travel = evidence.travel;
   line.region = region_of(scan_.session().spaces(), evidence);
   line.cpus = evidence.cpus;
   for (const uint32_t cpu : line.cpus) insert_id(line.cpu_nodes, topology_.node_of(cpu));

@@ -37,8 +37,7 @@ void add_distinct(std::vector<std::string>& names, const std::string& name) {
   if (!name.empty() && std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
 }
 
-bool is_lock(const symbols::Field& field) {
-  const std::string_view type = field.type;
+bool is_lock(std::string_view type) {
   const std::string_view generic = type.substr(0, type.find('<'));
   return generic.ends_with("Mutex") || generic.ends_with("::RwLock") ||
          (type.starts_with("std::") &&
@@ -131,8 +130,9 @@ void mark_lock_code(CacheLine& line) {
 }
 
 bool is_lock_word(const LineOffset& offset) {
-  return offset.fields.empty() ? offset.code.front().works_on_locks
-                               : is_lock(offset.fields.front());
+  return offset.fields.empty()
+             ? offset.code.front().works_on_locks
+             : is_lock(offset.fields.front().type) || is_lock(offset.fields.front().owner);
 }
 
 std::string field_label(const DataObject& object, const symbols::Field& field, Language language) {

@@ -9,8 +9,8 @@ namespace amdmem::analysis {
 // Appends a name that is neither empty nor there already.
 void add_distinct(std::vector<std::string>& names, const std::string& name);
 
-// Whether the field is a mutex or the like, whose words work as one.
-bool is_lock(const symbols::Field& field);
+// Whether the type is a mutex or the like, whose words work as one.
+bool is_lock(std::string_view type);
 
 // "slots[3].hits" gives "slots.hits".
 std::string without_indices(std::string_view path);

@@ -3,6 +3,7 @@
 #include <bit>
 #include <tuple>
 
+#include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/scan/row_tally.h"
 #include "analysis/contention/scan/survey.h"
 #include "analysis/contention/scan/updates.h"
@@ -34,9 +35,7 @@ class alignas(kWorkerAlignment) Gatherer {
       const uint32_t line = candidates_->find(touch.line);
       if (line != kNone) keep(sample, image, is_inside, touch, access, line);
     });
-    if (details_.size() > details_before) contended_lines_.push_back(0);
-    if (is_inside && scan_->session().recording().events()[sample.event].is_timer_tick())
-      count_tick(sample, image, details_before);
+    if (event_of(sample).is_timer_tick()) count_tick(sample, image, is_inside, details_before);
   }
 
   void end_slice(const perfdata::TimeSlice& slice) {
@@ -50,14 +49,8 @@ class alignas(kWorkerAlignment) Gatherer {
     };
     finder_.find(touches_, slice, scan_->window(), has_heap_log_ ? reused : nullptr,
                  [&](const Visit& visit) { judge(visit); });
-    for (const Detail* detail : contended_) {
-      tally.lines[detail->line].contended_shares +=
-          kSharesPerSample / contended_lines_[detail->sample];
-    }
     touches_.clear();
     details_.clear();
-    contended_.clear();
-    contended_lines_.clear();
   }
 
   RowTally tally;
@@ -66,13 +59,18 @@ class alignas(kWorkerAlignment) Gatherer {
  private:
   struct Detail {
     const HeapBlock* block;
-    uint32_t line, sample;
+    uint32_t line;
     uint32_t latency = 0;
-    bool transferred = false;
+    uint16_t nearby_shares = 0;  // if the sample did not wait for this access
+    bool transferred = false, is_locked = false;
   };
 
+  [[nodiscard]] const perfdata::Event& event_of(const perfdata::Sample& sample) const {
+    return scan_->session().recording().events()[sample.event];
+  }
+
   [[gnu::noinline]] void count_tick(const perfdata::Sample& sample, symbols::ImageId image,
-                                    size_t first_detail) {
+                                    bool is_inside, size_t first_detail) {
     TickLines lines;
     lines.fill(kNone);
     const auto add = [&](uint32_t line) {
@@ -80,10 +78,24 @@ class alignas(kWorkerAlignment) Gatherer {
                                    [&](uint32_t known) { return known == line || known == kNone; });
       if (at != lines.end()) *at = line;
     };
-    if (const uint64_t likely = sample.addr == 0 ? watched_->likely_address(sample) : 0)
+    const perfdata::Event& event = event_of(sample);
+    const bool is_at_access = event.role() != perfdata::EventRole::kNearby;
+    if (const uint64_t likely = sample.addr == 0 ? watched_->likely_address(sample) : 0) {
       add(candidates_->find(scan_->line_of(sample, image, likely)));
+      if (lines[0] != kNone && is_inside)
+        tally.lines[lines[0]].add_user(sample.tid).all.waiting += is_at_access;
+    }
     for (size_t at = first_detail; at < details_.size(); ++at) add(details_[at].line);
-    if (lines[0] != kNone) ++ticks[lines];
+    if (lines[0] == kNone) return;
+    if (is_inside) ++ticks[lines];
+    const size_t touched = std::find(lines.begin(), lines.end(), kNone) - lines.begin();
+    // A locked instruction, such as a fence, also waits for the stores before it.
+    const bool drains = (perfdata::own_access(event, sample).flags & perfdata::kAccessLocked) != 0;
+    for (size_t at = first_detail; at < details_.size(); ++at) {
+      const Touch& touch = touches_[at];
+      if (!is_at_access || !(touch.sampled || (drains && touch.writes && touched == 1)))
+        details_[at].nearby_shares = kSharesPerSample / touched;
+    }
   }
 
   [[nodiscard]] bool is_update(const perfdata::Sample& sample, symbols::ImageId image) const {
@@ -93,10 +105,10 @@ class alignas(kWorkerAlignment) Gatherer {
   [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
                               bool is_inside, Touch touch, const perfdata::Access& access,
                               uint32_t line) {
-    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
-                  static_cast<uint32_t>(contended_lines_.size())};
+    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line};
     const CounterSet transfers = touch.sampled ? transfers_of(sample) : 0;
     detail.transferred = transfers != 0;
+    detail.is_locked = (access.flags & perfdata::kAccessLocked) != 0;
     if (touch.sampled && sample.data_src.is_load())
       detail.latency = std::min<uint64_t>(sample.weight, UINT32_MAX);
     touch.detail = details_.size();
@@ -106,26 +118,33 @@ class alignas(kWorkerAlignment) Gatherer {
     touches_.push_back(touch);
   }
 
+  [[nodiscard]] bool moves_line(const Visit& visit) const {
+    return visit.writes || details_[visit.first().detail].transferred;
+  }
+
   void judge(const Visit& visit) {
     const Detail& first = details_[visit.first().detail];
     LineEvidence& line = tally.lines[first.line];
     AccessRow& row = tally.row_of(first.line, visit.first());
-    row.turns += visit.takes_turn;
-    row.stays += visit.stays;
-    line.returns += visit.returns;
-    if (const Touch* previous = visit.previous) {
-      const SamplePairs pair{
-          1, previous->tid != visit.first().tid &&
-                 (previous->cpu != visit.first().cpu || previous->cpu == kUnknownCpu)};
-      line.within_mixing_window += pair;
-      if (visit.first().time - previous->time <= scan_->window()) line.within_window += pair;
-    }
     // A sample's own access is its first touch.
+    const VisitTime time{1, first.nearby_shares == 0, first.nearby_shares == 0 && first.is_locked,
+                         first.nearby_shares};
+    row.visits += time;
+    if (moves_line(visit)) row.writing_visits += time;
+    line.returns += visit.returns;
+    if (const Visit* previous = visit.previous) {
+      const Touch &own = visit.first(), &earlier = previous->first();
+      const SamplePairs pair{1, earlier.tid != own.tid &&
+                                    (earlier.cpu != own.cpu || own.cpu == kUnknownCpu) &&
+                                    (moves_line(visit) || moves_line(*previous))};
+      line.within_horizon += pair;
+      if (own.time - earlier.time <= scan_->window()) line.within_window += pair;
+    }
+    if (first.transferred) line.transfer_latency += first.latency;
     if (visit.rival != nullptr || first.transferred) {
+      ++line.contended_samples;
       line.contended_latency += first.latency;
       line.contended_timed_loads += first.latency != 0;
-      ++contended_lines_[first.sample];
-      contended_.push_back(&first);
     }
     if (visit.rival == nullptr) return;
     bool same_bytes = visit.has_rival_for_bytes;
@@ -157,8 +176,6 @@ class alignas(kWorkerAlignment) Gatherer {
 
   std::vector<Touch> touches_;
   std::vector<Detail> details_;
-  std::vector<const Detail*> contended_;
-  std::vector<uint32_t> contended_lines_;  // of each sample
   VisitFinder finder_;
 };
 
@@ -168,11 +185,13 @@ void absorb(LineEvidence& total, LineEvidence& part) {
   total.meetings += part.meetings;
   total.same_byte_meetings += part.same_byte_meetings;
   total.returns += part.returns;
-  total.contended_shares += part.contended_shares;
+  total.contended_samples += part.contended_samples;
+  total.transfer_latency += part.transfer_latency;
+  for (const LineUser& user : part.users) total.add_user(user.tid).all += user.all;
   total.contended_latency += part.contended_latency;
   total.contended_timed_loads += part.contended_timed_loads;
   total.within_window += part.within_window;
-  total.within_mixing_window += part.within_mixing_window;
+  total.within_horizon += part.within_horizon;
   for (const uint32_t round : part.rounds_near_meetings)
     insert_id(total.rounds_near_meetings, round);
   for (size_t travel = 0; travel < total.travels.size(); ++travel) {
@@ -193,6 +212,11 @@ void join_rows(LineEvidence& line) {
   size_t joined = 0;
   for (const AccessRow& row : line.rows) {
     line.counts += row.counts;
+    if (row.visits.count > 0) {
+      LineUser& user = line.add_user(row.tid);
+      user.all += row.visits;
+      user.writing += row.writing_visits;
+    }
     if (joined == 0 || key(line.rows[joined - 1]) != key(row)) {
       line.rows[joined++] = row;
       continue;
@@ -200,14 +224,30 @@ void join_rows(LineEvidence& line) {
     AccessRow& same = line.rows[joined - 1];
     same.counts += row.counts;
     same.meetings += row.meetings;
-    same.turns += row.turns;
-    same.stays += row.stays;
+    same.visits += row.visits;
+    same.writing_visits += row.writing_visits;
     same.hits += row.hits;
     same.last_time = std::max(same.last_time, row.last_time);
   }
   line.rows.resize(joined);
   line.rows.shrink_to_fit();
 }
+
+// The furthest distance that a good part of the meetings cover: it sets the price.
+Travel travel_of(const LineEvidence& line, const Topology& topology) {
+  for (const Travel travel : {Travel::kBetweenSockets, Travel::kBetweenL3s, Travel::kWithinL3}) {
+    const uint64_t count = line.travels[static_cast<size_t>(travel)];
+    if (count > 0 && double(count) >= threshold::kMinorShare * double(line.meetings)) return travel;
+  }
+  Travel furthest = Travel::kUnknown;
+  for (const uint32_t cpu : line.cpus) {
+    if (cpu != line.cpus.front())
+      furthest = std::max(furthest, topology.between(line.cpus.front(), cpu));
+  }
+  return furthest;
+}
+
+bool is_before(const LineUser& user, uint32_t tid) { return user.tid < tid; }
 
 Evidence gather_pass(const LineScan& scan, const Topology& topology, const Watched& watched,
                      const Updates& updates, const std::vector<LineId>& candidates) {
@@ -233,6 +273,7 @@ Evidence gather_pass(const LineScan& scan, const Topology& topology, const Watch
     line.place_at(scan.session(), first.pid, first.time, first.address);
     watched.add_hits(line);
     join_rows(line);
+    line.travel = travel_of(line, topology);
     if (evidence.ticks.empty()) line.sampled_shares = line.counts.accesses() * kSharesPerSample;
   });
   for (const auto& [lines, count] : evidence.ticks) {
@@ -244,6 +285,16 @@ Evidence gather_pass(const LineScan& scan, const Topology& topology, const Watch
 }
 
 }  // namespace
+
+const LineUser* LineEvidence::user(uint32_t tid) const {
+  const auto at = std::lower_bound(users.begin(), users.end(), tid, is_before);
+  return at != users.end() && at->tid == tid ? &*at : nullptr;
+}
+
+LineUser& LineEvidence::add_user(uint32_t tid) {
+  const auto at = std::lower_bound(users.begin(), users.end(), tid, is_before);
+  return at != users.end() && at->tid == tid ? *at : *users.insert(at, {tid});
+}
 
 LineSet::LineSet(const std::vector<LineId>& lines)
     : lines_(lines), slots_(std::bit_ceil(lines.size() * 8 + 1), kNone), mask_(slots_.size() - 1) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <map>
 
@@ -19,6 +20,30 @@ struct BlockKey {
   explicit operator bool() const { return start != 0; }
 };
 
+// A sample that touches several lines shares itself out, in these fractions.
+inline constexpr uint64_t kSharesPerSample = 840;
+
+// Samples that touched a line.
+struct VisitTime {
+  uint64_t count = 0;
+  uint64_t waiting = 0;        // those taken at the access itself
+  uint64_t locked = 0;         // those of them at a locked instruction
+  uint64_t nearby_shares = 0;  // the timer's others, which only landed near it
+
+  VisitTime& operator+=(const VisitTime& other) {
+    count += other.count;
+    waiting += other.waiting;
+    locked += other.locked;
+    nearby_shares += other.nearby_shares;
+    return *this;
+  }
+};
+
+struct LineUser {
+  uint32_t tid = 0;
+  VisitTime all, writing;  // a HITM counts as writing, since it follows a write
+};
+
 // One thread's accesses to some bytes of a line, from one instruction.
 struct AccessRow {
   uint8_t offset = 0, width = 0;
@@ -29,7 +54,8 @@ struct AccessRow {
   symbols::Place code;
   BlockKey block;
   AccessCounts counts;
-  uint64_t meetings = 0, turns = 0, stays = 0;      // see Visit
+  uint64_t meetings = 0;                            // see Visit
+  VisitTime visits, writing_visits;                 // that begin with it
   uint64_t first_time = UINT64_MAX, last_time = 0;  // of its samples
   uint64_t hits = 0;                                // of watchpoints, which are in no other count
 
@@ -42,7 +68,7 @@ struct LineHit {
   uint32_t tid = 0;
   uint16_t cpu = 0;
   uint8_t offset = 0, width = 0;
-  bool writes = false;
+  bool writes = false, is_locked = false;
 };
 
 // See perfdata::WatchRound.
@@ -56,13 +82,10 @@ struct LineRound {
   std::vector<LineHit> hits;
 };
 
-// A sample that meets rivals on several lines shares out its cost, in these fractions.
-inline constexpr uint64_t kSharesPerSample = 840;
-
 // Consecutive samples of a line that are close in time.
 struct SamplePairs {
   uint64_t count = 0;
-  uint64_t changes = 0;  // those by two threads on two CPUs
+  uint64_t changes = 0;  // those by two threads on two CPUs, where one writes
 
   SamplePairs& operator+=(const SamplePairs& other) {
     count += other.count;
@@ -78,20 +101,28 @@ struct LineEvidence {
   uint32_t pid = perfdata::kNone;
   uint64_t physical_address = 0;
   std::vector<AccessRow> rows;  // by offset
+  std::vector<LineUser> users;  // by thread
   AccessCounts counts;
   uint64_t meetings = 0, same_byte_meetings = 0, returns = 0;
   // Of the samples that met a rival or found the line in another cache.
-  uint64_t contended_shares = 0, contended_latency = 0, contended_timed_loads = 0;
+  uint64_t contended_samples = 0, contended_latency = 0, contended_timed_loads = 0;
+  uint64_t transfer_latency = 0;
   uint64_t sampled_shares = 0;  // of every sample that touched it
-  SamplePairs within_window, within_mixing_window;
+  SamplePairs within_window, within_horizon;
   // It shows no store, though other lines do, and its loads are by code that is not at hand.
   bool may_hide_updates = false;
   std::array<uint64_t, 4> travels{};  // meetings, by Travel
+  Travel travel = Travel::kUnknown;   // the furthest that it often goes
   std::vector<uint32_t> cpus, memory_nodes;
   std::vector<LineRound> rounds;
   std::vector<uint32_t> rounds_near_meetings;  // their numbers, whichever line they watched
 
   [[nodiscard]] uint64_t transfers() const { return counts.hitm() + counts.peer_hits; }
+  [[nodiscard]] bool is_written() const {
+    return std::any_of(rows.begin(), rows.end(), [](const AccessRow& row) { return row.writes; });
+  }
+  [[nodiscard]] const LineUser* user(uint32_t tid) const;  // null if it has no sample here
+  LineUser& add_user(uint32_t tid);
   void place_at(const Session& session, uint32_t process, uint64_t time, uint64_t address) {
     pid = process;
     place = session.spaces().data_place(session.spaces().image_of(pid, time), time, address);

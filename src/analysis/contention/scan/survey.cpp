@@ -42,11 +42,15 @@ class alignas(kWorkerAlignment) Surveyor {
       survey.ticks += 1 + uint64_t{tick.skipped_ticks};
       survey.hidden_ticks += uint64_t{tick.hidden_ticks} + (sample.addr == 0 && tick.flags != 0);
       survey.unreadable_ticks += tick.hidden_ticks;
+      // Most likely its thread's, though they are counted by CPU.
+      if (tick.skipped_ticks > 0) survey.time_samples_by_thread[sample.tid] += tick.skipped_ticks;
     }
     note_thread(sample);
     if (survey.picked.empty()) return;
-    if (const auto picked = survey.picked.find(sample.ip); picked != survey.picked.end())
+    if (const auto picked = survey.picked.find(sample.ip); picked != survey.picked.end()) {
       ++picked->second.samples;
+      picked->second.waiting += (*events_)[sample.event].role() != perfdata::EventRole::kNearby;
+    }
   }
 
   void end_slice(const perfdata::TimeSlice& slice) {
@@ -164,8 +168,12 @@ Survey survey_lines(const LineScan& scan, const Watched& watched) {
     survey.unreadable_ticks += worker.survey.unreadable_ticks;
     survey.samples_at_once += worker.survey.samples_at_once;
     survey.totals += worker.survey.totals;
-    for (const auto& [ip, picked] : worker.survey.picked)
+    for (const auto& [ip, picked] : worker.survey.picked) {
       survey.picked[ip].samples += picked.samples;
+      survey.picked[ip].waiting += picked.waiting;
+    }
+    for (const auto& [tid, count] : worker.survey.time_samples_by_thread)
+      survey.time_samples_by_thread[tid] += count;
     for (const auto& [tid, count] : worker.samples_by_thread) samples_by_thread[tid] += count;
     for (const auto& [line, count] : worker.shared_reads) shared_reads[line] += count;
     // Without this, copying from one table into a smaller one can be quadratic.
@@ -176,15 +184,17 @@ Survey survey_lines(const LineScan& scan, const Watched& watched) {
       total.meetings += found.meetings;
     }
   }
-  for (const auto& [tid, count] : samples_by_thread)
+  for (const auto& [tid, count] : samples_by_thread) {
     survey.busiest_thread_samples = std::max(survey.busiest_thread_samples, count);
+    survey.time_samples_by_thread[tid] += count;
+  }
   survey.candidates = strongest(signs);
   absl::flat_hash_set<LineId> chosen(survey.candidates.begin(), survey.candidates.end());
   const auto nominate = [&](LineId line) {
     if (chosen.insert(line).second) survey.candidates.push_back(line);
   };
   for (const auto& [line, count] : shared_reads) {
-    if (double(count) >= threshold::kReadSharedShare * double(survey.samples)) nominate(line);
+    if (double(count) >= threshold::kPerfListsShare * double(survey.samples)) nominate(line);
   }
   for (const LineId line : watched.shared_lines()) nominate(line);
   return survey;

@@ -13,6 +13,7 @@ struct Survey {
   // An instruction whose lines were watched at random.
   struct Picked {
     uint64_t rounds = 0, samples = 0;
+    uint64_t waiting = 0;  // of the samples, those at the access itself
   };
 
   bool is_ibs = false;
@@ -24,10 +25,15 @@ struct Survey {
   uint32_t lowest_cpu = perfdata::kNone, highest_cpu = 0;
   AccessCounts totals;
   absl::flat_hash_map<uint64_t, Picked> picked;  // by address
+  absl::flat_hash_map<uint32_t, uint64_t> time_samples_by_thread;
   std::vector<LineId> candidates;
 
   // What a share of the recording is a share of.
   [[nodiscard]] uint64_t time_samples() const { return ticks > 0 ? ticks : samples; }
+  [[nodiscard]] double samples_of(uint32_t tid) const {
+    const auto known = time_samples_by_thread.find(tid);
+    return known != time_samples_by_thread.end() ? double(known->second) : 0;
+  }
 };
 
 Survey survey_lines(const LineScan& scan, const Watched& watched);

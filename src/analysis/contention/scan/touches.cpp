@@ -17,18 +17,20 @@ namespace {
 
 using perfdata::Event;
 
-using threshold::kLongestWindow;
+using threshold::kHorizon;
 using threshold::kPeriodsPerWindow;
 using threshold::kShortestWindow;
-using threshold::kVisitsInReach;
+
+// Visits looked at each way. It bounds the work on a line that every CPU hammers.
+constexpr size_t kVisitsInReach = 8;
 
 uint64_t window_for(const Event& event) {
   const perf_event_attr& attr = event.attr;
   uint64_t period = 0;  // in nanoseconds, where that is known
   if (attr.freq && attr.sample_freq > 0) period = 1'000'000'000 / attr.sample_freq;
   if (!attr.freq && event.is_timer_tick())
-    period = std::min<uint64_t>(attr.sample_period, kLongestWindow);
-  return std::clamp(period * kPeriodsPerWindow, kShortestWindow, kLongestWindow);
+    period = std::min<uint64_t>(attr.sample_period, kHorizon);
+  return std::clamp(period * kPeriodsPerWindow, kShortestWindow, kHorizon);
 }
 
 // The usual time between one CPU's loads and stores, from a few thousand in mid-recording. Only
@@ -55,8 +57,8 @@ uint64_t kept_period(const perfdata::Recording& recording) {
   }
   if (gaps.size() < kLeastGaps) return 0;
   std::sort(gaps.begin(), gaps.end());
-  const uint64_t median = std::min(gaps[gaps.size() / 2], kLongestWindow);
-  if (median == kLongestWindow) return median;
+  const uint64_t median = std::min(gaps[gaps.size() / 2], kHorizon);
+  if (median == kHorizon) return median;
   gaps.erase(std::upper_bound(gaps.begin(), gaps.end(), median * kIdleGapOverMedian), gaps.end());
   return std::accumulate(gaps.begin(), gaps.end(), uint64_t{0}) / gaps.size();
 }
@@ -97,8 +99,8 @@ LineScan::LineScan(Session& session, const FindingOptions& options)
       window_ = std::max(window_, window_for(event));
   }
   if (session.source() == SourceKind::kIbs) {
-    window_ = std::max(window_, std::min(kept_period(session.recording()) * kPeriodsPerWindow,
-                                         threshold::kLongestKeptRateWindow));
+    window_ =
+        std::max(window_, std::min(kept_period(session.recording()) * kPeriodsPerWindow, kHorizon));
   }
   const std::vector<symbols::Mapping>& mappings = spaces_.mappings();
   if (std::any_of(mappings.begin(), mappings.end(), [](const symbols::Mapping& mapping) {
@@ -157,24 +159,23 @@ void VisitFinder::relate(size_t index, uint64_t window, const Veto& unrelated) {
     return theirs.tid != own.tid && (theirs.cpu != own.cpu || own.cpu == kUnknownCpu) &&
            (visit.writes || other.writes) && !(unrelated && unrelated(own, theirs));
   };
-  if (index > 0 && own.time - visits_[index - 1].first().time <= threshold::kMixingWindow)
-    visit.previous = &visits_[index - 1].first();
-  bool was_here = false;
+  if (index > 0 && own.time - visits_[index - 1].first().time <= kHorizon)
+    visit.previous = &visits_[index - 1];
+  bool was_here = false, stays = false;
   for (size_t step = 1; step <= std::min(kVisitsInReach, index) && !(was_here && visit.rival);
        ++step) {
     const Visit& earlier = visits_[index - step];
     if (own.time - earlier.first().time > window) break;
     if (earlier.first().tid == own.tid) {
       was_here = true;
-      visit.stays = visit.stays || step == 1;
+      stays = stays || step == 1;
     } else if (visit.rival == nullptr) {
       if (is_rival(earlier)) visit.rival = &earlier;
     } else if (!was_here && own.writes && own.overlaps(earlier.first()) && is_rival(earlier)) {
       visit.has_rival_for_bytes = true;
     }
   }
-  visit.takes_turn = visit.rival != nullptr && !visit.stays;
-  visit.returns = visit.takes_turn && was_here;
+  visit.returns = visit.rival != nullptr && !stays && was_here;
   for (size_t next = index + 1;
        visit.rival == nullptr && next < std::min(visits_.size(), index + 1 + kVisitsInReach);
        ++next) {

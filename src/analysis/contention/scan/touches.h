@@ -169,11 +169,9 @@ struct Visit {
   bool writes = false;
   // The nearest visit by another thread on another CPU, where one of the two writes; or null.
   const Visit* rival = nullptr;
-  const Touch* previous = nullptr;   // of the visit just before, if within the mixing window
+  const Visit* previous = nullptr;   // the visit just before, if within the horizon
   bool has_rival_for_bytes = false;  // a further one, since its own last visit, on what it writes
-  bool takes_turn = false;  // it has a rival, and the visit just before was another thread's
-  bool returns = false;     // and its own thread was there shortly before that
-  bool stays = false;       // the visit just before was its own thread's
+  bool returns = false;  // its own thread was there shortly before, and a rival in between
 
   [[nodiscard]] const Touch& first() const { return touches.front(); }
 };

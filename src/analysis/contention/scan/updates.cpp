@@ -28,7 +28,7 @@ std::optional<bool> updates_memory(symbols::Place place, symbols::Symbolizer& sy
 bool find_updates(LineEvidence& line, symbols::Symbolizer& symbolizer, Updates& updates) {
   uint64_t writes = 0;
   for (const AccessRow& row : line.rows) writes += row.writes ? row.counts.accesses() : 0;
-  if (double(writes) >= threshold::kFewStoresShare * double(line.counts.accesses())) return false;
+  if (double(writes) >= threshold::kMinorShare * double(line.counts.accesses())) return false;
   bool has_any = false;
   for (const AccessRow& row : line.rows) {
     if (row.writes || row.width != 0) continue;

@@ -89,8 +89,8 @@ std::pair<uint32_t, uint32_t> Watched::rounds_near(uint64_t time) const {
                                 [&](const WatchRound& round) { return round.time < from; }) -
            log_.rounds.begin();
   };
-  return {first_from(time - std::min(time, threshold::kRoundNearMeeting)),
-          first_from(time + threshold::kRoundNearMeeting)};
+  return {first_from(time - std::min(time, threshold::kRoundReach)),
+          first_from(time + threshold::kRoundReach)};
 }
 
 uint64_t Watched::likely_address(const perfdata::Sample& sample) const {
@@ -136,7 +136,8 @@ void Watched::add_hits(LineEvidence& line) const {
       width = std::min(width - before, size - offset);
       LineHit& own = kept.hits.emplace_back(
           LineHit{hit.delay, hit.tid, hit.cpu, offset, static_cast<uint8_t>(width),
-                  (hit.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0});
+                  (hit.flags & (perfdata::kAccessStore | perfdata::kAccessLocked)) != 0,
+                  (hit.flags & perfdata::kAccessLocked) != 0});
       if (line.pid == perfdata::kNone) line.place_at(session, hit.pid, time, address - offset);
       if (hit.flags == 0) {
         own.writes = samples_write(line.rows, own);
