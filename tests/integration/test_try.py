@@ -189,6 +189,13 @@ def test_settings_are_tried_alone_and_together(project: Path) -> None:
     assert "CPU time" in lines[1]
 
 
+def test_a_program_that_gives_its_figure_may_keep_any_status(project: Path) -> None:
+    command = shell("echo 5 ops; exit ${X:-1}")
+    report = report_of(project, "--env", "Y=0", "--env", "X=0", *RATE, *command)
+    assert [trial["outcome"] for trial in report["trials"]] == ["same", "broken"]
+    assert report["notes"] == ["Even unchanged, the program exits with status 1."]
+
+
 def test_a_budget_too_short_gives_no_figure(project: Path) -> None:
     trial = trial_of(project, "--env", "X=1", "--budget", 0.2, "sleep", 0.05)
     assert (trial["outcome"], trial["speedup"]) == ("unclear", None) and "--budget" in trial[

@@ -62,6 +62,9 @@ std::string quoted_line(const std::optional<std::string>& line) {
 Experiment::Experiment(Subject& subject, ExperimentOptions options, Diagnostics& diagnostics)
     : subject_(subject), options_(std::move(options)), diagnostics_(diagnostics) {
   const record::Run first = subject_.run({}, subject_.timeout(), true);
+  // Some benchmarks give their figure, and then a status that means something else.
+  if (record::Run copy = first; options_.picker && timing_of(copy))
+    subject_.usual_status = first.ending.status;
   check_unchanged(first);
   huge_page_bytes_ = first.huge_page_bytes;
   limit_seconds_ =
@@ -83,7 +86,7 @@ std::optional<analysis::Timing> Experiment::timing_of(record::Run& run) const {
 }
 
 analysis::Timing Experiment::check_unchanged(record::Run run) {
-  if (!run.succeeded()) {
+  if (!subject_.ended_as_usual(run)) {
     throw Error(
         fmt::format("without any change, {} {}", subject_.name(), subject_.failure_text(run)),
         run.end == record::Run::End::kOutOfTime
@@ -115,7 +118,7 @@ std::string Experiment::difference_in(const record::Run& run) const {
 }
 
 analysis::Timing Experiment::check_changed(record::Run& run) {
-  if (!run.succeeded())
+  if (!subject_.ended_as_usual(run))
     throw Ended{Outcome::kBroken, fmt::format("The program {}", subject_.failure_text(run))};
   const auto timing = timing_of(run);
   if (!timing)
@@ -137,13 +140,13 @@ void Experiment::warm_up(const Variant& variant, bool needs_huge_pages) {
   }
   const OpenWatch opened(changed_files);
   record::Run run = subject_.run(variant, limit_seconds_, true);
-  if (run.succeeded() && !opened.saw_any()) {
+  if (subject_.ended_as_usual(run) && !opened.saw_any()) {
     throw Ended{Outcome::kUnclear,
                 "The change did not reach the program: every file that it runs or reads is as it "
                 "was. Either the build does not remake them, or the edit changes no code."};
   }
   // Before another run can replace the files that this one wrote.
-  if (options_.check && run.succeeded()) {
+  if (options_.check && subject_.ended_as_usual(run)) {
     if (const record::Run check = subject_.run_shell(*options_.check, variant); !check.succeeded())
       throw Ended{Outcome::kBroken, "The check " + subject_.failure_text(check)};
   }

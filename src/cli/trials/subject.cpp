@@ -109,8 +109,9 @@ analysis::FindingReport Subject::find_problems(const Variant& variant) {
     return run_as(variant, {.command = std::move(words), .limit_seconds = timeout_});
   };
   record::Run run = record_with({"--heap", "--"});
-  if (!run.succeeded()) run = record_with({"--"});
-  if (!run.succeeded()) throw Error("the recording " + failure_text(run), "see amdmem doctor");
+  if (!ended_as_usual(run) || !fs::exists(path)) run = record_with({"--"});
+  if (!ended_as_usual(run) || !fs::exists(path))
+    throw Error("the recording " + failure_text(run), "see amdmem doctor");
   const InDirectory inside(copies_ ? copies_->directory() : ".");
   Diagnostics silent;
   analysis::Session session(path, {}, silent);

@@ -34,12 +34,19 @@ class Subject {
   record::Run build(size_t copy, std::string_view what);
   record::Run run(const Variant& variant, double limit_seconds, bool is_inspected = false);
   record::Run run_shell(const std::string& command, const Variant& variant);
+  // Whether a run of the program ended as the unchanged one does.
+  [[nodiscard]] bool ended_as_usual(const record::Run& run) const {
+    return run.end == record::Run::End::kEnded && run.ending.signal == 0 &&
+           run.ending.status == usual_status;
+  }
   // Records one run.
   analysis::FindingReport find_problems(const Variant& variant);
 
   // "exited with status 2", then the lines of its output that best say why.
   [[nodiscard]] std::string failure_text(const record::Run& run) const;
   [[nodiscard]] size_t left_running() const { return left_running_; }
+
+  int usual_status = 0;
 
  private:
   record::Run run_as(const Variant& variant, record::RunOptions options);

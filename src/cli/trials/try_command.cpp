@@ -95,6 +95,9 @@ class Trials {
     report_.measure = options_.measure;
     if (subject_.copies() != nullptr) build_unchanged();
     Experiment experiment(subject_, options_, diagnostics_);
+    if (subject_.usual_status != 0)
+      report_.notes.push_back(
+          fmt::format("Even unchanged, the program exits with status {}.", subject_.usual_status));
     const size_t named = changes_.size();
     if (named == 0 || (arguments_.build && !arguments_.diff)) add_own_changes();
     for (const Change& change : changes_) report_.trials.push_back(attempt(change, experiment));

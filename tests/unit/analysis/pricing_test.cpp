@@ -75,16 +75,18 @@ TEST_CASE("the error holds the true cost, wherever the pairs stop") {
   std::mt19937 random(1);
   for (const double deviation : {0.1, 0.3, 0.6}) {
     std::normal_distribution noise(0.0, deviation);
-    int misses = 0;
+    int misses = 0, withheld = 0;
     for (int series = 0; series < 200; ++series) {
       FindingReport report = report_on({"hot"});
       std::vector<RunPair> pairs;
       while (!has_settled(report, pairs)) pairs.push_back(pair_of(4 + noise(random), 0.1));
       price(report, {pairs});
-      const MeasuredCost cost = report.findings[0].measured.value();
-      misses += std::abs(cost.percent - 60) > cost.error_percent;
+      const auto& cost = report.findings[0].measured;
+      withheld += !cost;
+      misses += cost && std::abs(cost->percent - 60) > cost->error_percent;
     }
     CHECK(misses <= 10);
+    CHECK(withheld <= 10);
   }
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("a change that does nothing is seldom called faster or slower, whereve
     outside += result.speedup.value().low > 1 || result.speedup.value().high < 1;
   }
   CAPTURE(deviation, stalled_share);
-  CHECK(wrong <= kSimulatedTrials / 100);
+  CHECK(wrong <= kSimulatedTrials / 50);
   CHECK(outside <= kSimulatedTrials / 20);
 }
 

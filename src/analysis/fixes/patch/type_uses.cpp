@@ -154,6 +154,9 @@ void UseFinder::see_type(Span name, int depth, bool is_in_place) {
   while (!file[body].is_any({"{", ";", "(", ")", "="})) ++body;
   if (const size_t key = class_key_of(file, body); key != 0 && key < name.first) {
     if (file.has(key, name.first, {":"})) classes_.insert({&file, body});
+    // A second definition would keep the old layout.
+    if (class_name(file, body) == name.first && !classes_.contains({&file, body}))
+      doubt(name.site());
     return;
   }
   const bool is_alone_in_parentheses = before == "(" && file[end] == ")";

@@ -64,6 +64,7 @@ bool UseFinder::take_postfixes(Span& at, Value& value) {
     }
     if (mark != ".") {
       // What a member points at is no part of the object.
+      if (value.depth == 0 && value.of == Of::kObject && !scope_.has_cpp) doubt(at.site());
       if (value.depth == 0) return false;
       if (value.of == Of::kUntyped || (value.of == Of::kMember && mark == "[")) doubt(at.site());
       --value.depth;
@@ -152,8 +153,10 @@ bool UseFinder::is_harmless(Span at, Value value) {
   if (before == "sizeof") {
     return value.is_member() || is_harmless_size({file, at.first - 1, at.end});
   }
-  if (is_capture(file, at.first) || (before.is_any({";", "{", "}", ")"}) && after == ";"))
-    return true;
+  const bool starts_statement =
+      before.is_any({";", "{", "}", "else"}) ||
+      (before == ")" && file[before.partner - 1].is_any({"if", "while", "for"}));
+  if (is_capture(file, at.first) || (starts_statement && after == ";")) return true;
   if (value.depth > 0 || is_number) {
     const bool is_tested =
         after.is_any({"==", "!=", "&&", "||", "<", "<=", "?"}) ||
@@ -277,7 +280,10 @@ bool UseFinder::is_passed_harmlessly(Span at, Value value) {
              const Site body{tag.file, (*tag.file)[tag.index + 1] == "{"
                                            ? tag.index + 1
                                            : (*tag.file)[tag.index - 1].partner};
-             return (*body.file)[body.index] == "{" && has_only_typed_pointers(body);
+             const auto member = declared_.upper_bound(body);
+             return class_key_of(*body.file, body.index) != 0 && has_only_typed_pointers(body) &&
+                    member != declared_.end() &&
+                    *member < Site{body.file, (*body.file)[body.index].partner};
            });
   }
   size_t callee = open - 1;
