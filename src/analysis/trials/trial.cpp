@@ -15,7 +15,7 @@ constexpr double kLeastDifference = 0.01;
 // An interval within this of no change is called the same.
 constexpr double kSameWithin = 0.03;
 // A difference is known well enough to this, or to this share of itself.
-constexpr double kSettledRadius = 0.05, kSettledShare = 0.15;
+constexpr double kSettledRadius = 0.05, kSettledShare = 0.2;
 
 Timing geometric_means(std::span<const TimedPair> pairs, Timing TimedPair::*side) {
   Timing means{1, 1, 1};
