@@ -15,11 +15,13 @@ def sources(folder: str, names: list[str]) -> list[Path]:
     return [source for source in found if not names or source.stem in names]
 
 
-def build(source: Path, macro: str, directory: Path) -> tuple[Path, Path]:
+def build(
+    source: Path, macro: str, directory: Path, compiler: tuple[str, ...] = ("cc", "-O2")
+) -> tuple[Path, Path]:
     """The program, and its twin: the same source with `macro` defined."""
     program, twin = directory / source.stem, directory / f"{source.stem}-twin"
     for binary, flag in (program, f"-U{macro}"), (twin, f"-D{macro}"):
-        command = ["cc", "-O2", "-g", "-pthread", flag, str(source), "-o", str(binary)]
+        command = [*compiler, "-g", "-pthread", flag, str(source), "-o", str(binary)]
         subprocess.run(command, check=True)
     return program, twin
 

@@ -13,7 +13,7 @@ OUT_OF_LINE static void add_columns(const double* matrix, double* sums, long siz
 }
 
 int main(void) {
-  const long size = keep(3000);
+  const long size = keep(2500);
   double *matrix = filled(size * size * 8), *sums = filled(size * 8);
-  REPEAT(8) add_columns(matrix, sums, size);
+  REPEAT(6) add_columns(matrix, sums, size);
 }

@@ -2,7 +2,7 @@
 // Links that are indices.
 #include "walk.h"
 
-enum { kCount = 1 << 23 };
+enum { kCount = 1 << 22 };
 unsigned successors[kCount];
 
 OUT_OF_LINE static long follow(long steps) {

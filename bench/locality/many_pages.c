@@ -6,13 +6,13 @@
 
 enum { kPages = 1 << 14, kPage = 4096, kHugePage = 2 << 20 };
 
-OUT_OF_LINE static long tally(const char* pages, long draws) {
+OUT_OF_LINE static long tally(const long* pages, long draws) {
   long sum = 0;
   unsigned long state = 1;
   REPEAT(draws) {
     state = state * 6364136223846793005 + 1442695040888963407;
     const unsigned long page = state >> 50;
-    sum += pages[page * kPage + (page ^ page >> 6) % 64 * 64];
+    sum += pages[page * kPage / 8 + (page ^ page >> 6) % 64 * 8];
   }
   return sum;
 }
@@ -25,5 +25,5 @@ int main(void) {
   madvise(pages, (long)kPages * kPage, MADV_NOHUGEPAGE);
 #endif
   REPEAT(kPages) pages[i * kPage] = 1;
-  keep(tally(pages, 30000000));
+  keep(tally((const long*)pages, 30000000));
 }

@@ -6,7 +6,7 @@ struct Node {
   long value;
   struct Node* next;
 };
-enum { kCount = 1 << 22 };
+enum { kCount = 1 << 20 };
 
 OUT_OF_LINE static long sum(const struct Node* node) {
   long total = 0;
@@ -18,5 +18,5 @@ int main(void) {
   struct Node* nodes = filled(kCount * sizeof *nodes);
   REPEAT(kCount)
   nodes[place(i, kCount)].next = i + 1 < kCount ? &nodes[place(i + 1, kCount)] : NULL;
-  REPEAT(2) keep(sum(nodes));
+  REPEAT(3) keep(sum(nodes));
 }

@@ -303,6 +303,7 @@ std::optional<LoopAccess> FunctionLoops::follow(uint64_t instruction) const {
   const Sum& address = found->second;
   const size_t loop = code.loop_of(at);
   LoopAccess access = code.bodies.at(loop);
+  access.displacement = address.constant;
   access.reads = code.steps[at].reads_memory;
   access.writes = code.steps[at].writes_memory;
   access.is_in_frame = code.values.is_in_frame(code.steps[at].memory);

@@ -8,7 +8,7 @@ namespace amdmem::analysis {
 
 enum class CacheLevel : uint8_t { kL1, kL2, kL3, kMemory };
 
-// Where a loop finds most of its lines, and where it would after a change.
+// Where a loop finds many of its lines, and where it would after a change.
 struct LevelChange {
   CacheLevel now = CacheLevel::kL1, after = CacheLevel::kL1;
   bool is_measured = false;  // `now` is; else both are the cache model's
@@ -71,6 +71,7 @@ struct RandomAccess {
 struct ScatteredObjects {
   static constexpr std::string_view kKind = "scattered-objects";
   uint64_t span = 0;
+  bool are_polymorphic = false;
   LevelChange levels;
 };
 

@@ -38,6 +38,7 @@ struct LoopAccess {
   std::vector<Sibling> siblings;
   bool reads = false, writes = false, is_in_frame = false;
 
+  uint64_t displacement = 0;  // its constant part
   uint64_t pointer_load = 0;  // that gave the pointer which it is counted from; a chain's first
   bool is_indexed = false;    // an index that changes is added to a pointer that does not
   bool is_hashed = false;     // and that index comes of a mask, a shift or a division

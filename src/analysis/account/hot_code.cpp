@@ -132,8 +132,14 @@ class CodeStudy {
       const SeenAddress& example = examples[usual != names.end() ? usual - names.begin() : 0];
       access.address = session_.spaces().data_place(example.image, example.time, example.address);
     }
-    if (access.data.object.empty() && access.loop && !access.loop->is_in_frame)
-      access.data.object = holder_of(function, access.loop->pointer_load);
+    // A chain is better known by where it starts than by the cursor that walks it.
+    const bool is_cursor = access.loop && !access.loop->links.empty() && access.data.size == 0 &&
+                           access.data.object.find_first_of(".-[") == std::string::npos &&
+                           !access.loop->is_indexed;
+    if (access.loop && !access.loop->is_in_frame && (access.data.object.empty() || is_cursor)) {
+      if (std::string holder = holder_of(function, access.loop->pointer_load); !holder.empty())
+        access.data.object = std::move(holder);
+    }
     if (!access.data.object.empty() || access.data.allocation == nullptr) return;
     if (const auto frame = symbolizer_.user_frame(*access.data.allocation))
       access.data.object = "memory from " + frame->function;

@@ -42,6 +42,7 @@ struct LoopRow {
 std::vector<LoopRow> rows_of(const HotFunction& function,
                              std::span<const std::optional<size_t>> contention);
 
+Drift drift_of_row(const LoopRow& row, uint32_t line_size);
 Walk walk_of(const LoopRow& row, uint32_t line_size);
 
 }  // namespace amdmem::analysis

@@ -129,23 +129,6 @@ std::vector<SeenAddress> draws_of(const LoopRow& row) {
   return seen;
 }
 
-Drift drift_of_row(const LoopRow& row, uint32_t line_size) {
-  const std::vector<SeenAddress> seen = draws_of(row);
-  if (seen.empty()) return Drift::kUnclear;
-  const uint32_t tid = commonest(seen, &SeenAddress::tid);
-  std::vector<std::pair<uint64_t, uint64_t>> ticks;
-  std::vector<uint64_t> addresses;
-  for (const SeenAddress& one : seen) {
-    if (one.tid != tid) continue;
-    ticks.emplace_back(one.time, one.address);
-    addresses.push_back(one.address);
-  }
-  const Drift drift = drift_of(std::move(ticks));
-  const bool is_large =
-      footprint_of(std::move(addresses), line_size).extent >= loop_threshold::kBytesBeyondATick;
-  return drift == Drift::kNone && !is_large ? Drift::kUnclear : drift;
-}
-
 void measure_footprint(const LoopRow& row, uint32_t line_size, Walk& walk) {
   const std::vector<SeenAddress> seen = draws_of(row);
   std::vector<uint64_t> of_process, of_thread;
@@ -218,6 +201,23 @@ Pattern pattern_of(const LoopRow& row, uint32_t line_size, Walk& walk) {
 }
 
 }  // namespace
+
+Drift drift_of_row(const LoopRow& row, uint32_t line_size) {
+  const std::vector<SeenAddress> seen = draws_of(row);
+  if (seen.empty()) return Drift::kUnclear;
+  const uint32_t tid = commonest(seen, &SeenAddress::tid);
+  std::vector<std::pair<uint64_t, uint64_t>> ticks;
+  std::vector<uint64_t> addresses;
+  for (const SeenAddress& one : seen) {
+    if (one.tid != tid) continue;
+    ticks.emplace_back(one.time, one.address);
+    addresses.push_back(one.address);
+  }
+  const Drift drift = drift_of(std::move(ticks));
+  const bool is_large =
+      footprint_of(std::move(addresses), line_size).extent >= loop_threshold::kBytesBeyondATick;
+  return drift == Drift::kNone && !is_large ? Drift::kUnclear : drift;
+}
 
 Walk walk_of(const LoopRow& row, uint32_t line_size) {
   Walk walk{.address = row.lead().address.address};

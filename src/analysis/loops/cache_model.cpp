@@ -32,7 +32,7 @@ std::array<double, 4> by_level(std::array<double, 3> held) {
 
 CacheLevel Service::usual_level() const {
   size_t level = 0;
-  while (level + 1 < levels.size() && beyond(CacheLevel(level)) > 0.5) ++level;
+  while (level + 1 < levels.size() && beyond(CacheLevel(level)) >= 0.25) ++level;
   return CacheLevel(level);
 }
 
@@ -51,6 +51,8 @@ CacheModel::CacheModel(const perfdata::Features& features, uint32_t line_size)
     Cache& own = caches_[cache.level - 1];
     own = {kilobytes << 10, cache.ways > 0 ? cache.ways : own.ways};
   }
+  // Other cores, and in a cloud other machines, have a part of the last cache.
+  caches_.back().size /= 2;
   // No recording has the TLB's size. These are the data TLBs' entries, by Zen generation.
   constexpr std::pair<uint64_t, uint64_t> kTlbs[] = {{64, 2048}, {64, 1536}, {64, 2048},
                                                      {64, 2048}, {72, 3072}, {96, 4096}};

@@ -13,7 +13,7 @@ struct Service {
   double tlb_misses = 0;                     // of the first TLB
   double page_walks = 0;                     // those of them that miss the second too
 
-  // The nearest level that, with those before it, serves half.
+  // The furthest level that a quarter of them reach.
   [[nodiscard]] CacheLevel usual_level() const;
   [[nodiscard]] double beyond(CacheLevel level) const;
   [[nodiscard]] Service on_huge_pages() const { return {levels}; }

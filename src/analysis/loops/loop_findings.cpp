@@ -39,21 +39,21 @@ std::vector<Explanation> explanations_of(const LoopRow& row, const LoopFacts& fa
 AccountRow::Excuse excuse_of(const LoopRow& row, Pattern pattern, const LoopFacts& facts) {
   using enum AccountRow::Excuse;
   const Walk& walk = row.walk;
-  const Service service =
-      service_of(row, facts.caches.at_random(walk.footprint.lines, walk.footprint.pages));
+  const uint32_t line = facts.caches.line_size();
+  const Service service = service_of(row, facts.caches.at_random(walk.bytes / line, 0));
   if (pattern == Pattern::kLocal ||
       (walk.bytes > 0 && service.beyond(CacheLevel::kL2) < loop_threshold::kFarShare))
     return kStaysInCache;
-  if (!walk.is_order_known) return kPatternUnknown;
   if (row.function->is_runtime) return kInLibrary;
+  if (pattern != Pattern::kSequential && row.loop() != nullptr && row.loop()->has_prefetch)
+    return kPrefetches;
+  if (!walk.is_order_known) return kPatternUnknown;
   if (pattern == Pattern::kRandom || pattern == Pattern::kChained) {
-    if (row.loop() != nullptr && row.loop()->has_prefetch) return kPrefetches;
     const Shape shape = shape_of(row, facts);
     return shape.structure || shape.pointers != 0 ? kLittleToGain : kPointerFromElsewhere;
   }
   constexpr double kNearlyAll = 0.9;
-  const bool uses_all =
-      walk.used && walk.used->share_used(walk.address, facts.caches.line_size()) > kNearlyAll;
+  const bool uses_all = walk.used && walk.used->share_used(walk.address, line) > kNearlyAll;
   return uses_all ? kUsesAllItFetches : kLittleToGain;
 }
 
@@ -83,6 +83,7 @@ AccessTally::Part with_rest_of_loop(const LoopRow& row) {
 struct JoinedRows {
   Finding finding;
   uint64_t samples = 0;
+  bool is_measured = false;
   std::vector<std::string> objects;
 
   void add(const LoopRow& row, const Explanation& explanation, const LoopFacts& facts) {
@@ -110,6 +111,7 @@ struct JoinedRows {
     *finding.estimate += estimate_of(percent, explanation.gain);
     finding.rows.push_back(&row - facts.rows.data());
     samples += part.count;
+    is_measured = is_measured || explanation.measured;
   }
 
   void absorb(const Explanation& explanation) {
@@ -135,6 +137,7 @@ struct JoinedRows {
   [[nodiscard]] bool is_worth_listing() const {
     const auto* split = std::get_if<SplitAccess>(&finding.problem);
     return samples >= loop_threshold::kLeastSamples &&
+           (is_measured || finding.estimate->percent >= loop_threshold::kLeastSavingPercent) &&
            finding.share.percent >= (split != nullptr && split->is_locked
                                          ? loop_threshold::kSplitLockPercent
                                          : loop_threshold::kFindingPercent);

@@ -15,7 +15,10 @@ class ScatteredRow {
     FindingData data = data_of(row_);
     if (std::string array = name_at(shape_.pointers).object; !array.empty()) data.object = array;
     const std::string subject = data.type.empty() ? data.object : data.type;
-    return {ScatteredObjects{row_.walk.bytes, level_change(row_, now_, after)},
+    const bool are_polymorphic = !row_.data.structs.empty() &&
+                                 !row_.data.structs.back().layout->members.empty() &&
+                                 row_.data.structs.back().layout->members.front().name == "_vptr";
+    return {ScatteredObjects{row_.walk.bytes, are_polymorphic, level_change(row_, now_, after)},
             cost(now_, overlap_of(row_)) / (work_ + CacheModel::streaming(after)), std::move(data),
             subject};
   }
@@ -34,7 +37,10 @@ class ScatteredRow {
       name_member(facts_.namer.name({chain.function->start.mapping, link}), data);
     if (data.type.empty()) data.type = data_of(chain).type;
     if (shape_.container != Container::kNone) data.object = without_index(data.object);
-    const std::string subject = !data.type.empty() ? data.type : chain.lead().frame.function;
+    const std::string subject = !data.type.empty() ? data.type
+                                : !data.object.empty() || shape_.container != Container::kNone
+                                    ? subject_of(data)
+                                    : chain.function->name;
     return {PointerChasing{row_.walk.bytes, *shape_.structure, shape_.container,
                            level_change(row_, now_, now_)},
             (work_ + kL1Latency + wait) / (work_ + kL1Latency + wait_after), std::move(data),
@@ -62,7 +68,7 @@ class ScatteredRow {
     const std::string table = shape_.table != 0 ? name_at(shape_.table).object : "";
     if (!table.empty() && shape_.table != row_.lead().code.address) data.object = table;
     if (shape_.container != Container::kNone) data.object = without_index(data.object);
-    const std::string subject = data.object;
+    const std::string subject = subject_of(data);
     return Explanation{
         RandomAccess{row_.walk.bytes, *shape_.structure, shape_.container, overlaps_already,
                      now_.page_walks >= loop_threshold::kFarShare, level_change(row_, now_, now_)},
@@ -77,6 +83,12 @@ class ScatteredRow {
 
   static std::string without_index(const std::string& object) {
     return object.ends_with("[]") ? object.substr(0, object.size() - 2) : object;
+  }
+
+  // A container's code often does not show which one it works on.
+  [[nodiscard]] std::string subject_of(const FindingData& data) const {
+    const bool is_some_container = data.object.empty() && shape_.container != Container::kNone;
+    return is_some_container ? std::to_string(int(shape_.container)) : data.object;
   }
 
   [[nodiscard]] double cost(const Service& service, double overlap) const {
@@ -112,6 +124,9 @@ std::optional<Explanation> explain_scattering(const LoopRow& row, const LoopFact
                                                                 : loop_threshold::kMissShare;
   if (now.beyond(CacheLevel::kL2) < least) return std::nullopt;
   const Shape shape = shape_of(row, facts);
+  if (shape.structure == Structure::kArray && facts.scale.basis == CostBasis::kCpuTime &&
+      now.beyond(CacheLevel::kL2) < loop_threshold::kFarShareOfArray)
+    return std::nullopt;
   if (row.function->is_runtime && shape.container == Container::kNone) return std::nullopt;
   const ScatteredRow scattered(row, facts, now, shape);
   if (shape.pointers != 0 && !shape.structure) return scattered.as_objects();

@@ -4,7 +4,7 @@ namespace amdmem::analysis {
 namespace {
 
 struct LibraryCode {
-  std::string_view name;  // a part of a function's
+  std::string_view name;  // the start of a function's, or of a node's type's
   Structure structure;
   Container container;
 };
@@ -17,6 +17,7 @@ constexpr LibraryCode kLibraryCode[] = {
     {"std::_Rb_tree", Structure::kTree, Container::kStdMap},
     {"std::__1::__tree", Structure::kTree, Container::kStdMap},
     {"std::_List_", Structure::kList, Container::kStdList},
+    {"std::__detail::_List_node", Structure::kList, Container::kStdList},
     {"std::_Fwd_list_", Structure::kList, Container::kStdList},
     {"std::__1::__list_", Structure::kList, Container::kStdList},
     {"std::__lower_bound", Structure::kSortedArray, Container::kNone},
@@ -27,10 +28,12 @@ constexpr LibraryCode kLibraryCode[] = {
     {"runtime.mapassign", Structure::kHashTable, Container::kGoMap},
 };
 
-const LibraryCode* library_code_at(symbols::Place code, symbols::Symbolizer& symbolizer) {
+const LibraryCode* library_code_at(symbols::Place code, const LoopFacts& facts) {
+  symbols::Symbolizer& symbolizer = facts.symbolizer;
   std::vector<symbols::SourceFrame> frames = symbolizer.source_frames(code);
   if (const auto symbol = frames.empty() ? symbolizer.symbol_at(code) : std::nullopt)
     frames.push_back({symbolizer.perf_name(*symbol)});
+  frames.insert(frames.begin(), {facts.namer.name(code).type});
   // The outermost tells most: a hash table's lookup uses the code of its nodes.
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
     for (const LibraryCode& known : kLibraryCode) {
@@ -40,10 +43,24 @@ const LibraryCode* library_code_at(symbols::Place code, symbols::Symbolizer& sym
   return nullptr;
 }
 
+// A compiler may unroll a skip list's loop over its levels, into walks along each of an array of
+// links.
+bool has_a_loop_for_each_level(const LoopRow& row) {
+  constexpr size_t kLeastLevels = 3;
+  std::set<uint64_t> loops, offsets;
+  for (const HotAccess* access : row.accesses) {
+    if (!access->loop || access->loop->links.empty()) continue;
+    loops.insert(access->loop->loop);
+    offsets.insert(row.function->follow(access->loop->links.front())->displacement);
+  }
+  return loops.size() >= kLeastLevels && offsets.size() >= kLeastLevels;
+}
+
 // A tree's node has links at several offsets, or picks one of an array of them.
-Structure chain_structure(const HotFunction& function, const x86::LoopAccess& access,
+Structure chain_structure(const LoopRow& row, const x86::LoopAccess& access,
                           const LoopFacts& facts) {
-  if (access.descends_levels) return Structure::kSkipList;
+  const HotFunction& function = *row.function;
+  if (access.descends_levels || has_a_loop_for_each_level(row)) return Structure::kSkipList;
   const std::optional<x86::LoopAccess> first = function.follow(access.links.front());
   std::set<int64_t> offsets;
   for (const auto& sibling : first->siblings) {
@@ -80,6 +97,14 @@ const LoopRow* chain_that_calls(const LoopRow& row, const LoopFacts& facts) {
   return nullptr;
 }
 
+// An iterator's index may be kept where the code does not show it stepping.
+bool goes_one_way(const HotFunction& function, uint64_t instruction, const LoopFacts& facts) {
+  return std::any_of(function.accesses.begin(), function.accesses.end(), [&](const HotAccess& one) {
+    return one.code.address == instruction &&
+           drift_of_row({&function, {&one}}, facts.caches.line_size()) == Drift::kOneWay;
+  });
+}
+
 // Follows the pointers back from an access, to the array or the chain that they came from.
 Shape shape_in_code(const LoopRow& row, const LoopFacts& facts) {
   using enum x86::LoopAccess::Motion;
@@ -89,7 +114,7 @@ Shape shape_in_code(const LoopRow& row, const LoopFacts& facts) {
   uint64_t instruction = row.lead().code.address;
   for (int loads = 0; access && loads <= kMostLoads; ++loads) {
     if (access->motion == kChained && !shape.structure) {
-      shape.structure = chain_structure(*row.function, *access, facts);
+      shape.structure = chain_structure(row, *access, facts);
       shape.chain = loads == 0 ? &row : row_of_chain(row, *access, facts);
     } else if (access->is_hashed && loads > 0 &&
                shape.structure.value_or(Structure::kList) == Structure::kList) {
@@ -97,6 +122,8 @@ Shape shape_in_code(const LoopRow& row, const LoopFacts& facts) {
     } else if (shape.structure) {
       // On to where the chain starts.
     } else if (loads > 0 && access->motion == kStepped && access->loop == row.loop()->loop) {
+      return {.pointers = instruction};
+    } else if (loads > 0 && access->is_indexed && goes_one_way(*row.function, instruction, facts)) {
       return {.pointers = instruction};
     } else if (access->is_indexed) {
       return {.structure = Structure::kArray, .table = instruction};
@@ -116,8 +143,7 @@ Shape shape_of(const LoopRow& row, const LoopFacts& facts) {
   if (row.loop() != nullptr)
     code.insert(code.end(), row.loop()->links.begin(), row.loop()->links.end());
   for (const uint64_t instruction : code) {
-    if (const auto* known =
-            library_code_at({row.function->start.mapping, instruction}, facts.symbolizer)) {
+    if (const auto* known = library_code_at({row.function->start.mapping, instruction}, facts)) {
       shape.structure = known->structure;
       shape.container = known->container;
       return shape;

@@ -44,6 +44,8 @@ inline constexpr size_t kColumns = 4;
 // Of the recording, in a finding's instructions. A locked access across two lines stalls every
 // core, so far less of it matters.
 inline constexpr double kFindingPercent = 5, kSplitLockPercent = 0.5;
+// Of the recording: what the cache model must expect a change to save.
+inline constexpr double kLeastSavingPercent = 2.5;
 // Samples behind a finding. Fewer cannot show how much data it covers.
 inline constexpr uint64_t kLeastSamples = 32;
 // How many times as fast the cache model must expect a loop to get.
@@ -51,6 +53,8 @@ inline constexpr double kLeastGain = 1.3;
 // Of scattered accesses, those that must miss a core's own caches. Out-of-order execution hides
 // much of an L2 hit, and a new data structure is too much work for the rest.
 inline constexpr double kFarShare = 0.5;
+// The same for independent loads from an array, whose misses overlap even in a loop with branches.
+inline constexpr double kFarShareOfArray = 0.8;
 // Of the bytes fetched. A loop that uses more has too little to gain from a split.
 inline constexpr double kSparseShare = 1.0 / 3;
 // Of an instruction's samples. Unaligned reading of a byte stream straddles an eighth at most.

@@ -92,11 +92,15 @@ Command advise_command() {
       .summary = "say what is worth changing in a program's data layout, worst first",
       .operands = "[[--] CMD...]",
       .description =
-          "Lists each way in which memory slows a recorded program: what happens, the evidence, "
-          "the code and the change to make. With a command, records it first.\n\n"
-          "It finds false and true sharing, as c2c does; loops that use little of each line that "
-          "they fetch; strided walks; pointer chasing; and accesses that straddle two lines. With "
-          "a hardware source it also finds remote memory and page walks.\n\n"
+          "Says where a recorded program's time goes: at memory accesses, in other code, and "
+          "unseen. "
+          "Then it lists the largest objects and loops, and each way in which memory slows them: "
+          "what happens, the evidence, the code and the change to make. With a command, records it "
+          "first.\n\n"
+          "It finds false and true sharing, as c2c does; sparse and padded structs; strided walks "
+          "and set conflicts; random access, scattered objects and pointer chasing; accesses that "
+          "straddle two lines; and page walks. With a hardware source it also finds remote "
+          "memory.\n\n"
           "Dense streaming, data that fits the cache, and compute-bound code get no finding. "
           "Names come from debug information, so build with -g; optimisation may stay on.",
       .examples = {{"Record a program and advise on it", "amdmem advise -- ./simulate"},

@@ -41,11 +41,11 @@ std::string LoopWords::fields() const {
 std::string LoopWords::levels(const analysis::LevelChange& levels) {
   const std::string now =
       fmt::format(" {} {}.",
-                  levels.is_measured ? "Its loads were mostly served by"
-                                     : "By the cache model, its lines come from",
+                  levels.is_measured ? "Many of its loads were served by"
+                                     : "By the cache model, many of its lines come from",
                   level_name(levels.now));
   return levels.after >= levels.now ? now
-                                    : fmt::format("{} After the change, most would come from {}.",
+                                    : fmt::format("{} After the change, they would come from {}.",
                                                   now, level_name(levels.after));
 }
 

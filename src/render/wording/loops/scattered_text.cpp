@@ -17,6 +17,15 @@ std::string_view container_text(Container container, std::string_view otherwise)
   return container == Container::kNone ? otherwise : kTexts[static_cast<size_t>(container)];
 }
 
+std::string title_of(std::string_view start, Container container, const LoopWords& words) {
+  const analysis::FindingData& data = words.finding.data;
+  if (container == Container::kNone || !data.object.empty() || !data.type.empty())
+    return words.title(start);
+  std::string title = fmt::format("{} {}", start, container_text(container, ""));
+  std::erase(title, '`');
+  return title;
+}
+
 std::string scatter_text(uint64_t span, const analysis::LevelChange& levels) {
   return fmt::format("The addresses are scattered{}.{}",
                      span > 0 ? " over about " + size_text(span) : "", LoopWords::levels(levels));
@@ -71,7 +80,7 @@ std::string_view chain_advice(const analysis::PointerChasing& chain) {
 }  // namespace
 
 AdviceCard card_of(const analysis::RandomAccess& random, const LoopWords& words) {
-  AdviceCard card{words.title("Random access to")};
+  AdviceCard card{title_of("Random access to", random.container, words)};
   card.evidence = scatter_text(random.span, random.levels);
   if (random.structure == Structure::kSortedArray) {
     card.summary = fmt::format("A binary search in {} waits for a miss at each of its last steps.",
@@ -82,9 +91,11 @@ AdviceCard card_of(const analysis::RandomAccess& random, const LoopWords& words)
         "searching: breadth first (Eytzinger order) or as a B-tree, or behind a small index that "
         "narrows the range.";
   } else if (random.structure == Structure::kHashTable) {
+    const std::string_view table = container_text(random.container, "a hash table");
     card.summary = fmt::format(
-        "Lookups in {}, {}, miss the cache at the bucket and at each entry that they visit.",
-        words.data(), container_text(random.container, "a hash table"));
+        "Lookups in {} miss the cache at the bucket, and at each entry that they visit.",
+        words.finding.data.object.empty() ? std::string(table)
+                                          : fmt::format("{}, {},", words.data(), table));
     card.advice = hash_table_advice(random.container);
   } else {
     card.summary = fmt::format(
@@ -112,13 +123,15 @@ AdviceCard card_of(const analysis::ScatteredObjects& objects, const LoopWords& w
   return {
       words.title("Scattered objects in"),
       fmt::format(
-          "A loop reads the pointers of {} in order, but the {} that they lead to lie in none.",
+          "A loop reads the pointers of {} in order, but the {} that they lead to are scattered.",
           data.object.empty() ? "an array" : words.data(),
           data.type.empty() ? "objects" : "`" + data.type + "` objects"),
       scatter_text(objects.span, objects.levels),
       fmt::format("Store the objects by value, in {}. If they must stay where they are, allocate "
                   "them in the order of the walk, or sort the pointers by address.",
-                  array)};
+                  objects.are_polymorphic
+                      ? "an array for each derived class, or one of `std::variant`"
+                      : array)};
 }
 
 AdviceCard card_of(const analysis::PointerChasing& chain, const LoopWords& words) {
@@ -131,7 +144,7 @@ AdviceCard card_of(const analysis::PointerChasing& chain, const LoopWords& words
       data.fields.empty() ? "a chain of pointers or indices"
                           : fmt::format("{} from one `{}` to the next", words.fields(), data.type);
   return {
-      words.title("Pointer chasing in"),
+      title_of("Pointer chasing in", chain.container, words),
       fmt::format("A loop follows {}{}{}, and must wait for each load to learn the next address.",
                   links, structure.empty() ? "" : " in ", structure),
       scatter_text(chain.span, chain.levels), std::string(chain_advice(chain))};
