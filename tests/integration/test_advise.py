@@ -210,7 +210,8 @@ def test_time_that_cannot_be_decoded_is_unseen(tmp_path: Path) -> None:
 def test_each_structure_gets_its_own_cure(
     tmp_path: Path, lookups: Path, structure: str, kind: str, cure: str
 ) -> None:
-    report = amdmem_json("advise", "--source=software", lookups, structure, cwd=tmp_path)
+    amdmem("record", "--source=software", lookups, structure, cwd=tmp_path)
+    report = amdmem_json("advise", cwd=tmp_path)
     found = [one for one in report["findings"] if "look_up" in " ".join(one["functions"])]
     assert [(one["kind"], one["object"]) for one in found] == [(kind, structure)]
     assert cure in found[0]["advice"]

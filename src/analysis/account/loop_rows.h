@@ -13,6 +13,7 @@ struct Walk {
   bool is_order_known = false;    // by bursts, by a constant stride, or by the loads' latency
   std::optional<UsedBytes> used;  // if it has a stride; the period is that of the source's loop
   uint64_t copies = 1;            // of the source's loop in one pass of the machine's
+  uint64_t trips = 0;             // steps before it turns back, where that was seen
   uint64_t address = 0;           // that `used` counts from
   uint64_t bytes = 0;             // that it covers in one process; 0 if unknown
   Footprint footprint;            // of one thread, whose core has caches of its own

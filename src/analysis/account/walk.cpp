@@ -88,6 +88,35 @@ void find_used_bytes(const LoopRow& row, uint64_t stride, uint32_t line_size, Wa
       walk.used.emplace(stride / copies, siblings, element_size);
   }
   walk.copies = stride / walk.used->period();
+  if (walk.steps) walk.trips = walk.steps->strides_to_return * walk.copies;
+}
+
+// A short walk may be unrolled whole, which leaves many accesses at even distances and no loop.
+bool find_unrolled_walk(const LoopRow& row, uint32_t line_size, Walk& walk) {
+  if (row.loop() == nullptr) return false;
+  std::set<int64_t> distances;
+  for (const auto& sibling : row.loop()->siblings) distances.insert(sibling.distance);
+  std::map<uint64_t, uint64_t> gaps{{0, 0}};
+  for (auto at = distances.begin(); std::next(at) != distances.end(); ++at)
+    ++gaps[uint64_t(*std::next(at)) - uint64_t(*at)];
+  const auto [gap, count] = *std::max_element(
+      gaps.begin(), gaps.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  if (gap < 2 * line_size || count < loop_threshold::kLeastUnrolledSteps ||
+      count * 4 < distances.size() * 3)
+    return false;
+  walk.used.emplace(gap, Siblings{{0, 0, uint16_t(row.lead().width)}});
+  walk.copies = walk.trips = count + 1;
+  return true;
+}
+
+// Of a scattered access: those on its line, in its loop, that each have an address of their own.
+uint64_t scattered_copies(const LoopRow& row) {
+  std::set<uint64_t> streams;
+  for (const HotAccess* access : beside_lead(row)) {
+    if (access->loop && access->frame.source.line == row.lead().frame.source.line)
+      streams.insert(access->loop->siblings.front().instruction);
+  }
+  return row.lead().frame.source.line != 0 ? std::max<size_t>(streams.size(), 1) : 1;
 }
 
 // As the code has it, else as bursts show it.
@@ -178,6 +207,11 @@ Pattern pattern_of(const LoopRow& row, uint32_t line_size, Walk& walk) {
   walk.is_order_known = walk.steps || stride;
   // Short runs from random places are random.
   if (walk.steps && (walk.steps->halves || (stride && walk.steps->jumps_about))) return scattered;
+  if (!(walk.steps && walk.steps->is_scattered) && stride.value_or(0) < line_size &&
+      find_unrolled_walk(row, line_size, walk)) {
+    walk.is_order_known = true;
+    return Pattern::kStrided;
+  }
   if (stride == 0U) return Pattern::kLocal;
   if (stride) {
     find_used_bytes(row, *stride, line_size, walk);
@@ -226,6 +260,7 @@ Walk walk_of(const LoopRow& row, uint32_t line_size) {
     bursts.insert(bursts.end(), access->sampled->bursts.begin(), access->sampled->bursts.end());
   walk.steps = steps_of(bursts);
   walk.pattern = pattern_of(row, line_size, walk);
+  if (walk.pattern == Pattern::kRandom) walk.copies = scattered_copies(row);
   measure_footprint(row, line_size, walk);
   return walk;
 }

@@ -31,8 +31,7 @@ std::optional<Explanation> explain_stride(const LoopRow& row, const LoopFacts& f
   const double line_share = double(is_uneven ? row.lead().width : walk.used->bytes().size()) / line;
   const bool has_columns = is_uneven || walks_columns(row);
   uint64_t steps = walk.footprint.extent / stride + 1;
-  if (walk.steps && walk.steps->strides_to_return > 0)
-    steps = std::min(steps, walk.steps->strides_to_return * walk.copies);
+  if (walk.trips > 0) steps = std::min(steps, walk.trips);
   // Other walks of the same loop want room in the caches too.
   const uint64_t walks =
       std::count_if(facts.rows.begin(), facts.rows.end(), [&](const LoopRow& one) {

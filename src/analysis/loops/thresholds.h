@@ -36,6 +36,8 @@ inline constexpr double kNoAgreement = 0.25;
 inline constexpr uint64_t kBytesBeyondATick = 16 << 20;
 // Of a hardware source's loads, those that a core's own caches do not serve.
 inline constexpr double kMissShare = 0.2;
+// Accesses at even distances, for them to be one walk. A stencil has fewer.
+inline constexpr uint64_t kLeastUnrolledSteps = 15;
 // Different places within the stride, from which an instruction is walking columns.
 inline constexpr size_t kColumns = 4;
 
