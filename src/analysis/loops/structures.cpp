@@ -18,6 +18,7 @@ constexpr LibraryCode kLibraryCode[] = {
     {"std::__1::__tree", Structure::kTree, Container::kStdMap},
     {"std::_List_", Structure::kList, Container::kStdList},
     {"std::__detail::_List_node", Structure::kList, Container::kStdList},
+    {"std::__cxx11::list<", Structure::kList, Container::kStdList},
     {"std::_Fwd_list_", Structure::kList, Container::kStdList},
     {"std::__1::__list_", Structure::kList, Container::kStdList},
     {"std::__lower_bound", Structure::kSortedArray, Container::kNone},
@@ -142,6 +143,8 @@ Shape shape_of(const LoopRow& row, const LoopFacts& facts) {
   std::vector<uint64_t> code{row.lead().code.address};
   if (row.loop() != nullptr)
     code.insert(code.end(), row.loop()->links.begin(), row.loop()->links.end());
+  if (shape.structure == Structure::kList && row.loop()->pointer_load != 0)
+    code.push_back(row.loop()->pointer_load);
   for (const uint64_t instruction : code) {
     if (const auto* known = library_code_at({row.function->start.mapping, instruction}, facts)) {
       shape.structure = known->structure;
