@@ -267,6 +267,13 @@ def test_a_use_that_is_not_known_to_be_harmless_is_named(use: str, plain: dict[s
     assert f"({source.name}:{original.count(chr(10)) + 1})" in result.stderr
 
 
+def test_a_member_that_is_hardly_used_gets_no_line(tmp_path: Path) -> None:
+    case = Case(C, FOUR + "struct four hot ON_A_LINE;\n", "", "", (0, 8) * 99 + (24, 8))
+    prepare(case, tmp_path)
+    added = [line for line in ask(tmp_path).stdout.splitlines() if line.startswith("+ ")]
+    assert added == ["+  _Alignas(64) long b;"]
+
+
 def with_header(directory: Path, compiler: str = C, banner: str = "") -> Path:
     (directory / "pair.h").write_text(banner + PAIR.replace("struct pair hot ON_A_LINE;\n", ""))
     text = '#include "pair.h"\nstruct pair hot ON_A_LINE;\nint main(void) {}\n'
