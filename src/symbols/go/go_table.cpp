@@ -68,18 +68,22 @@ std::optional<GoTable> GoTable::open(const ElfFile& file) {
 // table and of its names.
 void GoTable::read_module_data(const ElfSection& table) {
   constexpr uint64_t kTextWord = 22;
-  const uint64_t function_data_word = is_since_120_ ? 40 : 38;
+  // Releases add fields before `gofunc`, so it is known by what it points at.
+  constexpr uint64_t kFirstLikelyWord = 34, kLastLikelyWord = 52;
   const uint64_t names = table.address + table.size - names_.size();
   for (const char* name : {".go.module", ".noptrdata"}) {
     const ElfSection* section = file_->section(name);
     const Bytes data = section != nullptr ? file_->contents(*section) : Bytes();
-    for (size_t at = 0; at + (function_data_word + 1) * 8 <= data.size(); at += 8) {
+    for (size_t at = 0; at + (kLastLikelyWord + 1) * 8 <= data.size(); at += 8) {
       const auto field = [&](uint64_t index) {
         return go_cursor(data, at + index * 8, file_->swapped()).u64();
       };
       if (field(0) != table.address || field(1) != names) continue;
       text_ = field(kTextWord);
-      function_data_ = field(function_data_word);
+      for (uint64_t index = kFirstLikelyWord; index <= kLastLikelyWord && function_data_ == 0;
+           ++index) {
+        if (has_inline_trees_at(field(index))) function_data_ = field(index);
+      }
       return;
     }
   }
@@ -87,6 +91,45 @@ void GoTable::read_module_data(const ElfSection& table) {
 
 uint32_t GoTable::word(Bytes table, uint64_t offset) const {
   return go_cursor(table, offset, file_->swapped()).u32();
+}
+
+Bytes GoTable::function_record(uint64_t index) const {
+  return go_cursor(functions_, word(functions_, index * 8 + 4), false).rest();
+}
+
+uint32_t GoTable::inline_tree_of(Bytes function) const {
+  const uint64_t table_count = word(function, kTableCountField);
+  const uint8_t data_count = go_cursor(function, tables_field() - 1, false).u8();
+  return table_count > kInlineIndexTable && data_count > kInlineTreeData
+             ? word(function, tables_field() + (table_count + kInlineTreeData) * 4)
+             : kAbsent;
+}
+
+GoTable::InlinedCall GoTable::inlined_call(uint64_t tree, uint32_t index) const {
+  const uint64_t size = is_since_120_ ? 16 : 20, name_field = is_since_120_ ? 4 : 12;
+  const Bytes record = file_->bytes_of({tree + index * size, tree + (index + 1) * size});
+  return {word(record, name_field), word(record, name_field + 4)};
+}
+
+// Each call has the start of a name, and is made from within its function.
+bool GoTable::has_inline_trees_at(uint64_t address) const {
+  constexpr int kEnoughTrees = 32;
+  int trees = 0;
+  try {
+    for (uint64_t index = 0; index < count_ && trees < kEnoughTrees; ++index) {
+      const uint32_t tree = inline_tree_of(function_record(index));
+      if (tree == kAbsent) continue;
+      const InlinedCall call = inlined_call(address + tree, 0);
+      if (call.name == 0 || !go_string(names_, call.name - 1).empty() ||
+          go_string(names_, call.name).empty() ||
+          call.distance >= entry_of(index + 1) - entry_of(index))
+        return false;
+      ++trees;
+    }
+  } catch (const FormatError&) {
+    return false;
+  }
+  return trees > 0;
 }
 
 uint64_t GoTable::entry_of(uint64_t index) const { return text_ + word(functions_, index * 8); }
@@ -128,13 +171,8 @@ std::vector<GoTable::Frame> GoTable::frames_at(uint64_t address) const {
     (entry_of(middle) <= address ? index : end) = middle;
   }
   try {
-    const Bytes function = go_cursor(functions_, word(functions_, index * 8 + 4), false).rest();
-    const uint64_t tables = is_since_120_ ? 44 : 40, table_count = word(function, kTableCountField);
-    const uint8_t data_count = go_cursor(function, tables - 1, false).u8();
-    const uint32_t tree =
-        function_data_ != 0 && table_count > kInlineIndexTable && data_count > kInlineTreeData
-            ? word(function, tables + (table_count + kInlineTreeData) * 4)
-            : kAbsent;
+    const Bytes function = function_record(index);
+    const uint32_t tree = function_data_ != 0 ? inline_tree_of(function) : kAbsent;
     std::vector<Frame> frames;
     for (uint64_t distance = address - entry_of(index); frames.size() < kMaxInlined;) {
       const int32_t file = value_at(word(function, kFileField), distance);
@@ -144,13 +182,13 @@ std::vector<GoTable::Frame> GoTable::frames_at(uint64_t address) const {
       Frame frame{go_string(names_, word(function, kNameField)), go_string(files_, path),
                   uint32_t(line)};
       const int32_t call =
-          tree == kAbsent ? -1 : value_at(word(function, tables + kInlineIndexTable * 4), distance);
+          tree == kAbsent
+              ? -1
+              : value_at(word(function, tables_field() + kInlineIndexTable * 4), distance);
       if (call >= 0) {
-        const uint64_t size = is_since_120_ ? 16 : 20, name_field = is_since_120_ ? 4 : 12;
-        const uint64_t start = function_data_ + tree + call * size;
-        const Bytes record = file_->bytes_of({start, start + size});
-        frame.function = go_string(names_, word(record, name_field));
-        distance = word(record, name_field + 4);
+        const InlinedCall inlined = inlined_call(function_data_ + tree, call);
+        frame.function = go_string(names_, inlined.name);
+        distance = inlined.distance;
       }
       frames.push_back(frame);
       if (call < 0) return frames;

@@ -29,10 +29,19 @@ class GoTable {
   [[nodiscard]] std::vector<Frame> frames_at(uint64_t address) const;
 
  private:
+  struct InlinedCall {
+    uint32_t name, distance;  // the latter of the call, from its function's start
+  };
+
   explicit GoTable(const ElfFile& file) : file_(&file) {}
   [[nodiscard]] uint32_t word(Bytes table, uint64_t offset) const;
   [[nodiscard]] uint64_t entry_of(uint64_t index) const;
   [[nodiscard]] int32_t value_at(uint32_t table, uint64_t distance) const;
+  [[nodiscard]] uint64_t tables_field() const { return is_since_120_ ? 44 : 40; }
+  [[nodiscard]] Bytes function_record(uint64_t index) const;
+  [[nodiscard]] uint32_t inline_tree_of(Bytes function) const;
+  [[nodiscard]] InlinedCall inlined_call(uint64_t tree, uint32_t index) const;
+  [[nodiscard]] bool has_inline_trees_at(uint64_t address) const;
   void read_module_data(const ElfSection& table);
 
   const ElfFile* file_;
