@@ -46,8 +46,14 @@ bool wants_watcher(const RecordOptions& options, const OpenedEvents& opened) {
          !proc_is_foreign();
 }
 
+// Runs that only time a command name nothing.
+bool wants_jit_log(const RecordOptions& options, const OpenedEvents& opened) {
+  return opened.source && options.request.modes != pmu::Modes::kKernel &&
+         !options.request.only_ticks;
+}
+
 std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log,
-                                 bool with_watch_log) {
+                                 bool with_watch_log, bool with_jit_log) {
   std::vector<Event> events;
   for (const OpenedEvent& event : opened.events) {
     if (event.job == Job::kTracker) continue;
@@ -61,6 +67,7 @@ std::vector<Event> stored_events(const OpenedEvents& opened, bool with_heap_log,
   log.attr.sample_type |= PERF_SAMPLE_RAW;
   if (with_heap_log) events.push_back(event_like(log, "heap-log", EventRole::kHeapLog));
   if (with_watch_log) events.push_back(event_like(log, "watch-log", EventRole::kWatchLog));
+  if (with_jit_log) events.push_back(event_like(log, "jit-log", EventRole::kJitLog));
   pmu::request_side_band(events[0].attr);
   for (size_t at = 0; at < events.size(); ++at) {
     events[at].ids = {at + 1};
@@ -90,7 +97,8 @@ Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilit
       opened_(open_events(options, scope_, capabilities, diagnostics)),
       rings_(sets_of(opened_), ring_pages(options), diagnostics, options.ring_pages == 0),
       output_(options.output,
-              stored_events(opened_, heap != nullptr, wants_watcher(options, opened_)),
+              stored_events(opened_, heap != nullptr, wants_watcher(options, opened_),
+                            wants_jit_log(options, opened_)),
               features_for(options, capabilities),
               ring_pages(options) * ::sysconf(_SC_PAGESIZE) * scope_.cpus.size()),
       code_(processes_, diagnostics),
@@ -100,6 +108,11 @@ Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilit
                                   [this](const auto& entry) { write_watch_log(entry); })
                    : nullptr),
 #endif
+      jit_(wants_jit_log(options, opened_)
+               ? std::make_unique<JitLogger>(
+                     processes_,
+                     [this](uint32_t pid, const auto& entry) { write_jit_log(pid, entry); })
+               : nullptr),
       pipeline_(pipeline_inputs(), pipeline_options(), processes_, code_, output_, diagnostics),
       rate_(scope_, opened_, !scope_.is_per_task() || scope_.cpus == capabilities.online_cpus) {
 }
@@ -132,7 +145,8 @@ Pipeline::Options Capture::pipeline_options() {
           .heap = heap_ != nullptr ? &heap_filter_ : nullptr,
           .suspects = watcher_ ? &watcher_->suspects : nullptr,
           .traps = watcher_ ? &watcher_->traps : nullptr,
-          .busy_threads = watcher_ ? &watcher_->busy_threads : nullptr};
+          .busy_threads = watcher_ ? &watcher_->busy_threads : nullptr,
+          .jit = jit_.get()};
 }
 
 void Capture::describe_kernel_image() {
@@ -223,6 +237,14 @@ void Capture::write_watch_log(const perfdata::WatchEntry& entry) {
   ByteBuffer raw;
   write_watch_entry(entry, raw);
   write_log(EventRole::kWatchLog, scope_.ids.empty() ? 0 : scope_.ids[0], raw.bytes());
+  if (const auto* round = std::get_if<perfdata::WatchRound>(&entry); round != nullptr && jit_)
+    jit_->note(*round);
+}
+
+void Capture::write_jit_log(uint32_t pid, const perfdata::JitEntry& entry) {
+  ByteBuffer raw;
+  write_jit_entry(entry, raw);
+  write_log(EventRole::kJitLog, pid, raw.bytes());
 }
 
 void Capture::idle_until(uint64_t time) {
@@ -234,7 +256,11 @@ void Capture::idle_until(uint64_t time) {
 }
 
 void Capture::run_round() {
-  if (++rounds_ % kRoundsPerRefresh == 0) pipeline_.refresh_tasks();
+  if (++rounds_ % kRoundsPerRefresh == 0) {
+    pipeline_.refresh_tasks();
+    if (jit_ && options_.output.overwrite) jit_->forget_written();
+  }
+  if (jit_) jit_->start_batch();
   const uint64_t previous_round = std::exchange(round_time_, monotonic_time());
   collect();
   rate_.check(round_time_, pipeline_.counts());
@@ -249,6 +275,7 @@ void Capture::switch_file() {
   run_round();
   if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
   diagnostics_.note("wrote " + output_.switch_file());
+  if (jit_) jit_->forget_written();
   if (options_.output.caches_binaries) pipeline_.cache_binaries();
 }
 

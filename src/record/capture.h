@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/heap/heap_log.h"
+#include "record/jit/jit_logger.h"
 #include "record/kernel/opened_events.h"
 #include "record/kernel/ring_set.h"
 #include "record/pipeline.h"
@@ -43,6 +44,7 @@ class Capture {
   bool collect();
   void write_log(perfdata::EventRole role, uint32_t pid, Bytes payload);
   void write_watch_log(const perfdata::WatchEntry& entry);
+  void write_jit_log(uint32_t pid, const perfdata::JitEntry& entry);
   void write_heap_log(uint64_t until);
   void report(uint32_t short_rate, perfdata::SourceDefect defect) const;
 
@@ -59,6 +61,7 @@ class Capture {
   HeapFilter heap_filter_;
   CodeReader code_;
   std::unique_ptr<Watcher> watcher_;  // may be null
+  std::unique_ptr<JitLogger> jit_;    // likewise
   Pipeline pipeline_;
   RateWatch rate_;
   std::vector<std::byte> records_;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "amdmem/perfdata/encode.h"
+#include "record/jit/jit_logger.h"
 #include "record/tasks/moved_text.h"
 #include "record/watch/busy_threads.h"
 #include "record/watch/recent_traps.h"
@@ -211,6 +212,7 @@ void Pipeline::release_sample(Queue& queue, Record record) {
     write_sample(input.event + (outcome == Outcome::kKeptAsNearby), sample_);
     if (options_.heap != nullptr)
       options_.heap->note_sample(output_.events()[input.event], sample_);
+    if (options_.jit != nullptr) options_.jit->note(output_.events()[input.event], sample_);
     if (options_.suspects != nullptr)
       options_.suspects->note(output_.events()[input.event], sample_);
   } else {
@@ -235,6 +237,7 @@ void Pipeline::release_notice(Notice& notice) {
   if (notice.binary != nullptr) name_binary(*map, *notice.binary);
   const bool was_known = task != nullptr && task->exit && processes_.knows(task->pid);
   processes_.apply(side_band, notice.binary);
+  if (options_.jit != nullptr) options_.jit->note(side_band, notice.binary);
   if (was_known && !processes_.knows(task->pid)) warn_if_detached(task->pid);
   const Event& event = output_.events()[0];
   encode_side_band(event.attr, side_band, block_, notice.cpu, event.ids[0]);

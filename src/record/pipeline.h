@@ -13,6 +13,7 @@
 namespace amdmem::record {
 
 class BusyThreads;
+class JitLogger;
 class RecentTraps;
 class Suspects;
 
@@ -44,6 +45,7 @@ class Pipeline {
     Suspects* suspects = nullptr;  // is told of samples
     RecentTraps* traps = nullptr;  // the samples that they held up are dropped
     BusyThreads* busy_threads = nullptr;
+    JitLogger* jit = nullptr;  // is told of samples and of the side band
   };
 
   Pipeline(const std::vector<Input>& inputs, Options options, ProcessTable& processes,

@@ -30,8 +30,24 @@ bool is_zstd_compressed(const ElfFile& file) {
          load<uint32_t>(header.data()) == (file.swapped() ? byte_swapped(kZstd) : kZstd);
 }
 
-// Why DWARF gives nothing, and what to do. Both arguments may be null.
-std::string debug_info_remedy(const ElfFile* debug, const ElfFile* supplement) {
+// How the toolchain that made the binary keeps debug information; empty for C's and C++'s.
+std::string toolchain_remedy(const ElfFile& binary) {
+  if (binary.section(".go.buildinfo") != nullptr) {
+    return "go test and go run leave that out, as does -ldflags='-s -w': use go test -o FILE, or "
+           "go build";
+  }
+  const ElfSection* comment = binary.section(".comment");
+  if (comment != nullptr &&
+      as_text(binary.contents(*comment)).find("rustc version") != std::string_view::npos) {
+    return "build it with CARGO_PROFILE_RELEASE_DEBUG=true CARGO_PROFILE_RELEASE_STRIP=false cargo "
+           "build --release, or with rustc -g";
+  }
+  return "";
+}
+
+// Why DWARF gives nothing, and what to do. The last two may be null.
+std::string debug_info_remedy(const ElfFile& binary, const ElfFile* debug,
+                              const ElfFile* supplement) {
   if (debug != nullptr && is_zstd_compressed(*debug)) {
     return fmt::format(
         "it is compressed with zstd, which this elfutils ({}) cannot read: run objcopy "
@@ -46,15 +62,17 @@ std::string debug_info_remedy(const ElfFile* debug, const ElfFile* supplement) {
     return "the common file that dwz made for it is missing: install the package that has it, or "
            "set DEBUGINFOD_URLS";
   }
+  if (std::string remedy = toolchain_remedy(binary); !remedy.empty()) return remedy;
   return "build it with -g, install its debug package, or set DEBUGINFOD_URLS";
 }
 
 }  // namespace
 
 bool ObjectSymbols::is_runtime() const {
-  for (const char* prefix : {"libc.so", "libc-2", "libm.so", "libpthread", "libstdc++", "libc++",
-                             "libgcc_s", "libgomp", "libomp", "libatomic", "ld-", "ld64",
-                             "libamdmem", "libjemalloc", "libtcmalloc", "libmimalloc", "["})
+  for (const char* prefix :
+       {"libc.so", "libc-2", "libm.so", "libpthread", "libstdc++", "libc++", "libgcc_s", "libgomp",
+        "libomp", "libatomic", "ld-", "ld64", "libamdmem", "libjemalloc", "libtcmalloc",
+        "libmimalloc", "libjvm", "["})
     if (object_.name.starts_with(prefix)) return true;
   return false;
 }
@@ -152,11 +170,15 @@ void ObjectSymbols::warn_if_stripped() {
   if (binary() == nullptr || binary()->section(".symtab") != nullptr ||
       files_.debug_file(id_) != nullptr || mini_debug_info_)
     return;
-  files_.warn(fmt::format(
-      "{} is stripped, so most of its functions and variables have no names; install its debug "
-      "package (-dbgsym or -debuginfo), set DEBUGINFOD_URLS, or build it with -g and do not strip "
-      "it",
-      object_.path));
+  const std::string remedy = toolchain_remedy(*binary());
+  // Go's own table still names its functions.
+  const bool is_go = binary()->section(".go.buildinfo") != nullptr;
+  files_.warn(
+      fmt::format("{} is stripped, so {} have no names; {}", object_.path,
+                  is_go ? "its types, fields and variables" : "most of its functions and variables",
+                  !remedy.empty() ? remedy
+                                  : "install its debug package (-dbgsym or -debuginfo), set "
+                                    "DEBUGINFOD_URLS, or build it with -g and do not strip it"));
 }
 
 DebugInfo* ObjectSymbols::debug_info() {
@@ -177,7 +199,7 @@ DebugInfo* ObjectSymbols::debug_info() {
   } else {
     files_.warn(fmt::format(
         "{} has no usable debug information, so types, fields and source lines are missing; {}",
-        object_.path, debug_info_remedy(file, files_.supplement(id_))));
+        object_.path, debug_info_remedy(*binary(), file, files_.supplement(id_))));
   }
   return nullptr;
 }

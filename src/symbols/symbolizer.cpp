@@ -108,6 +108,12 @@ struct Symbolizer::State {
     return {};
   }
 
+  // Null unless the object is generated code.
+  const JitIndex* jit_index(const ObjectSymbols* object) {
+    if (object == nullptr || object->object().kind != MappingKind::kJit) return nullptr;
+    return &files->jit_index(object->object().pid);
+  }
+
   Located locate(Place place) { return locate_with_id(place).first; }
 
   std::vector<Located> locate(std::span<const Place> places, uint64_t back) {
@@ -175,6 +181,15 @@ std::string Symbolizer::perf_name(const Symbol& symbol) {
 
 std::optional<std::pair<uint64_t, uint64_t>> Symbolizer::function_extent(Place code) {
   const auto [object, address] = state_->locate(code);
+  if (const JitIndex* jit = state_->jit_index(object)) {
+    const auto symbol = symbol_at(code);
+    if (symbol && symbol->size > 0 &&
+        jit->bytes_at(symbol->start, symbol->size).size() == symbol->size)
+      return std::pair(symbol->start, symbol->size);
+    const perfdata::JitCode* copy = jit->code_at(address);
+    if (copy == nullptr || copy->bytes.empty()) return std::nullopt;
+    return std::pair(copy->start, copy->size);
+  }
   const ElfFile* file = object != nullptr ? object->binary() : nullptr;
   const auto range = file != nullptr ? file->function_at(address) : std::nullopt;
   if (!range) return std::nullopt;
@@ -183,6 +198,8 @@ std::optional<std::pair<uint64_t, uint64_t>> Symbolizer::function_extent(Place c
 
 Code Symbolizer::x86_code(Place start, uint64_t size) {
   const auto [object, address] = state_->locate(start);
+  if (const JitIndex* jit = state_->jit_index(object))
+    return {jit->bytes_at(address, size), address};
   const ElfFile* file = object != nullptr ? object->binary() : nullptr;
   if (file == nullptr || file->machine() != EM_X86_64) return {};
   return {file->bytes_of({address, address + size}), address};
@@ -261,6 +278,10 @@ std::optional<Variable> Symbolizer::variable_at(Place data) {
   }
   found->variable.start += data.address - address;
   return std::move(found->variable);
+}
+
+const perfdata::ManagedObject* Symbolizer::managed_object_at(uint32_t pid, uint64_t address) {
+  return state_->files->jit_index(pid).object_at(address);
 }
 
 std::vector<Field> Symbolizer::fields(const Type& type, uint64_t offset, uint64_t size) {

@@ -19,6 +19,8 @@ pytestmark = [
 ]
 
 PROGRAMS = ROOT / "tests" / "programs" / "languages"
+# Names are read while the JVM lives, some tens of milliseconds after the samples.
+JAVA_STEPS = 300_000_000
 
 
 def tool(name: str) -> str:
@@ -71,10 +73,38 @@ def test_fortran(tmp_path: Path) -> None:
     assert "first dimension of `readings`" in advice
 
 
-def test_java(tmp_path: Path) -> None:
+@pytest.mark.parametrize(
+    "option", ["-XX:+UseSerialGC", "-XX:+UseG1GC", "-XX:-UseCompressedOops", "-Xshare:off"]
+)
+def test_java(option: str, tmp_path: Path) -> None:
     run(tool("javac"), "-d", tmp_path, PROGRAMS / "Gauges.java")
-    advice, _ = profile(tmp_path, "java", tool("java"), "Gauges")
-    assert "Contended" in advice
+    advice, offsets = profile(tmp_path, "java", tool("java"), option, "Gauges", JAVA_STEPS)
+    assert {offset["label"] for offset in offsets} == {"Gauges.input", "Gauges.output"}
+    assert "Gauges.main" in code(offsets, "function")
+    assert advice.index("unused fields") < advice.index("Contended") < advice.index("add-exports")
+    assert "lock add" in amdmem("annotate", "Gauges.main", cwd=tmp_path).stdout
+
+
+def test_a_java_heap_that_moves_as_it_runs_gives_no_fields(tmp_path: Path) -> None:
+    run(tool("javac"), "-d", tmp_path, PROGRAMS / "Gauges.java")
+    _, offsets = profile(tmp_path, "java", tool("java"), "-XX:+UseZGC", "Gauges", JAVA_STEPS)
+    assert not any(offset["field"] for offset in offsets)
+    assert "Gauges.main" in code(offsets, "function")
+    assert "--heap" not in amdmem("c2c", cwd=tmp_path).stdout
+
+
+def test_each_toolchain_gets_its_own_hint(tmp_path: Path) -> None:
+    said = amdmem("c2c", "--", tool("go"), "run", PROGRAMS / "gauges.go", cwd=tmp_path).stderr
+    assert "go test -o FILE, or go build" in said
+    run(
+        tool("rustc"),
+        "--edition=2021",
+        "-O",
+        "-Cstrip=debuginfo",
+        PROGRAMS / "gauges.rs",
+        cwd=tmp_path,
+    )
+    assert "CARGO_PROFILE_RELEASE_DEBUG=true" in amdmem("c2c", "./gauges", cwd=tmp_path).stderr
 
 
 def test_javascript(tmp_path: Path) -> None:

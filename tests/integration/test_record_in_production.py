@@ -100,6 +100,7 @@ def test_generated_code_is_decoded_and_named(tmp_path: Path, out: Path, awkward:
     own = [one for one in found if (one.addr, one.width, one.op) == (int(line, 16) + 4, 4, STORE)]
     assert len(own) > 0.9 * len(found) > 300
     assert hottest(out) == "mapped_method"
+    assert "lock add" in amdmem("annotate", "-i", out, "mapped_method").stdout
 
     run(*RECORD, "-o", out, awkward, "jit-dump", 0.3, cwd=tmp_path)
     assert hottest(out) == "dumped_method"

@@ -25,7 +25,8 @@ struct Event {
   }
   // Its samples only carry entries, and say nothing of where or when they were taken.
   [[nodiscard]] bool is_log() const {
-    return role() == EventRole::kHeapLog || role() == EventRole::kWatchLog;
+    return role() == EventRole::kHeapLog || role() == EventRole::kWatchLog ||
+           role() == EventRole::kJitLog;
   }
   [[nodiscard]] bool is_timer_tick() const {
     return role() == EventRole::kSoftware || role() == EventRole::kNearby;

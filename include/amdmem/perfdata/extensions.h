@@ -20,6 +20,7 @@ enum class EventRole : uint16_t {
   kHeapLog = 4,
   kCompanion = 5,  // any other event, such as the one that carries branch stacks
   kWatchLog = 6,   // see watch_log.h
+  kJitLog = 7,     // see jit_log.h
 };
 
 // The value of attr.sig_data, which means nothing to perf or the kernel without `sigtrap`.

@@ -13,7 +13,8 @@
 
 namespace amdmem::perfdata {
 class Recording;
-}
+struct ManagedObject;
+}  // namespace amdmem::perfdata
 
 namespace amdmem::symbols {
 
@@ -77,7 +78,7 @@ class Symbolizer {
 
   // Where the function around `code` starts in the process, and its size, even if it has no symbol.
   std::optional<std::pair<uint64_t, uint64_t>> function_extent(Place code);
-  // No bytes unless the file is at hand and holds x86-64 code.
+  // No bytes unless it is x86-64 code, and its file is at hand or the recording has a copy.
   Code x86_code(Place start, uint64_t size);
   // Likewise for AArch64.
   std::optional<uint32_t> arm_instruction(Place code);
@@ -95,6 +96,9 @@ class Symbolizer {
   // The fields that overlap the given bytes of a type, by offset; at most 1024. Past the type's
   // end, bytes belong to a flexible array member if it has one.
   std::vector<Field> fields(const Type& type, uint64_t offset, uint64_t size);
+
+  // What a JVM had at that address, if it was read there and always had the same; else null.
+  const perfdata::ManagedObject* managed_object_at(uint32_t pid, uint64_t address);
 
   // These are null where debug information does not say.
   std::shared_ptr<const Declaration> declaration_at(Place variable);

@@ -67,8 +67,17 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   return report;
 }
 
+// These runtimes do not get their objects from malloc.
+bool has_own_heap(const LineOffset& offset) {
+  using enum symbols::Language;
+  const NamedInstruction& code = *offset.code.front().instruction;
+  return code.language == kJava || code.language == kJavaScript || code.language == kGo ||
+         code.dso == "libjvm.so";
+}
+
 bool is_nameless_heap(const CacheLine& line) {
-  return (line.region.kind == Region::Kind::kHeap ||
+  return std::none_of(line.offsets.begin(), line.offsets.end(), has_own_heap) &&
+         (line.region.kind == Region::Kind::kHeap ||
           line.region.kind == Region::Kind::kAnonymous) &&
          line.object.empty() &&
          std::all_of(line.offsets.begin(), line.offsets.end(),

@@ -5,6 +5,7 @@ layer_sources += files(
   'file_header.cpp',
   'frame_batch.cpp',
   'indexer.cpp',
+  'jit_log.cpp',
   'record_stream.cpp',
   'recording.cpp',
   'sample.cpp',

@@ -7,6 +7,7 @@
 #include "amdmem/analysis/script_fields.h"
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/access.h"
+#include "amdmem/perfdata/jit_log.h"
 #include "amdmem/perfdata/watch_log.h"
 
 namespace amdmem::render {
@@ -91,11 +92,27 @@ void add_watch_entry(const perfdata::WatchEntry& entry, DumpLines& lines) {
   }
 }
 
+void add_jit_entry(const perfdata::JitEntry& entry, DumpLines& lines) {
+  if (const auto* code = std::get_if<perfdata::JitCode>(&entry)) {
+    lines.push_back(fmt::format("... generated code: addr {:#x} size {}, {} bytes kept: {}",
+                                code->start, code->size, code->bytes.size(),
+                                printable(code->name)));
+  } else if (const auto* object = std::get_if<perfdata::ManagedObject>(&entry)) {
+    lines.push_back(fmt::format("... object: addr {:#x} size {}: {}", object->start, object->size,
+                                printable(object->type)));
+    for (const perfdata::ManagedObject::Field& field : object->fields)
+      lines.push_back(fmt::format("..... +{} {} {}", field.offset, printable(field.type),
+                                  printable(field.name)));
+  }
+}
+
 void add_raw(const perfdata::Recording& recording, const Event& event, const Sample& sample,
              DumpLines& lines) {
   if (event.role() == perfdata::EventRole::kHeapLog) return add_heap_log(sample.raw, lines);
   if (event.role() == perfdata::EventRole::kWatchLog)
     return add_watch_entry(perfdata::read_watch_entry(sample.raw), lines);
+  if (event.role() == perfdata::EventRole::kJitLog)
+    return add_jit_entry(perfdata::read_jit_entry(sample.raw), lines);
   if (event.is_timer_tick()) {
     const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
     lines.push_back(fmt::format("... ticks skipped: {}, address hidden in {}", tick.skipped_ticks,

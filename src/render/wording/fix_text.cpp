@@ -310,11 +310,14 @@ class FixRemedy {
             line_);
       case Language::kJava:
         return fmt::format(
-            "Annotate the fields that different threads write with "
-            "`@jdk.internal.vm.annotation.Contended`, and run with "
-            "`-XX:-RestrictContended`; or pad them apart with {} unused `long` fields. In an "
-            "array, keep the threads' elements {} bytes apart.",
-            line_ / 8, line_);
+            "Declare {0} bytes of unused fields between the fields that different threads write: "
+            "{1} "
+            "`long`s between two `long`s. The JVM sorts a class's fields by size, so fields of "
+            "unlike types need a class each, and one of padding between, each extending the last. "
+            "Pad both ends if the fields are in different objects. `@Contended` also works, given "
+            "`javac --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED` and `java "
+            "-XX:-RestrictContended`. In an array, keep the threads' elements {0} bytes apart.",
+            line_, line_ / 8);
       case Language::kJavaScript:
         return fmt::format(
             "Keep each worker's slot of the `SharedArrayBuffer` {} bytes from the next: multiply "

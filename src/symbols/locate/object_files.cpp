@@ -71,7 +71,8 @@ void check_options(const SymbolOptions& options) {
 
 ObjectFiles::ObjectFiles(const perfdata::Recording& recording, const AddressSpaces& spaces,
                          SymbolOptions options, Diagnostics& diagnostics)
-    : features_(recording.features()),
+    : recording_(recording),
+      features_(recording.features()),
       spaces_(spaces),
       options_(std::move(options)),
       diagnostics_(diagnostics),
@@ -200,10 +201,12 @@ ObjectFiles::Found ObjectFiles::find_binary(ObjectId id) {
   }
   if (!found.file) found = download(object.build_id, DebuginfodPart::kExecutable);
   if (!found.file && (object.has_code || !object.build_id.empty())) {
-    warn(
-        fmt::format("{} {}, so nothing in it is named; record again, or pass --symfs DIR with the "
-                    "recorded file under DIR",
-                    object.path, complaint));
+    const bool is_of_go_command = object.path.find("/go-build") != std::string::npos;
+    warn(fmt::format("{} {}, so nothing in it is named; {}", object.path, complaint,
+                     is_of_go_command
+                         ? "go test and go run delete their program, and leave out its types: use "
+                           "go test -o FILE, or go build"
+                         : "record again, or pass --symfs DIR with the recorded file under DIR"));
   }
   return found;
 }

@@ -7,6 +7,7 @@
 #include "amdmem/symbols/symbolizer.h"
 #include "symbols/archive/tar.h"
 #include "symbols/locate/debuginfod.h"
+#include "symbols/process/jit_index.h"
 
 namespace amdmem::symbols {
 
@@ -30,7 +31,9 @@ class ObjectFiles {
   // The .dwp file, which holds what -gsplit-dwarf split off.
   const ElfFile* package(ObjectId object);
   [[nodiscard]] std::optional<std::string> kallsyms(const Object& kernel) const;
-  [[nodiscard]] std::optional<std::string> jit_map(const Object& jit) const;
+  [[nodiscard]] std::optional<std::string> jit_map(const Object& jit);
+  // What the recording itself has of that process's generated code and objects.
+  const JitIndex& jit_index(uint32_t pid);
 
   // Where an archive has that part: within the tar file, or beside the recording once unpacked.
   [[nodiscard]] std::string packed_name(const Object& object, const char* part) const;
@@ -64,6 +67,7 @@ class ObjectFiles {
   [[nodiscard]] bool is_recording_host() const;
   const Kept& found_binary(ObjectId object);
 
+  const perfdata::Recording& recording_;
   const perfdata::Features& features_;
   const AddressSpaces& spaces_;
   SymbolOptions options_;
@@ -74,6 +78,7 @@ class ObjectFiles {
   std::recursive_mutex mutex_;
   std::map<ObjectId, Kept> binaries_, debug_files_, supplements_, packages_;
   std::set<std::string> warnings_;
+  std::optional<std::map<uint32_t, JitIndex>> jit_indexes_;
 };
 
 }  // namespace amdmem::symbols

@@ -116,7 +116,13 @@ std::optional<std::string> ObjectFiles::kallsyms(const Object& kernel) const {
   return saved ? saved : text;
 }
 
-std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
+const JitIndex& ObjectFiles::jit_index(uint32_t pid) {
+  const std::scoped_lock lock(mutex_);
+  if (!jit_indexes_) jit_indexes_ = JitIndex::read(recording_);
+  return (*jit_indexes_)[pid];
+}
+
+std::optional<std::string> ObjectFiles::jit_map(const Object& jit) {
   if (auto text = packed_text(jit)) return text;
   std::vector<std::string> paths{options_.symfs + jit.path};
   if (!jit.build_id.empty()) {
@@ -134,8 +140,10 @@ std::optional<std::string> ObjectFiles::jit_map(const Object& jit) const {
   for (const std::string& path : paths) {
     if (auto map = text ? std::nullopt : read_perf_map(path)) text = std::move(map->text);
   }
-  if (text && !text->empty()) return text;
-  text = names_in_jit_dumps(jit, spaces_, options_.symfs);
+  if (!text || text->empty()) text = names_in_jit_dumps(jit, spaces_, options_.symfs);
+  // The last line for an address holds, and the JVM was read while the code ran.
+  if (const std::string read_live = jit_index(jit.pid).names(); !read_live.empty())
+    *text += "\n" + read_live;
   if (!text->empty()) return text;
   diagnostics_.warn("code generated at run time has no names; record it again with " +
                     how_to_name_jit_code(spaces_));

@@ -4,11 +4,12 @@ public class Gauges {
 
   public static void main(String[] arguments) throws InterruptedException {
     Gauges meter = new Gauges();
+    final int steps = Integer.parseInt(arguments[0]);
     Thread other = new Thread(() -> {
-      for (int step = 0; step < 30_000_000; step++) meter.input = step;
+      for (int step = 0; step < steps; step++) meter.input = step;
     });
     other.start();
-    for (int step = 0; step < 30_000_000; step++) meter.output = step;
+    for (int step = 0; step < steps; step++) meter.output = step;
     other.join();
   }
 }

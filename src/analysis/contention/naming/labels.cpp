@@ -73,9 +73,10 @@ Language language_of_data(const LineOffset& offset) {
 }
 
 std::string member_name(const std::string& type, const std::string& member, Language language) {
-  const char* separator = language == Language::kFortran                          ? "%"
-                          : language == Language::kC || language == Language::kGo ? "."
-                                                                                  : "::";
+  const char* separator =
+      language == Language::kFortran                                                         ? "%"
+      : language == Language::kC || language == Language::kGo || language == Language::kJava ? "."
+                                                                                             : "::";
   return brief_type(type) + separator + member;
 }
 

@@ -1,5 +1,9 @@
 #include "analysis/contention/naming/line_objects.h"
 
+#include <algorithm>
+
+#include "amdmem/perfdata/jit_log.h"
+
 namespace amdmem::analysis {
 namespace {
 
@@ -16,9 +20,19 @@ std::string name_of(const symbols::InferredObject& inferred) {
   return pointer.starts_with('&') ? pointer.substr(1) : pointer;
 }
 
+// "Map.Entry" for "java.util.Map$Entry", as a person would write it.
+std::string without_package(const std::string& java_class) {
+  std::string name = java_class.substr(java_class.rfind('.') + 1);
+  std::replace(name.begin(), name.end(), '$', '.');
+  return name;
+}
+
 }  // namespace
 
 Naming ObjectFinder::name_within(const DataObject& object, uint32_t offset, uint32_t size) {
+  if (object.kind == Kind::kPointedTo && object.type.id == 0 && line_ != nullptr) {
+    if (auto managed = name_managed(*line_, offset, size)) return std::move(*managed);
+  }
   Naming naming{object};
   if (object.type.id != 0 && offset >= object.start) {
     naming.fields = symbolizer_.fields(object.type, offset - object.start, std::max(size, 1U));
@@ -70,8 +84,34 @@ DataObject ObjectFinder::heap_object(const LineEvidence& line, const BlockKey& b
   return object;
 }
 
+std::optional<Naming> ObjectFinder::name_managed(const LineEvidence& line, uint32_t offset,
+                                                 uint32_t size) {
+  const uint64_t address = line.place.address + offset;
+  const perfdata::ManagedObject* object = symbolizer_.managed_object_at(line.pid, address);
+  if (object == nullptr) return std::nullopt;
+  Naming naming{{.kind = Kind::kPointedTo,
+                 .type = {.name = without_package(object->type), .size = object->size},
+                 .start = static_cast<int64_t>(object->start - line.place.address),
+                 .size = object->size}};
+  const uint64_t within = address - object->start;
+  for (const perfdata::ManagedObject::Field& field : object->fields) {
+    if (field.offset + uint64_t{field.size} <= within ||
+        field.offset >= within + std::max(size, 1U))
+      continue;
+    naming.fields.push_back({.path = field.name,
+                             .name = field.owner.empty() ? "" : field.name,
+                             .type = field.type,
+                             .offset = field.offset,
+                             .size = field.size,
+                             .owner = without_package(field.owner)});
+  }
+  return naming;
+}
+
 Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const AccessRow*>& rows) {
   const AccessRow& first = *rows.front();
+  line_ = &line;
+  if (auto managed = name_managed(line, first.offset, first.width)) return std::move(*managed);
   const uint64_t address = line.place.address + first.offset;
   if (!first.block) {
     if (const auto variable = symbolizer_.variable_at({line.place.mapping, address})) {

@@ -29,6 +29,7 @@ class ObjectFinder {
  private:
   const symbols::InferredObject* infer(LineId line, const std::vector<const AccessRow*>& rows,
                                        const AccessRow*& witness);
+  std::optional<Naming> name_managed(const LineEvidence& line, uint32_t offset, uint32_t size);
   DataObject heap_object(const LineEvidence& line, const BlockKey& block);
 
   Session& session_;
@@ -39,6 +40,7 @@ class ObjectFinder {
            std::shared_ptr<const symbols::Declaration>>
       declarations_;
   std::map<std::pair<uint32_t, uint64_t>, DataObject> allocations_;  // by stack and size
+  const LineEvidence* line_ = nullptr;  // the latest that name() was asked about
 };
 
 }  // namespace amdmem::analysis
