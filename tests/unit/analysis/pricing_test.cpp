@@ -54,7 +54,7 @@ TEST_CASE("a stall in the caller counts, and a figure that other code puts in do
 
 TEST_CASE("control runs that do other work give no figure") {
   CHECK(find_fault(std::vector(kLeastPairs, pair_of(5, 5))) == NoFigure::kRunsByTheClock);
-  CHECK(find_fault({pair_of(3, 3), pair_of(4, 4), pair_of(8, 8), pair_of(4, 4), pair_of(3, 3)}) ==
+  CHECK(find_fault({pair_of(3, 3), pair_of(4, 4), pair_of(9, 9), pair_of(4, 4), pair_of(3, 3)}) ==
         NoFigure::kWorkVaries);
   RunPair alone = pair_of(4, 4);
   alone.on_one.busy_threads = 1;
@@ -86,7 +86,7 @@ TEST_CASE("the error holds the true cost, wherever the pairs stop") {
       misses += cost && std::abs(cost->percent - 60) > cost->error_percent;
     }
     CHECK(misses <= 10);
-    CHECK(withheld <= 10);
+    CHECK(withheld <= 20);
   }
 }
 

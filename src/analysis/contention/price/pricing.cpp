@@ -12,9 +12,11 @@ namespace {
 // Past this many pairs, or these seconds of runs, the user has waited long enough.
 constexpr size_t kMostPairs = 10;
 constexpr double kMostSecondsOfRuns = 20;
-// Points of CPU time: by how much a control run and a padded build may differ. Pairs stop once they
-// scatter by no more than twice that.
-constexpr double kControlErrorPoints = 2;
+// Points of CPU time by which control runs and a padded build may differ, however many there are:
+// pinning is late, and the timer itself takes time.
+constexpr double kControlErrorPoints = 3;
+// Pairs stop once their interval is this narrow, in points.
+constexpr double kSettledPoints = 4;
 // A figure is withheld if its error is over this, and over half of itself.
 constexpr double kUselessErrorPoints = 15;
 // Seconds in user code: 200 ticks.
@@ -25,7 +27,7 @@ constexpr double kPinnedShare = 0.9;
 constexpr double kPinningDelay = 0.02;
 // Of the wall time. A command that takes the same to this on one CPU stops by the clock.
 constexpr double kSameWallShare = 0.025;
-// Of the control runs' CPU time. With a greater deviation, they do different work.
+// Of the longer run's CPU time. Control runs with a greater deviation do different work.
 constexpr double kSteadyWorkShare = 0.2;
 // A cost within its error of zero is called nothing, if it is surely under this.
 constexpr double kNothingPercent = 10;
@@ -148,7 +150,8 @@ std::optional<NoFigure> find_fault(const std::vector<RunPair>& pairs) {
   }
   std::vector<double> controls;
   for (const RunPair& pair : pairs) controls.push_back(pair.on_one.cpu);
-  if (deviation_of(controls) > kSteadyWorkShare * interval_of(controls).mean)
+  if (deviation_of(controls) >
+      kSteadyWorkShare * std::max(interval_of(controls).mean, latest.on_many.cpu))
     return NoFigure::kWorkVaries;
   return std::nullopt;
 }
@@ -160,7 +163,7 @@ bool has_settled(const FindingReport& report, const std::vector<RunPair>& pairs)
   const auto series = series_of(report, pairs);
   return pairs.size() >= kMostPairs || seconds >= kMostSecondsOfRuns ||
          std::all_of(series.begin(), series.end() - 1, [](const std::vector<double>& percents) {
-           return interval_of(percents).radius <= 2 * kControlErrorPoints;
+           return interval_of(percents).radius <= kSettledPoints;
          });
 }
 
@@ -177,7 +180,7 @@ void price(FindingReport& report, const ControlRuns& runs) {
       // Code that is far slower on one CPU has not done the same work there.
       const MeasuredCost cost{
           std::clamp(excess.mean, 0.0, 100.0),
-          std::hypot(excess.radius, kControlErrorPoints) + elsewhere + std::max(-excess.mean, 0.0)};
+          excess.radius + kControlErrorPoints + elsewhere + std::max(-excess.mean, 0.0)};
       if (cost.error_percent <= std::max(kUselessErrorPoints, cost.percent / 2)) {
         report.findings[index].measured = cost;
       } else {
