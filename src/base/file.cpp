@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "amdmem/base/error.h"
+#include "amdmem/base/text.h"
 
 namespace amdmem {
 namespace {
@@ -136,6 +137,16 @@ void write_all(int fd, Bytes bytes, std::string_view name) {
     }
     bytes = bytes.subspan(count);
   }
+}
+
+std::string find_program(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  const char* folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+    const std::string path = std::filesystem::path(folder) / command;
+    if (::access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
 }
 
 }  // namespace amdmem

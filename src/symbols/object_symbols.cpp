@@ -228,7 +228,20 @@ void ObjectSymbols::describe(TypedVariable& found, const StaticVariable& source)
   variable.type = found.type->summary();
 }
 
+std::optional<TypedVariable> ObjectSymbols::generated_data_at(uint64_t address) {
+  constexpr uint64_t kSlotSize = 8;
+  if (object_.kind != MappingKind::kFile || binary() == nullptr) return std::nullopt;
+  const uint64_t slot = address / kSlotSize * kSlotSize;
+  if (const ElfSymbol* linked = linked_symbol(slot); linked != nullptr && !linked->name.empty())
+    return TypedVariable{{fmt::format("{}@got", linked->name), slot, kSlotSize}, nullptr, true};
+  const ElfSection* counters = binary()->section("__llvm_prf_cnts");
+  if (counters == nullptr || address - counters->address >= counters->size) return std::nullopt;
+  return TypedVariable{
+      {std::string(counters->name), counters->address, counters->size}, nullptr, true};
+}
+
 std::optional<TypedVariable> ObjectSymbols::variable_at(uint64_t address) {
+  if (auto generated = generated_data_at(address)) return generated;
   const auto index = symbols().find_variable(address);
   if (!index) return std::nullopt;
   const auto [known, added] = variables_.try_emplace(*index);

@@ -9,6 +9,7 @@ namespace amdmem::symbols {
 struct TypedVariable {
   Variable variable;
   const TypeNode* type = nullptr;
+  bool is_generated = false;  // by the compiler or the linker, with no symbol
 };
 
 // All that is known of one object. Addresses are the object's own.
@@ -46,6 +47,7 @@ class ObjectSymbols {
   SymbolTable read_kernel_symbols();
   std::map<std::string_view, SymbolTable>& kallsyms();
   void warn_of_missing_unit(const std::string& dwo_name);
+  std::optional<TypedVariable> generated_data_at(uint64_t address);
   void describe(TypedVariable& found, const StaticVariable& source);
 
   ObjectId id_;

@@ -11,6 +11,7 @@
 #include "symbols/dwarf/frame_names.h"
 #include "symbols/dwarf/layouts.h"
 #include "symbols/go/go_table.h"
+#include "symbols/inference/call_sites.h"
 #include "symbols/inference/inference.h"
 
 namespace amdmem::symbols {
@@ -292,6 +293,9 @@ std::vector<Field> Symbolizer::fields(const Type& type, uint64_t offset, uint64_
 std::shared_ptr<const Declaration> Symbolizer::declaration_at(Place variable) {
   const auto [object, address] = state_->locate(variable);
   const auto found = object != nullptr ? object->variable_at(address) : std::nullopt;
+  if (found && found->is_generated)
+    return std::make_shared<const Declaration>(
+        Declaration{.name = found->variable.name, .is_library = true});
   if (!found || found->type == nullptr) return nullptr;
   DebugInfo& debug = *object->debug_info();
   const StaticVariable* source = debug.variable_starting_at(found->variable.start);
@@ -335,6 +339,19 @@ Language Symbolizer::language_at(Place code) {
 std::optional<InferredObject> Symbolizer::infer_object(Place code, std::span<const Place> callers) {
   // One byte back is within the call, whether the address was a return address or already so.
   return state_->inference.accessed_object(state_->locate(code), state_->locate(callers, 1));
+}
+
+std::optional<InferredObject> Symbolizer::infer_holder(Place code, std::span<const Place> callers) {
+  return state_->inference.holder(state_->locate(code), state_->locate(callers, 1));
+}
+
+std::vector<Place> Symbolizer::calls_to(const Mapping& code, std::string_view function) {
+  const auto [object, start] = state_->locate({&code, code.start});
+  std::vector<Place> places;
+  if (object == nullptr) return places;
+  for (const uint64_t call : calls_to_linked(*object, function))
+    places.push_back({&code, code.start + (call - start)});
+  return places;
 }
 
 std::optional<Type> Symbolizer::allocated_type(std::span<const Place> stack, uint64_t size) {

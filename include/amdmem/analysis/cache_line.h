@@ -45,6 +45,11 @@ struct NamedInstruction {
   std::string function;        // the user's function, which may be inlined into `symbol`
   symbols::SourceLine source;  // the user's line
   symbols::Language language = symbols::Language::kUnknown;
+  // In a runtime library, or in Go's runtime. With a call stack, `callee` is what the user's
+  // function called to get there.
+  bool is_library = false;
+  std::string callee;
+  bool is_nil_check = false;  // Go's, which reads byte 0 of an object only to fault
 };
 
 // An instruction's accesses to one offset.
@@ -96,9 +101,14 @@ struct Region {
   enum class Kind { kUnmapped, kKernel, kShared, kHeap, kStack, kAnonymous, kFile };
 
   Kind kind = Kind::kUnmapped;
-  std::string file;  // for kFile: "libc.so.6"
+  std::string file;  // for kFile: "libc.so.6"; for kShared, the path of any file behind it
 
   bool operator==(const Region&) const = default;
+};
+
+struct LineThread {
+  uint32_t tid = 0, pid = 0;
+  std::string name;  // empty if unknown
 };
 
 struct CacheLine {
@@ -110,6 +120,8 @@ struct CacheLine {
   double cost_percent = 0;
   Travel travel = Travel::kUnknown;
   Region region;
+  std::string library;              // the runtime library whose static data it is; else empty
+  std::vector<LineThread> threads;  // by id
   // Of the contended objects, joined by ", "; empty if unknown.
   std::string object, type, allocated_at;
   std::vector<uint32_t> cpus, cpu_nodes, memory_nodes;

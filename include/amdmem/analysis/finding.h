@@ -11,6 +11,7 @@
 
 #include "amdmem/analysis/cache_line.h"
 #include "amdmem/analysis/locality.h"
+#include "amdmem/analysis/owner.h"
 
 // One change that is worth making, of any kind. Ranking, merging, diffs, gates and every view work
 // on this type.
@@ -62,6 +63,7 @@ struct FindingData {
   // These outlast a rebuild: no addresses, array indices or line numbers. Sorted.
   std::vector<ObjectKey> identity;
   std::vector<std::string> members;  // "Stats::hits"
+  Owner owner = Owner::kProgram;
 };
 
 struct FindingCode {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "amdmem/analysis/cache_line.h"
+#include "amdmem/analysis/owner.h"
 #include "amdmem/analysis/patch.h"
 #include "amdmem/symbols/declarations.h"
 
@@ -42,6 +43,7 @@ struct AlignVariables {
     std::string name;
     std::shared_ptr<const symbols::Declaration> declared;  // null if unknown
     symbols::SourceLine used_at;
+    bool stays = false;  // a library's, that lies before the user's, so that aligning those will do
   };
 
   std::vector<Variable> variables;
@@ -71,6 +73,7 @@ struct DivideWork {
   uint64_t element_size = 0;
   bool is_interleaved = true;  // else each thread has a run, and the runs meet inside a line
   bool is_openmp = false;
+  bool is_by_thread_number = false;  // which is the last index, so that no schedule can help
 };
 
 // For bytes that no declaration describes.
@@ -100,7 +103,9 @@ struct ShardOrBatch {
 struct Advice {
   Verdict verdict = Verdict::kUnknown;
   symbols::Language language = symbols::Language::kUnknown;
-  std::vector<Fix> fixes;  // for the false sharing; all are needed
+  std::optional<ForeignData> foreign;  // then there are no fixes
+  std::vector<LineThread> processes;   // a thread of each, if there are several
+  std::vector<Fix> fixes;              // for the false sharing; all are needed
   ShardOrBatch truly_shared;
   std::string object;  // of the worst line, as is the region
   Region region;

@@ -72,4 +72,7 @@ size_t read_next(int fd, std::span<std::byte> into, std::string_view name);
 
 void write_all(int fd, Bytes bytes, std::string_view name);
 
+// The file that a shell would run for `command`; empty if there is none.
+std::string find_program(const std::string& command);
+
 }  // namespace amdmem

@@ -113,6 +113,11 @@ class Symbolizer {
   // `callers`, the rest of its call stack if known, help when `code` is in a function such as
   // std::atomic's operator++, which sees only the field.
   std::optional<InferredObject> infer_object(Place code, std::span<const Place> callers = {});
+  // The larger object that the one above lies in, if its function's callers pass a part of one.
+  // Without `callers`, all calls in the same binary must agree.
+  std::optional<InferredObject> infer_holder(Place code, std::span<const Place> callers);
+  // Where the binary behind `code` calls a function of another one.
+  std::vector<Place> calls_to(const Mapping& code, std::string_view function);
   // What a heap block of `size` bytes holds, judging by the code that allocated it: one object of
   // the type, which is an array if there are several. It starts where the block does.
   std::optional<Type> allocated_type(std::span<const Place> stack, uint64_t size);

@@ -17,6 +17,7 @@
 #include "analysis/contention/scan/watched.h"
 #include "analysis/findings/ranking.h"
 #include "analysis/fixes/advice.h"
+#include "analysis/fixes/foreign_data.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -199,7 +200,9 @@ void complete(Finding& finding, const FindingReport& report) {
   contention.travel = worst.travel;
   std::vector<const CacheLine*> lines;
   for (const uint32_t line : contention.lines) lines.push_back(&report.lines[line]);
-  contention.advice = advise(contention.verdict, lines, report.line_size);
+  contention.advice =
+      std::make_shared<const Advice>(advise(contention.verdict, lines, report.line_size));
+  if (const auto& foreign = contention.advice->foreign) finding.data.owner = foreign->known->owner;
   finding.code.language = contention.advice->language;
   point_at(worst, finding);
   identify(finding, report.lines);
@@ -207,9 +210,24 @@ void complete(Finding& finding, const FindingReport& report) {
 
 // Different code on different elements of one array still wants one fix.
 bool wants_the_same_fix(const Finding& a, const Finding& b) {
+  const auto &one = a.contention()->advice->foreign, &other = b.contention()->advice->foreign;
+  if (one || other) {
+    return one && other && one->known == other->known && a.share.basis == b.share.basis &&
+           (one->library == other->library || !one->known->code.empty());
+  }
   return !a.data.identity.empty() && a.data.identity == b.data.identity && a.kind() == b.kind() &&
          a.share.basis == b.share.basis && a.data.allocated_at == b.data.allocated_at &&
          same_problem(*a.contention()->advice, *b.contention()->advice);
+}
+
+// A finding in a library's data points at the user's own call.
+void point_at_call(Finding& finding, Session& session) {
+  std::shared_ptr<const Advice>& shared = finding.contention()->advice;
+  if (!shared->foreign) return;
+  Advice advice = *shared;
+  add_calls_from_code(*advice.foreign, session);
+  if (!advice.foreign->calls.empty()) finding.code.source = advice.foreign->calls.front().source;
+  shared = std::make_shared<const Advice>(std::move(advice));
 }
 
 }  // namespace
@@ -268,6 +286,7 @@ FindingReport find_contention(Session& session, const FindingOptions& options) {
   parallel_for(report.findings.size(), session.jobs(),
                [&](size_t index, unsigned) { complete(report.findings[index], report); });
   join_findings(report.findings, wants_the_same_fix);
+  for (Finding& finding : report.findings) point_at_call(finding, session);
   return report;
 }
 

@@ -5,7 +5,6 @@
 namespace amdmem::analysis {
 namespace {
 
-using Outcome = GateResult::Outcome;
 using Accused = std::vector<const Finding*>;
 
 // Slight fights matter together from the saving at which one alone would be worth a day's work.
@@ -17,6 +16,9 @@ bool is_for_contention(const GateRule& rule) {
 }
 
 bool is_of_kind(const Finding& finding, const GateRule& rule) {
+  // That gate is for what padding cures, and nobody can pad a library's data.
+  if (rule.kind == verdict_name(Verdict::kFalseSharing) && finding.data.owner != Owner::kProgram)
+    return false;
   if (rule.kind == "any" || rule.kind == finding.kind()) return true;
   const Contention* contention = finding.contention();
   return contention != nullptr && is_for_contention(rule) &&
@@ -33,25 +35,25 @@ GateResult decide(const GateRule& rule, const FindingReport& report, const Accus
   const size_t failing = std::count_if(accused.begin(), accused.end(), [&](const Finding* one) {
     return is_of_kind(*one, rule) && one->saving().low >= limit;
   });
-  if (failing > 0) return {Outcome::kFails, failing};
+  if (failing > 0) return {GateResult::Outcome::kFails, failing};
   if (report.undecided && (is_for_contention(rule) || !report.undecided->hides_only_contention()))
-    return {.outcome = Outcome::kCannotShow, .note = *report.undecided};
+    return {.outcome = GateResult::Outcome::kCannotShow, .note = *report.undecided};
   for (const Finding* finding : accused) {
     if (finding->saving().high < limit) continue;
     if (is_of_kind(*finding, rule))
-      return {.outcome = Outcome::kStraddles, .range = finding->saving()};
-    if (is_of_unknown_kind(*finding, rule)) return {Outcome::kUnknownKind};
+      return {.outcome = GateResult::Outcome::kStraddles, .range = finding->saving()};
+    if (is_of_unknown_kind(*finding, rule)) return {GateResult::Outcome::kUnknownKind};
   }
   for (const Finding* finding : perhaps_old) {
     if (finding->saving().high >= limit &&
         (is_of_kind(*finding, rule) || is_of_unknown_kind(*finding, rule)))
-      return {Outcome::kMayBeOld};
+      return {GateResult::Outcome::kMayBeOld};
   }
   const bool adds_up = rule.limit ? unlisted.high > 0 && unlisted.high >= limit
                                   : unlisted.percent >= kUnlistedPercentThatMatters;
-  if (adds_up && is_for_contention(rule)) return {.outcome = Outcome::kUnlisted, .range = unlisted};
+  if (adds_up && is_for_contention(rule)) return {.outcome = GateResult::Outcome::kUnlisted, .range = unlisted};
   if (rule.limit && report.unseen_saving > limit)
-    return {.outcome = Outcome::kTooCoarse, .range = {.high = report.unseen_saving}};
+    return {.outcome = GateResult::Outcome::kTooCoarse, .range = {.high = report.unseen_saving}};
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/contention/judge/thresholds.h"
 #include "analysis/contention/naming/labels.h"
 #include "analysis/fixes/false_sharing_fix.h"
+#include "analysis/fixes/foreign_data.h"
 
 namespace amdmem::analysis {
 namespace {
@@ -106,8 +107,7 @@ struct FixKeys {
 
 }  // namespace
 
-std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine* const> lines,
-                                     uint32_t line_size) {
+Advice advise(Verdict verdict, std::span<const CacheLine* const> lines, uint32_t line_size) {
   const CacheLine& worst = *lines.front();
   Advice advice{.verdict = verdict,
                 .object = worst.object,
@@ -115,6 +115,14 @@ std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine*
                 .line_size = line_size,
                 .line_count = lines.size()};
   find_language(worst, advice);
+  for (const LineThread& thread : worst.threads) {
+    if (std::none_of(advice.processes.begin(), advice.processes.end(),
+                     [&](const LineThread& known) { return known.pid == thread.pid; }))
+      advice.processes.push_back(thread);
+  }
+  if (advice.processes.size() == 1) advice.processes.clear();
+  advice.foreign = foreign_data_on(worst);
+  if (advice.foreign) return advice;
   if (verdict == Verdict::kTrueSharing || verdict == Verdict::kMixed)
     advice.truly_shared = find_truly_shared(worst);
   if (verdict == Verdict::kFalseSharing || verdict == Verdict::kMixed)
@@ -122,7 +130,7 @@ std::shared_ptr<const Advice> advise(Verdict verdict, std::span<const CacheLine*
   advice.truly_shared.is_sharded =
       std::any_of(advice.fixes.begin(), advice.fixes.end(),
                   [](const Fix& fix) { return std::holds_alternative<PadElement>(fix); });
-  return std::make_shared<const Advice>(std::move(advice));
+  return advice;
 }
 
 bool same_problem(const Advice& a, const Advice& b) {

@@ -92,8 +92,10 @@ class Separation {
                (first.name != second.name || first.kind == Kind::kVariable) &&
                !first.name.empty() && !second.name.empty() &&
                !(are_locals && is_one_type && a.route->root->is_users_struct())) {
-      add_variable(first, a);
-      return add_variable(second, b);
+      add_variable(first, a,
+                   first.declared && first.declared->is_library && second.declared &&
+                       !second.declared->is_library);
+      return add_variable(second, b, false);
     } else if (first.kind == Kind::kHeapBlock && second.kind == Kind::kHeapBlock) {
       add_block(block_of(first, a));
       return add_block(block_of(second, b));
@@ -242,14 +244,17 @@ class Separation {
     paddings_.push_back(std::move(padding));
   }
 
-  void add_variable(const DataObject& object, const LineOffset& offset) {
-    for (const AlignVariables::Variable& known : variables_.variables) {
+  void add_variable(const DataObject& object, const LineOffset& offset, bool stays) {
+    for (AlignVariables::Variable& known : variables_.variables) {
       // Statics of different files may have one name.
       const bool is_elsewhere = known.declared && object.declared &&
-                                known.declared->source.file != object.declared->source.file;
-      if (known.name == object.name && !is_elsewhere) return;
+ known.declared->source.file != object.declared->source.file;
+      if (known.name != object.name || is_elsewhere) continue;
+      known.stays = known.stays && stays;
+      return;
     }
-    variables_.variables.push_back({object.name, object.declared, local_use(object, offset)});
+    variables_.variables.push_back(
+        {object.name, object.declared, local_use(object, offset), stays});
   }
 
   void add_block(const HeapBlock& block) {

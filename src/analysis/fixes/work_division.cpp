@@ -37,6 +37,26 @@ Shares count_shares(std::span<const CacheLine* const> lines) {
   return shares;
 }
 
+// Whether many lines between them leave some words unwritten, as rows from an allocator do, where
+// each has an element for each thread and then the next one's header.
+bool keeps_to_rows(std::span<const CacheLine* const> lines, size_t threads) {
+  std::set<uint32_t> starts;
+  uint32_t width = 0;
+  for (const CacheLine* line : lines.first(std::min(lines.size(), threshold::kLinesCounted))) {
+    for (const LineOffset& offset : line->offsets) {
+      if (!offset.contended || offset.writers.empty()) continue;
+      starts.insert(offset.offset);
+      width = offset.size;
+    }
+  }
+  size_t run = 0, longest = 0;
+  for (const uint32_t start : starts) {
+    run = starts.contains(start - width) ? run + 1 : 1;
+    longest = std::max(longest, run);
+  }
+  return longest == threads && starts.size() > threads;
+}
+
 }  // namespace
 
 std::optional<DivideWork> find_work_division(std::span<const CacheLine* const> lines,
@@ -47,6 +67,15 @@ std::optional<DivideWork> find_work_division(std::span<const CacheLine* const> l
   DivideWork division{padding != nullptr ? padding->array : "",
                       padding != nullptr ? padding->element->size : shares.width, true,
                       shares.is_openmp};
+  // A schedule deals out every element. Rows that have one for each thread do not.
+  const auto is_row_of_threads = [&](const LineOffset& offset) {
+    if (offset.fields.empty()) return false;
+    const auto& arrays = offset.fields.front().arrays;
+    return arrays.size() > 1 && arrays.back().count == threads;
+  };
+  const std::vector<LineOffset>& offsets = lines.front()->offsets;
+  division.is_by_thread_number = std::any_of(offsets.begin(), offsets.end(), is_row_of_threads) ||
+                                 keeps_to_rows(lines, threads);
   if (lines.size() >= 2 * threads && (shares.is_openmp || lines.size() >= threshold::kManyLines))
     return division;
   // Only where each offset is an element do offsets count them.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "amdmem/analysis/name_cache.h"
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/file.h"
 #include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
@@ -97,7 +98,11 @@ uint64_t offset_of(const SampledFunction& function) {
 }
 
 bool is_name_of(const std::string& function, const std::string& wanted) {
-  return function == wanted || function.ends_with("::" + wanted);
+  const auto ends_so = [&](const std::string& name) {
+    return name == wanted || name.ends_with("::" + wanted) || name.ends_with("." + wanted);
+  };
+  return ends_so(function) || ends_so(short_name(function, symbols::Language::kRust)) ||
+         ends_so(short_name(function, symbols::Language::kGo));
 }
 
 class Annotator {

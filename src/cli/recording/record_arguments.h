@@ -35,13 +35,14 @@ struct RecordArguments : Arguments {
   Flag no_confirm{this,
                   {"no-confirm", 0, "",
                    "do not use hardware breakpoints to confirm contention and follow hot loads"}};
-  Text call_graph{this,
-                  {"call-graph",
-                   0,
-                   "MODE",
-                   "record call graphs: fp, or dwarf[,BYTES] of stack (default 8192)",
-                   Completion::kChoiceList,
-                   {"fp", "dwarf"}}};
+  Text call_graph{
+      this,
+      {"call-graph",
+       0,
+       "MODE",
+       "record call graphs: fp (the default for Go), dwarf[,BYTES] of stack (8192), or none",
+       Completion::kChoiceList,
+       {"fp", "dwarf"}}};
   Flag fp_call_graph{this, {"fp-call-graph", 'g', "", "the same as --call-graph fp"}};
   Flag branch_any{this, {"branch-any", 'b', "", "also record branch stacks, on a cycles event"}};
   Text branch_filter{this,

@@ -6,6 +6,7 @@
 #include "amdmem/base/error.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/system.h"
+#include "amdmem/symbols/elf_file.h"
 #include "recording/target_options.h"
 #include "version.h"
 
@@ -46,7 +47,7 @@ void read_call_graph(const RecordArguments& arguments, pmu::SamplingRequest& req
   constexpr uint64_t kMaxStackBytes = 63 << 10, kMaxAsked = 65528;
   if (arguments.fp_call_graph) request.call_graph = pmu::CallGraph::kFramePointer;
   const auto& text = arguments.call_graph;
-  if (!text) return;
+  if (!text || *text == "none") return;
   const bool dwarf = *text == "dwarf" || text->starts_with("dwarf,");
   const uint64_t bytes = dwarf && *text != "dwarf"
                              ? parse_unsigned(text->substr(text->find(',') + 1)).value_or(0)
@@ -179,6 +180,17 @@ uint64_t ring_pages_from(const RecordArguments& arguments) {
                              : text.as_integer(1, kMaxPages));
 }
 
+// Go always keeps frame pointers, so its call stacks cost little. And without them, a fight inside
+// its runtime says nothing of the user's code.
+bool is_go_program(const record::Target& target) {
+  const std::string path = !target.pids.empty() ? fmt::format("/proc/{}/exe", target.pids.front())
+                           : target.is_only_command() && !target.command.empty()
+                               ? find_program(target.command.front())
+                               : "";
+  const auto file = path.empty() ? nullptr : symbols::ElfFile::open(path);
+  return file != nullptr && file->section(".go.buildinfo") != nullptr;
+}
+
 RecordOptions options_from(const RecordArguments& arguments) {
   RecordOptions options{.target = target_from(arguments.target, arguments.workload),
                         .request = request_from(arguments),
@@ -191,6 +203,9 @@ RecordOptions options_from(const RecordArguments& arguments) {
                         .command_line = arguments.command_line,
                         .version = "amdmem " AMDMEM_VERSION};
   read_source(arguments, options);
+  if (options.request.call_graph == pmu::CallGraph::kNone && !arguments.call_graph &&
+      is_go_program(options.target))
+    options.request.call_graph = pmu::CallGraph::kFramePointer;
   if (arguments.duration.given() && options.duration_nanoseconds == 0) {
     throw UsageError("--duration must be above 0", "leave it out to record until the end");
   }

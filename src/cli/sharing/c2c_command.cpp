@@ -46,8 +46,8 @@ void check_combination(const C2cArguments& arguments) {
 bool record_workload(C2cArguments& arguments, Console& console) {
   RecordArguments& record = arguments.recording.record;
   for (const std::string& type : arguments.type.all()) record.type.take(type);
-  if (const auto& mode = arguments.call_graph; mode && mode != "none") {
-    record.call_graph.take(mode == "dwarf" ? "dwarf" : "fp");
+  if (const auto& mode = arguments.call_graph; mode) {
+    record.call_graph.take(mode == "graph" || mode->empty() ? "fp" : *mode);
   }
   return arguments.recording.run(arguments.input, arguments.json || arguments.patch, console);
 }

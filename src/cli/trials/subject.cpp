@@ -15,14 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_on_path(const std::string& name) {
-  const char* folders = std::getenv("PATH");
-  return std::ranges::any_of(split(folders != nullptr ? folders : "/bin:/usr/bin", ':'),
-                             [&](std::string_view folder) {
-                               return ::access((fs::path(folder) / name).c_str(), X_OK) == 0;
-                             });
-}
-
 // Patches are made from the sources below the current directory.
 class InDirectory {
  public:
@@ -48,7 +40,7 @@ Subject::Subject(std::vector<std::string> command, std::optional<std::string> bu
       diagnostics_(diagnostics) {
   // A build may yet make a program that is named by its path.
   const bool is_path = name().find('/') != std::string::npos;
-  if (is_path ? !build_ && ::access(name().c_str(), X_OK) != 0 : !is_on_path(name())) {
+  if (is_path ? !build_ && ::access(name().c_str(), X_OK) != 0 : find_program(name()).empty()) {
     throw Error(fmt::format("cannot run {}: there is no such program", name()),
                 "check the name and PATH; a program in this directory needs ./");
   }

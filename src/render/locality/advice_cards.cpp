@@ -1,3 +1,4 @@
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/advice.h"
 #include "amdmem/render/sharing.h"
@@ -15,7 +16,10 @@ AdviceCard advice_card(const analysis::FindingReport& report, const analysis::Fi
     card = locality_card(finding, report.line_size);
   }
   card.cost = cost_text(finding);
-  const std::string names = join_as_prose(finding.code.functions, kFunctionsListed);
+  std::vector<std::string> functions;
+  for (const std::string& name : finding.code.functions)
+    functions.push_back(analysis::short_name(name, finding.code.language));
+  const std::string names = join_as_prose(functions, kFunctionsListed);
   const std::string source = finding.code.source.brief();
   card.code = names + (names.empty() || source.empty() ? "" : ", at ") + source;
   return card;

@@ -147,6 +147,7 @@ Json finding_json(const FindingReport& report, const Finding& finding) {
   return {{"kind", finding.kind()},
           {"object", or_null(finding.data.object)},
           {"type", or_null(finding.data.type)},
+          {"owner", owner_name(finding.data.owner)},
           {"fields", finding.data.fields},
           {"functions", finding.code.functions},
           {"source", or_null(finding.code.source.brief())},

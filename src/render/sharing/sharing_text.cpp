@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/parallel.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/call_tree_text.h"
@@ -180,9 +181,9 @@ class SharingPrinter {
   const std::string& function_text(const NamedInstruction& named) {
     std::string& text = function_texts_[&named];
     if (text.empty())
-      text = symbol_text(
-          !named.function.empty() ? named.function : fmt::format("{:#x} {}", named.ip, named.dso),
-          layout_);
+      text = symbol_text(!named.function.empty() ? short_name(named.function, named.language)
+                                                 : fmt::format("{:#x} {}", named.ip, named.dso),
+                         layout_);
     return text;
   }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/sharing.h"
 #include "render/wording/fix_text.h"
@@ -59,9 +60,23 @@ std::string true_sharing_remedy(const Advice& advice) {
          "in a local variable.";
 }
 
-}  // namespace
+std::string foreign_summary(const ForeignData& foreign, Language language) {
+  std::vector<std::string> calls;
+  for (const UserCall& call : foreign.calls) {
+    calls.push_back(fmt::format("`{}` calls `{}`{}", short_name(call.function, language),
+                                call.callee,
+                                call.source.line != 0 ? " at " + call.source.brief() : ""));
+  }
+  const std::string data = fmt::format("fight over {}{}.", foreign.known->what,
+                                       foreign.library.empty() ? "" : ", in " + foreign.library);
+  if (!calls.empty()) return fmt::format("{}, and the threads {}", join_as_prose(calls), data);
+  return "Threads " + data +
+         (foreign.known->owner == Owner::kLibrary
+              ? " Record with --call-graph dwarf to see which of your calls lead there."
+              : "");
+}
 
-std::string summary_text(const Advice& advice) {
+std::string verdict_summary(const Advice& advice) {
   switch (advice.verdict) {
     case Verdict::kFalseSharing:
       return false_sharing_summary(advice);
@@ -78,7 +93,22 @@ std::string summary_text(const Advice& advice) {
       advice.object.empty() ? region_text(advice.region) : ticked(advice.object));
 }
 
+}  // namespace
+
+std::string summary_text(const Advice& advice) {
+  std::string text =
+      advice.foreign ? foreign_summary(*advice.foreign, advice.language) : verdict_summary(advice);
+  std::vector<std::string> processes;
+  for (const LineThread& one : advice.processes)
+    processes.push_back(
+        fmt::format("{}{}", one.pid, one.name.empty() ? "" : " (" + one.name + ")"));
+  if (!processes.empty())
+    text += " The threads are in processes " + join_as_prose(processes, kNamesInSentence) + ".";
+  return text;
+}
+
 std::string advice_text(const Advice& advice) {
+  if (advice.foreign) return std::string(advice.foreign->known->cure);
   switch (advice.verdict) {
     case Verdict::kFalseSharing:
       return false_sharing_remedy(advice);

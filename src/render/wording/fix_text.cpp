@@ -22,7 +22,8 @@ using Texts = std::vector<std::string>;
 
 std::string type_text(const TypeLayout& type) {
   const bool is_tagged = type.declared.language == Language::kC && type.declared.name == type.name;
-  return is_tagged ? "struct " + type.name : brief_type(type.name);
+  return is_tagged ? "struct " + type.name
+                   : brief_type(short_name(type.name, type.declared.language));
 }
 
 std::string member_text(const SeparateMembers& fix, uint32_t index) {
@@ -93,7 +94,8 @@ struct FixSummary {
   }
   std::string operator()(const PadElement& fix) const {
     const std::string size = counted(fix.element->size, "byte"),
-                      type = brief_type(fix.element->name);
+                      type =
+                          brief_type(short_name(fix.element->name, fix.element->declared.language));
     if (!fix.is_array)
       return fmt::format(
           "`{}` objects ({} each) share cache lines with their neighbours, which other threads "
@@ -103,7 +105,16 @@ struct FixSummary {
                            ? "Elements of an array of " + ticked(type)
                            : fmt::format("Elements of `{}` ({} each)", fix.array, size));
   }
-  std::string operator()(const AlignVariables& fix) const { return share(variable_texts(fix)); }
+  std::string operator()(const AlignVariables& fix) const {
+    std::string text = share(variable_texts(fix));
+    for (const auto& variable : fix.variables) {
+      if (!variable.name.ends_with("@got")) continue;
+      return text +
+             fmt::format(" `{}` is the linker's slot for `{}`, which every use of that reads.",
+                         variable.name, variable.name.substr(0, variable.name.find('@')));
+    }
+    return text;
+  }
   std::string operator()(const AlignBlocks& fix) const {
     Texts sites;
     for (const HeapBlock& block : fix.blocks) sites.push_back(site_text(block));
@@ -209,7 +220,9 @@ class FixRemedy {
     if (own.variables.empty())
       return "These variables are a library's: use it from fewer threads, or tell its authors.";
     const std::string names = join_as_prose(variable_texts(own));
-    if (own.variables.size() < fix.variables.size()) {
+    const size_t staying = std::count_if(fix.variables.begin(), fix.variables.end(),
+                                         [](const auto& variable) { return variable.stays; });
+    if (own.variables.size() + staying < fix.variables.size()) {
       return fmt::format(
           "The neighbour is a library's, so put {} in a struct with {} unused bytes at each end.",
           names, line_);
@@ -270,6 +283,10 @@ class FixRemedy {
   std::string operator()(const DivideWork& fix) const {
     const std::string run = counted(
         line_ / std::gcd<uint64_t>(line_, std::max<uint64_t>(fix.element_size, 1)), "element");
+    if (fix.is_by_thread_number) {
+      return "The thread's number is the last index. Swap the indices, so that each thread has a "
+             "row of its own; or accumulate in a local array, and add that up at the end.";
+    }
     if (!fix.is_interleaved) {
       return fmt::format(
           "Start each thread's part on a cache line, at a multiple of {} from an aligned start; or "

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/advice.h"
 #include "amdmem/render/patch_text.h"
@@ -67,6 +68,8 @@ std::string region_text(const analysis::Region& region) {
                                     "the heap",
                                     "the stack",
                                     "anonymous memory"};
+  if (region.kind == analysis::Region::Kind::kShared && !region.file.empty())
+    return "the shared mapping of " + region.file;
   return region.kind == analysis::Region::Kind::kFile ? region.file
                                                       : kTexts[static_cast<size_t>(region.kind)];
 }
@@ -74,11 +77,18 @@ std::string region_text(const analysis::Region& region) {
 std::string place_text(const analysis::FindingReport& report, const analysis::Finding& finding) {
   const analysis::FindingData& data = finding.data;
   const analysis::Contention* contention = finding.contention();
+  if (contention != nullptr && contention->advice->foreign) {
+    const analysis::ForeignData& foreign = *contention->advice->foreign;
+    return !foreign.library.empty() ? foreign.library
+                                    : fmt::format("the {}'s data", owner_name(data.owner));
+  }
   std::string text = !data.object.empty() ? data.object
                      : contention != nullptr
                          ? region_text(report.lines[contention->lines.front()].region)
                          : "unnamed memory";
-  if (!data.type.empty()) text += " (" + data.type + ")";
+  if (!data.type.empty())
+    text +=
+        " (" + analysis::brief_type(analysis::short_name(data.type, finding.code.language)) + ")";
   if (!data.allocated_at.empty()) text += ", allocated at " + data.allocated_at;
   return text;
 }

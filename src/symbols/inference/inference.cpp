@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "symbols/inference/call_sites.h"
+
 namespace amdmem::symbols {
 namespace {
 
@@ -130,6 +132,17 @@ Value Inference::resolve(Located code, const Value& address) {
   return TypeInterpreter(*code.object, nullptr, {}, names_).as_object(address);
 }
 
+std::optional<Value> Inference::passed_address(Located caller, Located callee, uint64_t start,
+                                               const Value& address) {
+  const FunctionFlow* outer = flow_at(caller);
+  const FunctionFlow::Call* call = outer != nullptr ? outer->call_at(caller.address) : nullptr;
+  if (call == nullptr || !goes_to(*call, *caller.object, *callee.object, start))
+    return std::nullopt;
+  const auto argument = call->arguments.find(~address.origin);
+  if (argument == call->arguments.end()) return std::nullopt;
+  return add(argument->second, Value::constant(address.origin_offset));
+}
+
 std::optional<InferredObject> Inference::accessed_object(Located code,
                                                          std::span<const Located> callers) {
   forget_if_full();
@@ -145,18 +158,39 @@ std::optional<InferredObject> Inference::accessed_object(Located code,
   for (const Located& caller : callers.first(std::min(callers.size(), kMaxCallers))) {
     const bool names_member = best && !best->fields.front().name.empty();
     if (names_member || address.origin >= 0 || address.origin == Value::kNoOrigin) break;
-    const FunctionFlow* outer = flow_at(caller);
-    const FunctionFlow::Call* call = outer != nullptr ? outer->call_at(caller.address) : nullptr;
-    if (call == nullptr || !goes_to(*call, *caller.object, *code.object, flow->start())) break;
-    const auto argument = call->arguments.find(~address.origin);
-    if (argument == call->arguments.end()) break;
-    address = add(argument->second, Value::constant(address.origin_offset));
+    const auto passed = passed_address(caller, code, flow->start(), address);
+    if (!passed) break;
+    address = *passed;
     if (auto wider = describe_access(resolve(caller, address), access->size))
       best = std::move(wider);
     code = caller;
-    flow = outer;
+    flow = flow_at(caller);
   }
   return best;
+}
+
+std::optional<InferredObject> Inference::holder(Located code, std::span<const Located> callers) {
+  const FunctionFlow* flow = flow_at(code);
+  const FunctionFlow::Access* access = flow != nullptr ? flow->access_at(code.address) : nullptr;
+  if (access == nullptr || access->address.origin >= 0 ||
+      access->address.origin == Value::kNoOrigin)
+    return std::nullopt;
+  std::vector<Located> calls;
+  if (!callers.empty()) calls = {callers.front()};
+  for (const uint64_t call :
+       callers.empty() ? calls_to_own(*code.object, flow->start()) : std::vector<uint64_t>())
+    calls.push_back({code.object, call});
+  if (calls.size() > kMaxCallers) return std::nullopt;
+  std::optional<InferredObject> agreed;
+  for (const Located& caller : calls) {
+    const auto address = passed_address(caller, code, flow->start(), access->address);
+    auto wider = address ? describe_access(resolve(caller, *address), access->size) : std::nullopt;
+    if (!wider ||
+        (agreed && (wider->type.name != agreed->type.name || wider->offset != agreed->offset)))
+      return std::nullopt;
+    agreed = std::move(wider);
+  }
+  return agreed;
 }
 
 const TypeNode* Inference::allocated_type(std::span<const Located> stack, uint64_t size) {

@@ -14,11 +14,15 @@ struct Located {
 class Inference {
  public:
   std::optional<InferredObject> accessed_object(Located code, std::span<const Located> callers);
+  std::optional<InferredObject> holder(Located code, std::span<const Located> callers);
   const TypeNode* allocated_type(std::span<const Located> stack, uint64_t size);
 
  private:
   const FunctionFlow* flow_at(Located code);
   void forget_if_full();
+  // `address`, which comes from an argument of the function at `start`, in its caller's terms.
+  std::optional<Value> passed_address(Located caller, Located callee, uint64_t start,
+                                      const Value& address);
   Value resolve(Located code, const Value& address);
 
   Names names_;

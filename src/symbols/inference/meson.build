@@ -1,5 +1,6 @@
 layer_sources += files(
   'bindings.cpp',
+  'call_sites.cpp',
   'entry_arguments.cpp',
   'function_flow.cpp',
   'inference.cpp',

@@ -65,7 +65,7 @@ class LineOfParts {
     for (const auto& [a, b] : best_parting({moment}).rivals)
       judged.rivals.emplace_back(a.start / 8, b.start / 8);
     const std::vector<const CacheLine*> lines{&judged};
-    return *advise(verdict, lines, 64);
+    return advise(verdict, lines, 64);
   }
 
   template <class Kind>

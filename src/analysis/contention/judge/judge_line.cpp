@@ -21,6 +21,11 @@ uint64_t involvement(const LineEvidence& line, const AccessRow& row) {
   return meetings_tell ? std::max(row.meetings, row.transfers()) : row.counts.accesses();
 }
 
+bool is_nil_check(const LineOffset& offset) {
+  return std::all_of(offset.code.begin(), offset.code.end(),
+                     [](const CodeSite& site) { return site.instruction->is_nil_check; });
+}
+
 // Marks the offsets that have a real part in the fight, beside the busiest.
 void mark_contended(DescribedLine& described, const RowWeight& weight_of) {
   // Stores can be far fewer than loads, so each kind is measured against its own.
@@ -33,7 +38,8 @@ void mark_contended(DescribedLine& described, const RowWeight& weight_of) {
       heaviest = std::max(heaviest, weight);
     }
     for (size_t index = 0; index < weights.size(); ++index) {
-      if (double(weights[index]) >= threshold::kContendedShare * double(heaviest))
+      if (!is_nil_check(described.line.offsets[index]) &&
+          double(weights[index]) >= threshold::kContendedShare * double(heaviest))
         described.line.offsets[index].contended = true;
     }
   }

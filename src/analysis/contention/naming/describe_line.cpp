@@ -15,7 +15,10 @@ using symbols::MappingKind;
 Region region_of(const symbols::AddressSpaces& spaces, const LineEvidence& evidence) {
   const symbols::Mapping* mapping = evidence.place.mapping;
   if (evidence.place.address >> 63 != 0) return {Region::Kind::kKernel};
-  if (mapping != nullptr && mapping->shared) return {Region::Kind::kShared};
+  if (mapping != nullptr && mapping->shared) {
+    return {Region::Kind::kShared,
+            mapping->kind == MappingKind::kFile ? spaces.objects()[mapping->object].path : ""};
+  }
   if (std::any_of(evidence.rows.begin(), evidence.rows.end(),
                   [](const AccessRow& row) { return bool(row.block); })) {
     return {Region::Kind::kHeap};
@@ -50,12 +53,25 @@ std::vector<std::vector<const AccessRow*>> group_rows(const LineEvidence& eviden
   return groups;
 }
 
+std::vector<LineThread> threads_on(const symbols::AddressSpaces& spaces,
+                                   const LineEvidence& evidence) {
+  std::map<uint32_t, const AccessRow*> rows;
+  for (const AccessRow& row : evidence.rows) rows.try_emplace(row.tid, &row);
+  std::vector<LineThread> threads;
+  for (const auto& [tid, row] : rows) {
+    const symbols::CommId comm = spaces.comm_of(tid, row->first_time);
+    threads.push_back({tid, row->pid, comm != symbols::kUnknownComm ? spaces.comms()[comm] : ""});
+  }
+  return threads;
+}
+
 class LineDescriber {
  public:
   LineDescriber(const LineScan& scan, const Topology& topology, const Callers& callers,
                 symbols::Symbolizer& symbolizer, bool with_source)
       : scan_(scan),
         topology_(topology),
+        symbolizer_(symbolizer),
         instructions_(scan.session().spaces(), symbolizer, callers, with_source),
         objects_(scan.session(), symbolizer, callers) {}
 
@@ -66,10 +82,13 @@ class LineDescriber {
 
   LineOffset describe_offset(const LineEvidence& evidence, const Rows& rows);
   void name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups, CacheLine& line);
+  void find_holder(const LineEvidence& evidence, const std::vector<Rows>& groups,
+                   std::vector<Naming>& namings);
   void add_layout(CacheLine& line, const std::vector<bool>& is_placed);
 
   const LineScan& scan_;
   const Topology& topology_;
+  symbols::Symbolizer& symbolizer_;
   InstructionNames instructions_;
   ObjectFinder objects_;
 };
@@ -95,10 +114,30 @@ LineOffset LineDescriber::describe_offset(const LineEvidence& evidence, const Ro
   return offset;
 }
 
+// Methods that each see one half of a struct do not name the struct, but their callers may.
+void LineDescriber::find_holder(const LineEvidence& evidence, const std::vector<Rows>& groups,
+                                std::vector<Naming>& namings) {
+  for (size_t index = 0; index < namings.size(); ++index) {
+    const DataObject& own = namings[index].object;
+    const auto other = std::find_if(namings.begin(), namings.end(), [&](const Naming& naming) {
+      return naming.object.kind == Kind::kPointedTo && naming.object.start != own.start &&
+             naming.object.type.name != own.type.name;
+    });
+    if (own.kind != Kind::kPointedTo || other == namings.end()) continue;
+    Naming holder = objects_.name_holder(evidence, groups[index]);
+    if (holder.is_placed &&
+        uint64_t(other->object.start - holder.object.start) < holder.object.size) {
+      namings[index] = std::move(holder);
+      return;
+    }
+  }
+}
+
 void LineDescriber::name_offsets(const LineEvidence& evidence, const std::vector<Rows>& groups,
                                  CacheLine& line) {
   std::vector<Naming> namings;
   for (const Rows& rows : groups) namings.push_back(objects_.name(evidence, rows));
+  find_holder(evidence, groups, namings);
   // What one instruction reveals also names the bytes that others touch inside the same object.
   for (size_t index = 0; index < namings.size(); ++index) {
     const LineOffset& offset = line.offsets[index];
@@ -166,6 +205,13 @@ DescribedLine LineDescriber::describe(const LineEvidence& evidence) {
   line.proven_by_hitm = evidence.counts.hitm() + evidence.counts.peer_hits > 0;
   line.travel = evidence.travel;
   line.region = region_of(scan_.session().spaces(), evidence);
+  line.threads = threads_on(scan_.session().spaces(), evidence);
+  if (symbolizer_.is_runtime(evidence.place)) {
+    const symbols::Mapping* mapping = evidence.place.mapping;
+    line.library = scan_.session().spaces().object_name(
+        mapping->kind != MappingKind::kFile && mapping->continues != nullptr ? mapping->continues
+                                                                             : mapping);
+  }
   line.cpus = evidence.cpus;
   for (const uint32_t cpu : line.cpus) insert_id(line.cpu_nodes, topology_.node_of(cpu));
   line.memory_nodes = evidence.memory_nodes;

@@ -5,6 +5,17 @@
 #include "amdmem/analysis/name_cache.h"
 
 namespace amdmem::analysis {
+namespace {
+
+// `test %al, (%reg)`, with or without a prefix for the upper registers.
+bool is_go_nil_check(Bytes code) {
+  std::string_view bytes = as_text(code);
+  if (bytes.starts_with('\x41')) bytes.remove_prefix(1);
+  return bytes.size() >= 2 && bytes[0] == '\x84' && (bytes[1] & 0xf8) == 0;
+}
+
+}  // namespace
+
 const std::shared_ptr<const NamedInstruction>& InstructionNames::of(LineId line,
                                                                     const AccessRow& row) {
   const auto callers = callers_.of(line, row);
@@ -25,6 +36,10 @@ NamedInstruction InstructionNames::name(symbols::Place place,
   if (place.mapping != nullptr) named.language = managed_language(named, *place.mapping);
   if (named.language == symbols::Language::kUnknown)
     named.language = symbolizer_.language_at(place);
+  const bool is_go = named.language == symbols::Language::kGo;
+  named.is_library = symbolizer_.is_runtime(place) || named.dso == "libjvm.so" ||
+                     (is_go && named.symbol.starts_with("runtime"));
+  named.is_nil_check = is_go && is_go_nil_check(symbolizer_.x86_code(place, 3).bytes);
   if (!with_source_) return named;
   std::vector<symbols::Place> stack = {place};
   // A return address is past its call.
@@ -35,6 +50,11 @@ NamedInstruction InstructionNames::name(symbols::Place place,
     named.source = frame->source;
     if ((frame->inlined || !callers.empty()) && !frame->function.empty())
       named.function = frame->function;
+  }
+  for (size_t depth = 1; named.is_library && depth < stack.size(); ++depth) {
+    if (!symbolizer_.user_frame(std::span(stack).subspan(depth, 1))) continue;
+    named.callee = frame_name(stack[depth - 1]);
+    break;
   }
   return named;
 }

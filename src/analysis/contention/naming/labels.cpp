@@ -77,7 +77,7 @@ std::string member_name(const std::string& type, const std::string& member, Lang
       language == Language::kFortran                                                         ? "%"
       : language == Language::kC || language == Language::kGo || language == Language::kJava ? "."
                                                                                              : "::";
-  return brief_type(type) + separator + member;
+  return brief_type(short_name(type, language)) + separator + member;
 }
 
 std::string declared_name(const LineOffset& offset) {

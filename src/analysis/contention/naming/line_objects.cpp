@@ -27,7 +27,26 @@ std::string without_package(const std::string& java_class) {
   return name;
 }
 
+Naming pointed_to(const symbols::InferredObject& inferred, const AccessRow& row) {
+  Naming naming{{Kind::kPointedTo, name_of(inferred), inferred.type, 0, inferred.type.size},
+                inferred.fields,
+                inferred.offset_is_exact};
+  if (naming.is_placed)
+    naming.object.start = int64_t{row.offset} - row.bytes_before - int64_t(inferred.offset);
+  return naming;
+}
+
 }  // namespace
+
+Naming ObjectFinder::name_holder(const LineEvidence& line,
+                                 const std::vector<const AccessRow*>& rows) {
+  const AccessRow& row = *rows.front();
+  const auto callers = callers_.of(line.id, row);
+  const auto [entry, is_new] =
+      holders_.try_emplace({row.code.mapping, row.code.address, callers.data()});
+  if (is_new) entry->second = symbolizer_.infer_holder(row.code, callers);
+  return entry->second ? pointed_to(*entry->second, row) : Naming{};
+}
 
 Naming ObjectFinder::name_within(const DataObject& object, uint32_t offset, uint32_t size) {
   if (object.kind == Kind::kPointedTo && object.type.id == 0 && line_ != nullptr) {
@@ -141,13 +160,7 @@ Naming ObjectFinder::name(const LineEvidence& line, const std::vector<const Acce
     naming.is_placed = false;
     return naming;
   }
-  if (inferred == nullptr) return naming;
-  const int64_t access_start = first.offset - witness->bytes_before;
-  naming.object = {Kind::kPointedTo, name_of(*inferred), inferred->type, 0, inferred->type.size};
-  naming.is_placed = inferred->offset_is_exact;
-  if (naming.is_placed) naming.object.start = access_start - static_cast<int64_t>(inferred->offset);
-  naming.fields = inferred->fields;
-  return naming;
+  return inferred != nullptr ? pointed_to(*inferred, *witness) : naming;
 }
 
 }  // namespace amdmem::analysis

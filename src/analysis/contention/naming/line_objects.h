@@ -21,6 +21,8 @@ class ObjectFinder {
 
   // `rows` share an offset, a width and a block. The object is kUnknown if nothing vouches for one.
   Naming name(const LineEvidence& line, const std::vector<const AccessRow*>& rows);
+  // What holds the object that the rows' code is given a pointer to, going by its callers.
+  Naming name_holder(const LineEvidence& line, const std::vector<const AccessRow*>& rows);
   // For bytes that lie inside an object that other code has revealed.
   Naming name_within(const DataObject& object, uint32_t offset, uint32_t size);
   // To the first field, if there is one.
@@ -35,7 +37,7 @@ class ObjectFinder {
   Session& session_;
   symbols::Symbolizer& symbolizer_;
   const Callers& callers_;
-  std::map<CodeKey, std::optional<symbols::InferredObject>> inferred_;
+  std::map<CodeKey, std::optional<symbols::InferredObject>> inferred_, holders_;
   std::map<std::pair<const symbols::Mapping*, uint64_t>,
            std::shared_ptr<const symbols::Declaration>>
       declarations_;

@@ -3,4 +3,5 @@ layer_sources += files(
   'instruction_names.cpp',
   'labels.cpp',
   'line_objects.cpp',
+  'short_names.cpp',
 )

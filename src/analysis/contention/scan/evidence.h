@@ -48,7 +48,7 @@ struct LineUser {
 struct AccessRow {
   uint8_t offset = 0, width = 0;
   bool writes = false;
-  uint32_t tid = 0;
+  uint32_t tid = 0, pid = 0;
   uint16_t latest_cpu = kUnknownCpu;
   uint8_t bytes_before = 0;  // of an access that starts in an earlier line
   symbols::Place code;

@@ -40,7 +40,7 @@ void RowTally::find_row(const Waiting& waiting) {
   std::vector<AccessRow>& rows = lines[waiting.line].rows;
   const auto [entry, is_new] = row_of_key_[waiting.line].try_emplace(waiting.key, rows.size());
   if (is_new) {
-    rows.push_back({touch.offset, touch.width, touch.writes, touch.tid});
+    rows.push_back({touch.offset, touch.width, touch.writes, touch.tid, waiting.pid});
     rows.back().block = waiting.block;
   }
   row_of_detail_[touch.detail] = entry->second;

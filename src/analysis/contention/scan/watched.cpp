@@ -150,6 +150,7 @@ void Watched::add_hits(LineEvidence& line) const {
            .width = own.width,
            .writes = own.writes,
            .tid = hit.tid,
+           .pid = hit.pid,
            .bytes_before = static_cast<uint8_t>(before),
            .code = session.code_place(PERF_RECORD_MISC_USER,
                                       session.spaces().image_of(hit.pid, time), time, hit.ip),

@@ -105,6 +105,7 @@ void Editor::operator()(const AlignVariables& fix) {
   std::map<const SourceFile*, std::pair<std::set<size_t>, symbols::Declaration>> names_in;
   symbols::Declaration declared;
   for (const AlignVariables::Variable& variable : fix.variables) {
+    if (variable.stays) continue;
     declared = variable.declared ? *variable.declared : local(variable.name, variable.used_at);
     const SourceFile& file = sources_.file_of(declared);
     const size_t name = variable.declared

@@ -29,6 +29,7 @@ std::string source_of(const Fix& fix) {
 
 Patch patch_from(std::optional<patch::SourceTree>& sources, const Advice& advice) {
   using symbols::Language;
+  if (advice.foreign) return {{}, {Refusal::Kind::kLibrary}};
   if (advice.verdict == Verdict::kTrueSharing || advice.verdict == Verdict::kUnknown)
     return {{}, {Refusal::Kind::kNotFalseSharing}};
   if (advice.language == Language::kUnknown) return {{}, {Refusal::Kind::kNoDebugInformation}};
