@@ -92,7 +92,9 @@ def examine(source: Path, options: argparse.Namespace, scratch: Path) -> Outcome
         # The price of a move changes as a host moves its CPUs, so pairs go between recordings.
         if number < options.pairs:
             outcome.savings.append(100 - 100 * twins.time_ratio(program, twin, 1))
-            outcome.accused += bool(json.loads(c2c(options.amdmem, *record, twin).stdout)["findings"])
+            outcome.accused += bool(
+                json.loads(c2c(options.amdmem, *record, twin).stdout)["findings"]
+            )
     if source.stem.startswith("phased"):
         outcome.accused += outcome.listed
     return outcome
@@ -113,7 +115,9 @@ def main() -> int:
             one = examine(source, options, Path(scratch))
             outcomes.append(one)
             percent, low, high = (statistics.median(ends) for ends in zip(*one.ranges, strict=True))
-            exits = " ".join("".join(map(str, sorted(seen))).ljust(3) for seen in one.gates.values())
+            exits = " ".join(
+                "".join(map(str, sorted(seen))).ljust(3) for seen in one.gates.values()
+            )
             print(
                 f"{source.stem:20}{one.saving:5.0f}%  {percent:3.0f} ({low:2.0f} to {high:3.0f})"
                 f"{one.inside():8}{one.listed:8}{one.accused:9}  {exits}",
@@ -124,8 +128,12 @@ def main() -> int:
         f"ranges reached {SMALL_RANGE_END}% for a saving under {SMALL_PERCENT}%": sum(
             one.too_wide() for one in outcomes
         ),
-        f"savings of {MUST_FIND_PERCENT}% or more were missed": sum(one.missed() for one in outcomes),
-        "recordings of a twin or a phased program were accused": sum(one.accused for one in outcomes),
+        f"savings of {MUST_FIND_PERCENT}% or more were missed": sum(
+            one.missed() for one in outcomes
+        ),
+        "recordings of a twin or a phased program were accused": sum(
+            one.accused for one in outcomes
+        ),
         "gates both passed and failed": sum(one.flips() for one in outcomes),
     }
     print(f"\n{inside} of {total} ranges held the real saving, to {NOISE_POINTS} points.")

@@ -146,7 +146,7 @@ function __amdmem_words
                 --source 'where samples come from (default auto: IBS where it opens)' \
                 --heap 'log allocations, so that reports can say where heap objects came from' \
                 --no-confirm 'do not use hardware breakpoints to confirm contention and follow hot loads' \
-                --call-graph 'record call graphs: fp, or dwarf[,BYTES] of stack (default 8192)' \
+                --call-graph 'record call graphs: fp (the default for Go), dwarf[,BYTES] of stack (8192), or none' \
                 --fp-call-graph 'the same as --call-graph fp' \
                 -g 'the same as --call-graph fp' \
                 --branch-any 'also record branch stacks, on a cycles event' \

@@ -1,5 +1,6 @@
 """The --html page: its parts, its size, and what a real browser makes of it."""
 
+import base64
 import json
 import re
 import shutil
@@ -44,18 +45,20 @@ class Elements(HTMLParser):
 
 
 @pytest.mark.parametrize("command", ["report", "c2c"])
-def test_page_has_every_part_with_findings_first(
+def test_page_has_every_part_with_its_own_answer_first(
     ledger: s.Program, tmp_path: Path, command: str
 ) -> None:
     text = page_of(s.busy_ledger(ledger, 0, 3000), tmp_path, command).read_text()
     sections = re.findall(r"<section id=(\w+)>", text)
-    assert sections == "overview findings matrix levels heat lines rows recording".split()
+    rest = "findings matrix levels heat lines"
+    order = f"rows {rest}" if command == "report" else f"{rest} rows"
+    assert sections == f"overview {order} recording".split()
     finding = text.split("<section id=matrix>")[0]
     assert "False sharing" in finding and "accounts[0].credits" in finding
-    assert re.search(r"<th[^>]*>thread 100(<td class=w>W)", finding)
+    assert re.search(r"<th[^>]*>ledger 100(<td class=w>W)", finding)
     assert re.search(r"<mark> +14  .*accounts\[index\].credits", finding)
     assert re.search(r"<dt>Patch<dd><pre>.*<ins>\+[^\n]*alignas", finding, re.DOTALL)
-    assert all(f"<dfn>{term}</dfn>" in text for term in ("HITM", "meeting", "NUMA node"))
+    assert all(f"<dfn>{term}</dfn>" in text for term in ("HITM", "conflict", "NUMA node"))
     assert not re.search(r"https?:|src=|url\(|@import", text)
 
 
@@ -142,16 +145,71 @@ def test_call_graphs_are_kept(ledger: s.Program, tmp_path: Path, command: str) -
 def test_layout_and_advise_add_their_parts(ledger: s.Program, tmp_path: Path) -> None:
     text = page_of(s.busy_ledger(ledger, 0, 1000), tmp_path, "layout").read_text()
     assert re.search(r"id=type-1>.*Account, 16 bytes.*credits.*debits", text, re.DOTALL)
+    overview = overview_of(tmp_path / "page.html")
+    assert "order of members" in overview and "contention" not in overview
 
     recording = s.ledger_process(ledger, 0)
     for number in range(2000):
         address = s.HEAP + 4096 * (number % 1000)
         recording.sample(ledger.symbols["credit"], address, REMOTE_DRAM, 400)
     page = page_of(recording, tmp_path, "advise")
-    (found,) = amdmem_json("advise", "-i", tmp_path / "a.data")["findings"]
-    article = unescape(re.sub("<[^>]*>", "", page.read_text().split("id=advice-1>")[1]))
-    assert found["advice"].replace("`", "") in article
-    assert "1 piece of advice" in overview_of(page)
+    found = amdmem_json("advise", "-i", tmp_path / "a.data")["findings"][0]
+    card = page.read_text().split("id=finding-1>")[1].split("</article>")[0]
+    assert found["advice"].replace("`", "") in unescape(re.sub("<[^>]*>", "", card))
+    assert "<mark>" in card and "<dt>Patch<dd>None: " in card
+    assert overview_of(page).removeprefix("Overview").strip().startswith("Of the load latency")
+    assert "<div class=account>" in page.read_text()
+
+
+def page_on_source(directory: Path, text: bytes) -> Path:
+    """The page of a ledger built from `text`, which lies in ledger.cpp."""
+    (directory / "ledger.cpp").write_bytes(text)
+    run("c++", "-O1", "-g", "-no-pie", "-Wl,--build-id", "ledger.cpp", "-o", "app", cwd=directory)
+    s.busy_ledger(s.read_program(directory / "app"), 0, 3000).write(directory / "perf.data")
+    amdmem("c2c", "--html", "page.html", cwd=directory)
+    return directory / "page.html"
+
+
+LEDGER = (s.ROOT / "tests/programs/ledger.cpp").read_bytes()
+SOURCES = {"tabs": LEDGER.replace(b"  ", b"\t"), "crlf": LEDGER.replace(b"\n", b"\r\n")}
+
+
+def check_applies(directory: Path, patch: bytes, before: bytes) -> None:
+    (directory / "fix.diff").write_bytes(patch)
+    run("git", "apply", "fix.diff", cwd=directory, env={"GIT_CEILING_DIRECTORIES": "/"})
+    after = (directory / "ledger.cpp").read_bytes()
+    alignment = re.compile(rb"alignas\(\d+\) ")
+    assert after != before and alignment.sub(b"", after) == alignment.sub(b"", before)
+
+
+@pytest.mark.parametrize("form", SOURCES)
+def test_the_link_carries_the_patch_byte_for_byte(tmp_path: Path, form: str) -> None:
+    text = page_on_source(tmp_path, SOURCES[form]).read_text()
+    check_applies(tmp_path, base64.b64decode(re.findall(r"base64,([^']*)", text)[0]), SOURCES[form])
+
+
+def test_small_fields_are_named_and_an_array_is_one_box(tmp_path: Path) -> None:
+    (tmp_path / "app.c").write_text(
+        "_Alignas(64) struct { char busy, dirty, peer[20]; } conn; int main(void) {}"
+    )
+    run("cc", "-g", "-no-pie", "-Wl,--build-id", "app.c", "-o", "app", cwd=tmp_path)
+    program = s.read_program(tmp_path / "app")
+    recording = s.ledger_process(program, 0)
+    for number in range(400):
+        one = number % 2
+        recording.sample(0x1000, program.symbols["conn"] + one, s.STORE, tid=101 + one, cpu=one)
+    text = page_of(recording, tmp_path, "c2c").read_text()
+    assert "<b>1</b> <code>conn.busy</code>" in text and "<b>2</b> <code>conn.dirty</code>" in text
+    assert "<bdi>peer[0..19]</bdi>" in text and "peer[1]" not in text
+    assert ">worker1 101<" in text
+
+
+def test_a_page_of_loads_counts_no_store() -> None:
+    path = s.ROOT / "tests" / "data" / "software-v1.data"
+    assert amdmem_json("c2c", "-i", path)["totals"]["stores"] > 0
+    report = amdmem_json("c2c", "-i", path, "-t", "load", "--show-all")
+    assert report["totals"]["loads"] == report["totals"]["samples"] > 0
+    assert [line["stores"] for line in report["cachelines"]] == [0] * len(report["cachelines"])
 
 
 def large_recording() -> s.Recording:
@@ -221,7 +279,8 @@ class TestInABrowser:
         seen = views[f"small {width}"]
         assert seen["writtenBytes"] == {"all": 4, "visible": 4}  # two threads, two fields each
         first, moved = seen["readouts"]["matrix"]
-        assert re.fullmatch(r"thread 100, thread 101: [1-9][\d,]* meetings", first)
+        assert re.fullmatch(r"thread 100, thread 101: [1-9][\d,]* conflicts", first)
+        assert seen["readoutsAbove"]
         assert moved.startswith("thread 100, thread 102: ")
         assert re.search(r"\d+ to \d+ cycles: [1-9]", seen["readouts"]["levels"][0])
         assert re.search(r"from 0x\w+ in .* s: [1-9]", seen["readouts"]["heat"][0])
@@ -235,13 +294,16 @@ class TestInABrowser:
     ) -> None:
         seen = views[f"large {width}"]
         assert pages["large"].stat().st_size < 5_000_000
-        assert seen["lead"].startswith("100 findings")
+        assert "100 findings" in seen["lead"]
         assert seen["lastFinding"] == {"id": "finding-100", "inView": True, "open": True}
         total = int(seen["lastPage"].split()[-1].replace(",", ""))
         assert total > 20_000 and seen["lastPage"].endswith(f"{total:,} of {total:,}")
         assert len(seen["searched"]) == 1 and seen["searched"][0].endswith("7f00101387c0")
         addresses = [int(text, 16) for text in seen["sortedLines"]]
         assert addresses == [s.HEAP + (line << 20) for line in range(1, 51)]
+        assert seen["searchedByLine"] > 0
+        assert seen["back"] == {"inView": True, "focused": True}
+        assert seen["linkSize"] >= (44 if width < 600 else 16)
         assert seen["sortedCounts"] == sorted(seen["sortedCounts"], reverse=True)
         assert seen["sortedCounts"][0] == 500
 
@@ -256,3 +318,12 @@ def test_light_and_dark(pages: dict[str, Path], views: dict[str, Any]) -> None:
     dark = in_browser({"clean": pages["clean"]}, "--blink-settings=preferredColorScheme=0")
     assert views["clean 1280"]["background"] == "rgb(255, 255, 255)"
     assert dark["clean 1280"]["background"] == "rgb(15, 19, 24)"
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+@pytest.mark.parametrize("form", SOURCES)
+def test_a_patch_taken_out_in_a_browser_applies(tmp_path: Path, form: str) -> None:
+    seen = in_browser({"patch": page_on_source(tmp_path, SOURCES[form])})["patch 1280"]
+    assert seen["copied"].encode() == base64.b64decode(seen["downloaded"])
+    check_applies(tmp_path, seen["copied"].encode(), SOURCES[form])

@@ -36,12 +36,28 @@ function useLargeReport(view, seen) {
   rows.search("7F00101387C0");
   seen.searched = rows.column("Data Symbol");
   lines.sort("Line");
+  rows.search(lines.column("Line")[0]);
+  seen.searchedByLine = rows.column("Data Symbol").length;
   seen.sortedLines = lines.column("Line");
   tableIn(page, "overview").turnToEnd();
-  page.querySelector("#overview tbody tr:last-child a").click();
+  const link = page.querySelector("#overview tbody tr:last-child a");
+  seen.linkSize = Math.min(link.offsetWidth, link.offsetHeight);
+  link.click();
   view.dispatchEvent(new Event("hashchange"));  // the real one comes after the dump
   const finding = page.querySelector(":target"), top = finding.getBoundingClientRect().top;
   seen.lastFinding = {id: finding.id, inView: Math.abs(top) < 100, open: finding.querySelector("details").open};
+  view.history.replaceState(null, "", "#");  // where Back leads, which also comes after the dump
+  view.dispatchEvent(new Event("hashchange"));
+  const box = link.getBoundingClientRect();
+  seen.back = {inView: box.top >= 0 && box.bottom <= view.innerHeight, focused: page.activeElement === link};
+}
+
+// A headless browser has no clipboard, so this takes what the button gives it.
+function takePatch(view, seen) {
+  const link = view.document.querySelector("a.patch");
+  view.navigator.clipboard.writeText = async text => { seen.copied = text; };
+  link.previousSibling.click();
+  seen.downloaded = link.href.split(",")[1];
 }
 
 function inspect(view) {
@@ -58,14 +74,17 @@ function inspect(view) {
     background: view.getComputedStyle(page.body).backgroundColor,
     requests: view.performance.getEntriesByType("resource").length,
     overflow: root.scrollWidth - root.clientWidth,
-    deadLinks: [...page.links].map(link => link.hash).filter(hash => !page.getElementById(hash.slice(1))),
+    deadLinks: [...page.links].filter(link => !link.download).map(link => link.hash).filter(hash => !page.getElementById(hash.slice(1))),
     writtenBytes: {
       all: written.length,
       visible: written.filter(box => box.width >= 8 && box.right <= root.clientWidth).length,
     },
+    readoutsAbove: [...page.querySelectorAll(".chart output")].every(
+      output => view.getComputedStyle(output).position === "sticky" && output.nextSibling.matches(".scroll")),
     readouts: Object.fromEntries(["matrix", "levels", "heat"].map(id => [id, readouts(page, id)])),
   };
   if (view.name.startsWith("large")) useLargeReport(view, seen);
+  if (view.name.startsWith("patch")) takePatch(view, seen);
   return seen;
 }
 

@@ -40,6 +40,7 @@ class SampleFilter {
   SampleFilter& operator=(const SampleFilter&) = delete;
   ~SampleFilter();
 
+  [[nodiscard]] bool keeps_only_loads() const;
   [[nodiscard]] bool keeps(const perfdata::Sample& sample) const {
     return in_scope(sample) && selects(sample);
   }

@@ -16,6 +16,9 @@ struct AccountTable {
 };
 AccountTable account_table(const analysis::FindingReport& report);
 
+// The best-ranked of those that explain a row.
+std::optional<size_t> finding_of_row(const analysis::FindingReport& report, size_t row);
+
 void print_account_rows(const AccountTable& account, const Style& style, Output& out);
 Json account_json(const analysis::FindingReport& report);
 

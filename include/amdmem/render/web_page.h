@@ -16,13 +16,16 @@ namespace amdmem::render {
 
 // What is empty is left off the page.
 struct WebPage {
+  // What the page answers first.
+  enum class Subject { kContention, kAdvice, kLayout, kSamples };
+
+  Subject subject = Subject::kContention;
   std::string title;
   std::vector<std::string> filters;      // of all samples, as typed: "--pid 12"
   std::vector<std::string> row_filters;  // of the report's rows alone
   std::vector<std::string> warnings;
   std::vector<analysis::Fact> facts;
   std::optional<analysis::FindingReport> findings;
-  bool has_loops = false;  // else only contention was looked for
   analysis::Excerpts excerpts;
   std::vector<LayoutTable> types;
   std::vector<analysis::LevelLatency> levels;

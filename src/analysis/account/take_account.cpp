@@ -105,6 +105,7 @@ AccountRow describe_row(const LoopRow& row, const Scale& scale, const CacheModel
   const Walk& walk = row.walk;
   // Samples seldom reach both ends of a variable.
   const bool is_whole = walk.bytes <= row.data.size && walk.bytes * 8 >= row.data.size * 7;
+  described.width = row.lead().width;
   if (walk.bytes > 0) described.bytes = is_whole ? row.data.size : walk.bytes;
   const bool is_small = walk.bytes > 0 && walk.bytes <= caches.size_of(CacheLevel::kL1);
   described.pattern = row.contention ? Pattern::kContended

@@ -132,4 +132,6 @@ bool SampleFilter::passes_code(const perfdata::Sample& sample) const {
   return symbol_verdicts_->wanted[code] = wanted;
 }
 
+bool SampleFilter::keeps_only_loads() const { return options_.access == perfdata::kAccessLoad; }
+
 }  // namespace amdmem::analysis

@@ -72,7 +72,7 @@ int run_advise(AdviseArguments& arguments, Console& console) {
     render::print_advice_json(report, console.out);
   } else if (arguments.html) {
     write_web_report(*arguments.html, arguments.inputs, sessions,
-                     {.findings = report, .has_loops = true}, console);
+                     {.subject = render::WebPage::Subject::kAdvice, .findings = report}, console);
   } else if (arguments.patch) {
     print_patch(report, console);
   } else if (!wants_text && render::can_browse()) {

@@ -52,7 +52,7 @@ int run_layout(const LayoutArguments& arguments, Console& console) {
   if (arguments.json) {
     render::print_layouts_json(types, console.out);
   } else if (arguments.html) {
-    render::WebPage page;
+    render::WebPage page{render::WebPage::Subject::kLayout};
     for (const analysis::TypeHeat& type : types)
       page.types.push_back(render::layout_table(type, line_size));
     write_web_report(*arguments.html, arguments.inputs, sessions, std::move(page), console);

@@ -49,7 +49,7 @@ void write_web_report(const std::string& path, const InputOptions& inputs,
   }
   page.title = join_as_prose(names, 3);
   page.levels = analysis::latency_by_level(with_memory);
-  if (!page.findings && with_memory.size() == sessions.size()) {
+  if (page.subject == render::WebPage::Subject::kSamples && with_memory.size() == sessions.size()) {
     page.findings = analysis::find_problems(sessions, {.matrices = true});
   }
   if (page.findings) page.excerpts = analysis::excerpts_of(*page.findings);

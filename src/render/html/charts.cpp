@@ -191,11 +191,11 @@ std::string heat_figure(const HeatMap& map) {
 std::string matrix_section(const analysis::FindingReport& sharing) {
   if (!sharing.matrices || sharing.matrices->threads.rows.empty()) return "";
   const analysis::SharingMatrices& all = *sharing.matrices;
-  std::string figures = matrix_figure(all.threads, "thread", "thread", "meetings");
+  std::string figures = matrix_figure(all.threads, "thread", "thread", "conflicts");
   if (all.l3s.rows.size() > 1)
-    figures += matrix_figure(all.l3s, "L3 complex", "L3 complex", "meetings");
+    figures += matrix_figure(all.l3s, "L3 complex", "L3 complex", "conflicts");
   if (all.nodes.rows.size() > 1)
-    figures += matrix_figure(all.nodes, "NUMA node", "NUMA node", "meetings");
+    figures += matrix_figure(all.nodes, "NUMA node", "NUMA node", "conflicts");
   if (all.memory.cells.size() > 1)
     figures += matrix_figure(all.memory, "NUMA node of the CPU", "node of the memory", "samples");
   return glossary_for(figures) + "<div class=matrices>" + figures + "</div>\n";

@@ -61,22 +61,21 @@ std::string DataTable::markup(uint64_t total) const {
         fmt::format("<th{}{}>{}", column.is_number ? " class=n" : "",
                     column.link.empty() ? "" : " data-link=" + column.link, escaped(column.header));
   }
-  std::string markup =
-      fmt::format("<div class=data><div class=scroll><table><thead><tr>{}<tbody>\n{}</table></div>",
-                  headers, rows_);
+  std::string markup = "<div class=data>";
+  if (total > kept_) {
+    markup = fmt::format(
+        "<div class='data cut'><p class=warning>The page has room for the first {} of {} rows, and "
+        "a search covers only those. amdmem's text and JSON have all.</p>",
+        grouped(kept_), grouped(total));
+  }
+  markup += fmt::format("<div class=scroll><table><thead><tr>{}<tbody>\n{}</table></div>", headers, rows_);
   if (!packed_rows_.empty()) {
     markup += fmt::format(
         "<script "
         "type=application/json>{{\"texts\":[{}],\"rows\":[{}]}}</script><noscript>{}</noscript>",
         packed_texts_, packed_rows_, note("The later rows need JavaScript."));
   }
-  markup += "</div>\n";
-  if (total > kept_) {
-    markup += note(fmt::format(
-        "The page has room for the first {} of {} rows; amdmem's text and JSON have all.",
-        grouped(kept_), grouped(total)));
-  }
-  return markup;
+  return markup + "</div>\n";
 }
 
 }  // namespace amdmem::render::html

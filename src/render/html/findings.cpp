@@ -1,9 +1,11 @@
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "amdmem/analysis/fix.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
@@ -58,10 +60,13 @@ std::string code_views(const CacheLine& line, const analysis::Excerpts& excerpts
   return "<div class=sources>" + figures + "</div>\n" + trees;
 }
 
-std::string patch_entry(const analysis::Contention& contention) {
+std::string patch_entry(const Finding& finding, size_t number) {
+  if (finding.contention() == nullptr)
+    return "<dt>Patch<dd>None: other code may rely on this layout or order.";
+  const analysis::Advice& advice = *finding.contention()->advice;
   constexpr size_t kMaxLines = 200;
-  const std::vector<std::string> lines = patch_lines(*contention.advice);
-  if (lines.empty()) return "";
+  const std::vector<std::string> lines = patch_lines(advice);
+  if (lines.empty()) return "<dt>Patch<dd>None: " + prose(refusal_text(advice.patch.refusal)) + ".";
   std::string markup;
   for (size_t i = 0; i < std::min(lines.size(), kMaxLines); ++i) {
     const std::string& line = lines[i];
@@ -74,9 +79,12 @@ std::string patch_entry(const analysis::Contention& contention) {
         tag.empty() ? escaped(line) + "\n" : fmt::format("<{0}>{1}</{0}>\n", tag, escaped(line));
   }
   if (lines.size() > kMaxLines) markup += counted(lines.size() - kMaxLines, "more line");
+  // What is shown has lost its tabs and carriage returns, so the link carries the bytes.
   return fmt::format(
-      "<dt>Patch<dd><pre>{}</pre>{}", markup,
-      note("<code>amdmem c2c --patch</code> prints this for <code>git apply</code>."));
+      "<dt>Patch<dd><pre>{}</pre><p class=controls><a class=patch download=finding-{}.diff "
+      "href='data:text/x-diff;base64,{}'>Download</a></p>{}",
+      markup, number, absl::Base64Escape(patch_text(advice)),
+      note("A proposal, for <code>git apply</code> or <code>patch -p1</code>."));
 }
 
 std::string statement(const AdviceCard& card) {
@@ -127,15 +135,16 @@ FindingCards finding_cards(const WebPage& page) {
                                                      "details; <code>--stdio</code> shows them.")
         : contention != nullptr
             ? line_details(*contention, number <= kFindingsOpen, page)
-            : excerpt(finding.code.source, join_as_prose(finding.code.functions, 1), page.excerpts);
+            : loop_picture(*page.findings, finding) +
+                  excerpt(finding.code.source, join_as_prose(finding.code.functions, 1),
+                          page.excerpts);
     cards.markup += fmt::format(
         "<article class='finding {1}' id=finding-{0}><header><h3><a href=#finding-{0} title='Link "
         "to "
         "this finding'>{0}.</a> {2}</h3><a "
-        "href=#overview>Overview</a></header>\n{3}{4}</dl>{5}{6}{7}</article>\n",
-        number, finding.kind(), escaped(card.title), words,
-        contention != nullptr ? patch_entry(*contention) : "", glossary_for(words),
-        filter_reminder(page), details);
+        "class=back href=#ranking>Back</a></header>\n{3}{4}</dl>{5}{6}{7}</article>\n",
+        number, finding.kind(), escaped(card.title), words, patch_entry(finding, number),
+        glossary_for(words), filter_reminder(page), details);
   }
   return cards;
 }

@@ -41,7 +41,7 @@ std::string note(std::string_view markup) { return fmt::format("<p class=note>{}
 std::string glossary_for(std::string_view text) {
   constexpr std::pair<std::string_view, std::string_view> kTerms[] = {
       {"HITM", "a load that had to fetch the line from another CPU, which had just changed it"},
-      {"meeting",
+      {"conflict",
        "two threads on different CPUs sampled on one line at nearly the same time, one of them "
        "writing"},
       {"L3 complex", "a group of cores that share one last-level cache"},
@@ -68,8 +68,8 @@ std::string glossary_for(std::string_view text) {
 std::string callers(std::string_view title, const analysis::CallTree& tree, uint64_t total) {
   constexpr size_t kMaxLines = 60;
   if (tree.empty()) return "";
-  const std::string drawing = call_tree_text(
-      tree, {.total = total, .min_percent = total == 0 ? 2.0 : 0.1, .indent = 0}, {});
+  const double least = total == 0 ? 2.0 : 0.1;
+  const std::string drawing = call_tree_text(tree, {.total = total, .min_percent = least, .indent = 0}, {});
   std::string lines;
   size_t count = 0;
   for (const std::string_view line : split(drawing, '\n')) {
@@ -77,8 +77,7 @@ std::string callers(std::string_view title, const analysis::CallTree& tree, uint
   }
   if (count == 0) return "";
   if (count > kMaxLines) lines += counted(count - kMaxLines, "more line");
-  return fmt::format("<details><summary>{}</summary><pre>{}</pre></details>", escaped(title),
-                     lines);
+  return fmt::format("<details><summary>{}</summary><pre>{}</pre>{}</details>", escaped(title), lines, note(fmt::format("Callers under {}% are left out.", least)));
 }
 
 }  // namespace amdmem::render::html

@@ -1,9 +1,11 @@
 layer_sources += files(
+  'account.cpp',
   'charts.cpp',
   'data_table.cpp',
   'findings.cpp',
   'line_picture.cpp',
   'locality.cpp',
+  'loop_picture.cpp',
   'markup.cpp',
   'overview.cpp',
   'tables.cpp',

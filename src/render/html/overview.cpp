@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "amdmem/base/text.h"
+#include "amdmem/render/account.h"
 #include "amdmem/render/patch_text.h"
 #include "amdmem/render/sharing.h"
 #include "markup.h"
@@ -18,7 +19,7 @@ std::string filter_markup(const WebPage& page) {
   return "<code>" + escaped(join(page.filters, " "), 1000) + "</code>";
 }
 
-std::string headline(const WebPage& page) {
+std::string findings_headline(const WebPage& page) {
   if (!page.findings)
     return "<b>Contention was not looked for:</b> that needs samples of memory accesses in every "
            "recording.";
@@ -27,16 +28,61 @@ std::string headline(const WebPage& page) {
       fmt::format("{} sample{}{}", grouped(sharing.samples), sharing.samples == 1 ? "" : "s",
                   page.filters.empty() ? "" : " left by the filter " + filter_markup(page));
   if (sharing.findings.empty()) {
-    return sharing.undecided ? fmt::format("<b>No verdict</b> from {}. {}", scope,
+    const bool is_blind = sharing.undecided && !(page.subject == WebPage::Subject::kAdvice && sharing.undecided->hides_only_contention());
+    return is_blind ? fmt::format("<b>No verdict</b> from {}. {}", scope,
                                            prose(note_text(*sharing.undecided)))
                              : fmt::format("<b>{}</b> in {}.",
-                                           page.has_loops ? "Nothing worth changing was found"
+                                           page.subject == WebPage::Subject::kAdvice ? "Nothing worth changing was found"
                                                           : "No contention was found",
                                            scope);
   }
   return fmt::format("<b>{}</b> in {}. The worst: <a href=#finding-1>{}</a>.",
                      counted(sharing.findings.size(), "finding"), scope,
                      escaped(advice_card(sharing, sharing.findings.front()).title));
+}
+
+std::string layout_headline(const std::vector<LayoutTable>& types) {
+  if (types.empty())
+    return "<b>No sample touched a struct of the program's own.</b> Build with <code>-g</code>, and "
+           "record with <code>--heap</code>.";
+  const auto best = std::find_if(types.begin(), types.end(),
+                                 [](const LayoutTable& type) { return !type.better_order.empty(); });
+  if (best == types.end()) {
+    return fmt::format(
+        "<b>No better order of members was found</b> for the {} that samples touched. "
+        "<code>amdmem advise</code> says whether to split or pad one.",
+        counted(types.size(), "type"));
+  }
+  return fmt::format("<b>Reorder <a href=#type-{}>{}</a>.</b> {}", best - types.begin() + 1,
+                     escaped(best->title), prose(best->better_order));
+}
+
+std::string samples_headline(const analysis::Report& report) {
+  uint64_t samples = 0;
+  for (const analysis::EventReport& event : report.events) samples += event.samples;
+  std::vector<std::string> keys;
+  for (const analysis::ReportColumn& column : report.columns) {
+    if (column.kind == analysis::ReportColumn::Kind::kKey) keys.push_back(column.header);
+  }
+  return fmt::format("<b>{} samples</b>, by {}, are in the table below.", grouped(samples),
+                     escaped(join_as_prose(keys, 3)));
+}
+
+// The answer to the command's own question.
+std::string opening(const WebPage& page, size_t cards) {
+  const auto lead = [](const std::string& markup) { return "<p class=lead>" + markup + "</p>\n"; };
+  switch (page.subject) {
+    case WebPage::Subject::kLayout:
+      return lead(layout_headline(page.types));
+    case WebPage::Subject::kSamples:
+      return lead(samples_headline(page.report) + " " + findings_headline(page));
+    case WebPage::Subject::kAdvice:
+      return lead(prose(account_table(*page.findings).summary)) +
+             account_picture(*page.findings, cards) + lead(findings_headline(page));
+    case WebPage::Subject::kContention:
+      break;
+  }
+  return lead(findings_headline(page));
 }
 
 std::string caveat_box(std::string_view title, const std::vector<std::string>& items) {
@@ -100,7 +146,7 @@ std::string ranking(const FindingReport& sharing, size_t cards) {
                    contention == nullptr || patch_lines(*contention->advice).empty() ? "" : "yes",
                    join_as_prose(finding.code.functions, 2)});
   }
-  return table.markup(sharing.findings.size());
+  return "<div id=ranking>" + table.markup(sharing.findings.size()) + "</div>";
 }
 
 }  // namespace
@@ -110,9 +156,8 @@ std::string filter_reminder(const WebPage& page) {
 }
 
 std::string overview_section(const WebPage& page, size_t cards) {
-  std::string markup = "<p class=lead>" + headline(page);
-  markup += "</p>\n";
-  if (page.findings) {
+  std::string markup = opening(page, cards);
+  if (page.findings && (page.subject == WebPage::Subject::kContention || !page.findings->lines.empty())) {
     markup +=
         note(fmt::format("CPUs pass memory to each other in <dfn>cache lines</dfn> of {} bytes. A "
                          "line is <dfn>contended</dfn> when one thread keeps writing it while "

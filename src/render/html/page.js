@@ -1,4 +1,4 @@
-// The page reads without this script, which adds sorting, search, paging and chart values.
+// The page reads without this script, which adds sorting, search, paging, copying and chart values.
 // Text from a recording only ever goes in as text nodes.
 "use strict";
 
@@ -18,6 +18,11 @@ function textKey(text) {
     (number, hex) => (hex ?? number).padStart(20, "0"));
 }
 
+// One table pads an address with zeros, and another does not.
+function searchText(text) {
+  return text.toLowerCase().replace(/0x0+(?=[0-9a-f])/g, "0x");
+}
+
 function numberKey(text) {
   const number = parseFloat(text.replaceAll(",", ""));
   return Number.isNaN(number) ? -Infinity : number;
@@ -34,18 +39,19 @@ class DataTable {
     const {texts, rows} = more ? JSON.parse(more.textContent) : {rows: []};
     for (const row of rows) this.all.push({texts: row.map(number => texts[number])});
     this.wanted = [];
+    this.isCut = box.classList.contains("cut");
     for (const header of this.headers) {
       header.replaceChildren(
         element("button", {onclick: () => this.sortBy(header)}, header.textContent));
     }
-    if (this.all.length >= FEWEST_ROWS_TO_SEARCH) box.prepend(this.makeControls());
+    if (this.all.length >= FEWEST_ROWS_TO_SEARCH) box.querySelector(".scroll").before(this.makeControls());
     this.refresh();
   }
 
   makeControls() {
     const search = element("input", {type: "search", placeholder: "Search", ariaLabel: "Search rows"});
     search.oninput = () => {
-      this.wanted = search.value.toLowerCase().split(/\s+/).filter(word => word);
+      this.wanted = searchText(search.value).split(/\s+/).filter(word => word);
       this.refresh();
     };
     const button = (label, ariaLabel, page) =>
@@ -73,7 +79,7 @@ class DataTable {
 
   refresh() {
     this.found = this.all.filter(row => this.wanted.every(
-      word => (row.whole ??= row.texts.join(" ").toLowerCase()).includes(word)));
+      word => (row.whole ??= searchText(row.texts.join(" "))).includes(word)));
     this.show(0);
   }
 
@@ -85,7 +91,8 @@ class DataTable {
     if (!this.count) return;
     const [from, to, total] =
       [first + 1, first + rows.length, this.found.length].map(count => count.toLocaleString("en"));
-    this.count.value = rows.length ? `${from}\u2013${to} of ${total}` : "No row matches";
+    this.count.value = rows.length ? `${from}\u2013${to} of ${total}`
+      : this.isCut ? "No row on this page matches, but one that was left out may" : "No row matches";
   }
 
   makeRow(texts) {
@@ -121,7 +128,7 @@ function explainCells(figure) {
     choose(rows[chosen.parentNode.sectionRowIndex + step[0]]?.cells[chosen.cellIndex + step[1]]);
     chosen.scrollIntoView({block: "nearest", inline: "nearest"});
   };
-  figure.append(readout);
+  figure.querySelector(".scroll").before(readout);
 }
 
 // A finding's tables cost nothing until they are opened.
@@ -133,15 +140,47 @@ function prepareTables(within) {
   }
 }
 
-function openLinkedFinding() {
+// Text in another encoding than UTF-8 would not survive the clipboard, and can only be downloaded.
+function offerCopy(link) {
+  const bytes = Uint8Array.from(atob(link.href.split(",")[1]), letter => letter.charCodeAt(0));
+  const text = new TextDecoder("utf-8", {ignoreBOM: true}).decode(bytes);
+  if (text.includes("\ufffd") || !navigator.clipboard) return;
+  const button = element("button", {}, "Copy");
+  button.onclick = () => navigator.clipboard.writeText(text).then(
+    () => { button.textContent = "Copied"; }, () => { button.textContent = "The browser refused"; });
+  link.before(button);
+}
+
+// The link that led to the finding on show, and where in the history it was clicked.
+let departure = null;
+
+function followHash() {
   const finding = document.getElementById(location.hash.slice(1));
-  if (!finding?.matches(".finding")) return;
-  finding.querySelector("details")?.setAttribute("open", "");
-  finding.scrollIntoView();
+  if (departure?.hash === location.hash && departure.link.isConnected) {
+    departure.link.scrollIntoView({block: "center"});
+    departure.link.focus();
+    departure = null;
+  } else if (finding?.matches(".finding")) {
+    finding.querySelector("details")?.setAttribute("open", "");
+    finding.scrollIntoView();
+  }
+}
+
+function noteClick(event) {
+  const link = event.target.closest("a");
+  if (link?.matches(".back") && departure) {
+    event.preventDefault();
+    history.back();
+  } else if (link?.hash) {
+    const leaves = link.hash.startsWith("#finding-") && link.hash !== location.hash;
+    departure = leaves ? {link, hash: location.hash} : null;
+  }
 }
 
 prepareTables(document);
 document.querySelectorAll(".chart").forEach(explainCells);
 document.addEventListener("toggle", event => prepareTables(event.target), true);
-addEventListener("hashchange", openLinkedFinding);
-openLinkedFinding();
+document.querySelectorAll("a.patch").forEach(offerCopy);
+document.addEventListener("click", noteClick);
+addEventListener("hashchange", followHash);
+followHash();

@@ -25,6 +25,10 @@ std::string lines_section(const analysis::FindingReport& sharing, size_t cards);
 std::string rows_section(const WebPage& page);
 std::string facts_section(const std::vector<analysis::Fact>& facts);
 
+// `cards` is how many findings have one to link to.
+std::string account_picture(const analysis::FindingReport& report, size_t cards);
+// The bytes that a loop uses, within those that it fetches; empty if they are unknown.
+std::string loop_picture(const analysis::FindingReport& report, const analysis::Finding& finding);
 std::string line_picture(const analysis::CacheLine& line, uint32_t line_size);
 // Who uses which field, from where.
 std::string code_table(const analysis::CacheLine& line, const analysis::FindingReport& sharing);

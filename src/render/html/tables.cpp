@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amdmem/analysis/type_names.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/sharing.h"
 #include "markup.h"
@@ -47,12 +48,12 @@ std::string event_table(const analysis::Report& report, const analysis::EventRep
   for (analysis::ReportRow& row : top_rows(report, event, kMaxRows)) {
     const auto tree = event.call_trees.find(number++);
     if (!table.add_row(std::move(row.cells), tree == event.call_trees.end()
-                                                 ? ""
+                                                 ? "too few samples"
                                                  : callers("Show", tree->second, event.weight)))
       break;
   }
-  return fmt::format("<h3><code>{}</code>, {} samples</h3>\n{}", escaped(event.name),
-                     grouped(event.samples), table.markup(event.row_count));
+  return fmt::format("<h3><code>{}</code>, {} samples</h3>\n{}{}", escaped(event.name), grouped(event.samples),
+ event.call_trees.empty() ? "" : note("Only the busiest rows have a call graph. For more, lower the limit, as with <code>amdmem report -g graph,0.01</code>."), table.markup(event.row_count));
 }
 
 }  // namespace
@@ -75,7 +76,7 @@ std::string code_table(const analysis::CacheLine& line, const FindingReport& sha
       if (rank >= offset.code.size()) continue;
       const analysis::CodeSite& site = offset.code[rank];
       table.add_row(
-          with_counts({std::to_string(offset.offset), offset.label, function_of(*site.instruction),
+          with_counts({std::to_string(offset.offset), offset.label, analysis::short_name(function_of(*site.instruction), site.instruction->language),
                        site.instruction->source.brief(), grouped(site.tids.size())},
                       site.counts, sharing));
       ++added;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "markup.h"
 #include "render/html/page_assets.h"
 #include "sections.h"
@@ -40,6 +42,11 @@ void write_web_page(const WebPage& page, Output& out) {
       {"rows", "Samples", html::rows_section(page)},
       {"recording", "Recording", html::facts_section(page.facts), false},
   };
+  if (page.subject == WebPage::Subject::kSamples) {
+    const auto rows = std::find_if(sections.begin(), sections.end(),
+                                   [](const Section& section) { return section.id == "rows"; });
+    std::rotate(sections.begin() + 1, rows, rows + 1);
+  }
   std::erase_if(sections, [](const Section& section) { return section.markup.empty(); });
 
   out.print(

@@ -12,15 +12,6 @@ namespace {
 using analysis::Account;
 using analysis::AccountRow;
 
-// The best-ranked of those that explain it.
-std::optional<size_t> finding_of_row(const analysis::FindingReport& report, size_t row) {
-  for (size_t index = 0; index < report.findings.size(); ++index) {
-    const std::vector<uint32_t>& rows = report.findings[index].rows;
-    if (std::find(rows.begin(), rows.end(), row) != rows.end()) return index;
-  }
-  return std::nullopt;
-}
-
 std::string_view excuse_text(AccountRow::Excuse excuse) {
   constexpr std::string_view kTexts[] = {
       "order of accesses not seen", "stays in the cache",          "uses all that it fetches",
@@ -118,6 +109,14 @@ std::vector<std::string> cells_of(const analysis::FindingReport& report, size_t 
 }
 
 }  // namespace
+
+std::optional<size_t> finding_of_row(const analysis::FindingReport& report, size_t row) {
+  for (size_t index = 0; index < report.findings.size(); ++index) {
+    const std::vector<uint32_t>& rows = report.findings[index].rows;
+    if (std::find(rows.begin(), rows.end(), row) != rows.end()) return index;
+  }
+  return std::nullopt;
+}
 
 AccountTable account_table(const analysis::FindingReport& report) {
   // Beyond the first few, a row must have this much to be worth a line of the first screen.

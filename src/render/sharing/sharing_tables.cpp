@@ -38,12 +38,12 @@ void print_matrix(std::string_view title, const std::string& corner, const Matri
 }  // namespace
 
 void print_matrices(const SharingMatrices& matrices, const Style& style, Output& out) {
-  const std::string_view no_meetings = "No two threads met on a listed line.";
+  const std::string_view no_conflicts = "No two threads were sampled on a listed line at once.";
   const std::string_view no_topology =
       matrices.threads.rows.empty()
-          ? no_meetings
+          ? no_conflicts
           : "N/A: the recording lacks the topology, or each sample's CPU.";
-  print_matrix("Meetings on contended lines, by thread", "Thread", matrices.threads, no_meetings,
+  print_matrix("Conflicts on contended lines, by thread", "Thread", matrices.threads, no_conflicts,
                style, out);
   print_matrix("By L3 complex", "L3", matrices.l3s, no_topology, style, out);
   print_matrix("By node", "Node", matrices.nodes, no_topology, style, out);

@@ -151,6 +151,11 @@ Value reconcile(const Value& tracked, const Value& declared) {
       result.name = declared.name;
     return result;
   }
+  // An inlined function's pointer, such as `this`, may live in a member that has a better name.
+  const auto is_pointer = [](const Path& path) { return path.back().type->kind == Kind::kPointer; };
+  if (position && declared.is_variable && declared.type->kind == Kind::kPointer &&
+      !search(*tracked.type, position->offset, is_pointer).empty())
+    return tracked;
   const uint64_t tracked_start = declared.offset - tracked.offset;
   if (tracked.stride == 0 && tracked_start < declared.type->size &&
       holds(*declared.type, tracked_start, *tracked.type))

@@ -7,6 +7,7 @@ unit_sources = files(
   'parting_test.cpp',
   'pricing_test.cpp',
   'report_test.cpp',
+  'short_names_test.cpp',
   'trial_test.cpp',
 )
 unit_deps = [declare_dependency(include_directories: include_directories('../../../src'))]

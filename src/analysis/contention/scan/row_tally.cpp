@@ -16,7 +16,7 @@ void RowTally::add(uint32_t line, const perfdata::Sample& sample, symbols::Image
   row_of_key_[line].prefetch(waiting.key);
   waiting.touch = touch;
   waiting.access = access;
-  waiting.source = sample.data_src;
+  waiting.source = scan_->counted_source(sample);
   waiting.weight = sample.weight;
   waiting.physical_address = touch.sampled ? sample.phys_addr : 0;
   waiting.line = line;
@@ -59,7 +59,8 @@ void RowTally::count(const Waiting& waiting) {
   if (std::exchange(row.latest_cpu, touch.cpu) != touch.cpu && touch.cpu != kUnknownCpu)
     insert_id(line.cpus, touch.cpu);
   if (!touch.sampled) {
-    ++((waiting.access.flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
+    const uint8_t flags = waiting.access.flags & (scan_->counts_only_loads() ? perfdata::kAccessLoad : 0xff);
+    if (flags != 0) ++((flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
     return;
   }
   analysis::add(row.counts, waiting.source, waiting.weight, waiting.transfers);

@@ -36,7 +36,7 @@ class alignas(kWorkerAlignment) Surveyor {
     ++survey.samples;
     survey.lowest_cpu = std::min(survey.lowest_cpu, sample.cpu);
     survey.highest_cpu = std::max(survey.highest_cpu, sample.cpu);
-    analysis::add(survey.totals, sample.data_src, sample.weight, transfers);
+    analysis::add(survey.totals, scan_->counted_source(sample), sample.weight, transfers);
     if (const perfdata::Event& event = (*events_)[sample.event]; event.is_timer_tick()) {
       const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
       survey.ticks += 1 + uint64_t{tick.skipped_ticks};

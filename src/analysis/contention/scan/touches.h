@@ -50,6 +50,14 @@ class LineScan {
   // Accesses further apart than this, in nanoseconds, say nothing about each other.
   [[nodiscard]] uint64_t window() const { return window_; }
 
+  // Under `-t load`, an update counts as the load that let it through, and a store is not counted.
+  [[nodiscard]] bool counts_only_loads() const { return counts_only_loads_; }
+  [[nodiscard]] perfdata::DataSource counted_source(const perfdata::Sample& sample) const {
+    perfdata::DataSource source = sample.data_src;
+    if (counts_only_loads_ && source.is_store()) source.word |= PERF_MEM_S(OP, LOAD);
+    return source;
+  }
+
   [[nodiscard]] LineId line_of(const perfdata::Sample& sample, symbols::ImageId image,
                                uint64_t address) const {
     constexpr uint64_t kKernelSpace = 1;
@@ -160,6 +168,7 @@ class LineScan {
   std::vector<uint32_t> unloaded_files_;  // likewise
   uint32_t line_bits_;
   uint64_t window_;
+  bool counts_only_loads_;
   std::vector<perfdata::TimeSlice> slices_;
 };
 
