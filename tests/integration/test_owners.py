@@ -99,7 +99,10 @@ def test_halves_reached_through_this_are_named_by_their_holder(tmp_path: Path) -
         struct alignas(64) Pipe { In in; Out out; };
         [[gnu::noipa]] void drain(Pipe* pipe) { FOR_A_WHILE pipe->in.take(); }
         [[gnu::noipa]] void fill(Pipe* pipe) { FOR_A_WHILE pipe->out.give(); }
-        int main() { auto* pipe = new Pipe; run_pair([=] { drain(pipe); }, [=] { fill(pipe); }); }""",
+        int main() {
+          auto* pipe = new Pipe;
+          run_pair([=] { drain(pipe); }, [=] { fill(pipe); });
+        }""",
     )
     assert found["summary"].startswith("`Pipe::in` and `Pipe::out` share")
 
