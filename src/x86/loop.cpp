@@ -122,6 +122,19 @@ struct FunctionLoops::Analysis {
     return start;
   }
 
+  [[nodiscard]] uint64_t passes_of(size_t loop) const {
+    const std::vector<size_t>& latches = flow.blocks()[loop].latches;
+    const Sum* tested =
+        latches.size() == 1 ? values.tested_by(flow.blocks()[latches[0]].end - 1) : nullptr;
+    const std::optional<Sum> step = tested != nullptr ? step_of(*tested, loop) : std::nullopt;
+    if (!step || !step->terms.empty() || step->constant == 0) return 0;
+    const Sum first = start_of(*tested, loop);
+    const bool rises = static_cast<int64_t>(step->constant) > 0;
+    const uint64_t distance = rises ? 0 - first.constant : first.constant;
+    if (!first.terms.empty() || static_cast<int64_t>(distance) < 0) return 0;
+    return distance / (rises ? step->constant : 0 - step->constant) + 1;
+  }
+
   // A load whose result gives its own next address.
   [[nodiscard]] bool is_link(size_t load) const {
     // In a loop as long as an interpreter's, everything leads to everything.
@@ -316,6 +329,7 @@ std::optional<LoopAccess> FunctionLoops::follow(uint64_t instruction) const {
     access.loop = code.steps[std::min(header.first, code.steps.size() - 1)].address;
     access.has_prefetch = access.has_prefetch || (header.outer_loop != ControlFlow::kNoLoop &&
                                                   code.prefetching.contains(header.outer_loop));
+    access.passes = code.passes_of(loop);
     code.find_motion(address, loop, access);
   }
   access.pointer_load = code.pointer_load(address, access);

@@ -65,6 +65,11 @@ bool ValueGraph::is_in_frame(const flow::Operand& memory) const {
          (memory.base == flow::kRsp || (memory.base == flow::kRbp && has_frame_pointer_));
 }
 
+const Sum* ValueGraph::tested_by(size_t step) const {
+  const auto tested = tested_.find(step);
+  return tested != tested_.end() ? &tested->second : nullptr;
+}
+
 std::span<const std::pair<size_t, Sum>> ValueGraph::stores_to(const Sum& address) const {
   const auto stores = stores_.find(address);
   if (stores == stores_.end()) return {};
@@ -189,6 +194,13 @@ void ValueGraph::execute(const flow::Step& step) {
   if (has_memory) addresses_[step_] = address_of(step.memory);
   if (has_memory && step.writes_memory && !place_of(step.memory))
     stores_[addresses_[step_]].emplace_back(step_, result_of(step));
+  if (step_ + 1 < steps_.size() && steps_[step_ + 1].effect == flow::Effect::kJumpIf) {
+    // A comparison is a subtraction whose result is dropped.
+    const bool compares =
+        step.effect == flow::Effect::kOther && step.written_registers == 0 && !step.writes_memory;
+    if (compares || step.effect == flow::Effect::kSubtract)
+      tested_[step_ + 1] = read(step.destination).add(read(step.source), UINT64_MAX);
+  }
   std::vector<std::pair<size_t, Value>> results;
   for (const size_t place : places_written(step)) {
     const bool is_result = place == place_of(step.destination) ||

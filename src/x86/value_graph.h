@@ -40,6 +40,8 @@ class ValueGraph {
   [[nodiscard]] const Unknown& operator[](size_t unknown) const { return unknowns_[unknown]; }
   // Of each step that has a memory operand.
   [[nodiscard]] const std::map<size_t, Sum>& addresses() const { return addresses_; }
+  // What the conditional jump at a step compares with zero; null if that is not known.
+  [[nodiscard]] const Sum* tested_by(size_t step) const;
   [[nodiscard]] bool is_in_frame(const flow::Operand& memory) const;
   // The steps that store to an address outside the frame, with what they store.
   [[nodiscard]] std::span<const std::pair<size_t, Sum>> stores_to(const Sum& address) const;
@@ -68,7 +70,7 @@ class ValueGraph {
   std::vector<std::pair<size_t, size_t>> carried_;        // unknowns, with their places
   std::vector<Sum> sums_;
   std::vector<Unknown> unknowns_;
-  std::map<size_t, Sum> addresses_;
+  std::map<size_t, Sum> addresses_, tested_;
   std::map<Sum, std::vector<std::pair<size_t, Sum>>> stores_;
   State state_;
   size_t block_ = 0, step_ = 0;

@@ -29,6 +29,7 @@ struct LoopAccess {
   uint32_t instructions = 0;  // in one pass of that loop, or of the function
   uint32_t branches = 0;      // conditional ones, and the loops within it
   uint32_t divisions = 0;
+  uint64_t passes = 0;  // of each run of the loop, if that is a constant
   bool has_calls = false, has_prefetch = false;
 
   Motion motion = Motion::kIrregular;

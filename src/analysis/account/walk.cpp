@@ -89,6 +89,10 @@ void find_used_bytes(const LoopRow& row, uint64_t stride, uint32_t line_size, Wa
   }
   walk.copies = stride / walk.used->period();
   if (walk.steps) walk.trips = walk.steps->strides_to_return * walk.copies;
+  // Unless the loop around goes on where this one ends.
+  if (walk.trips == 0 && lead.loop && lead.loop->motion == Motion::kStepped &&
+      lead.loop->outer_stride && magnitude(*lead.loop->outer_stride) < stride)
+    walk.trips = lead.loop->passes * walk.copies;
 }
 
 // A short walk may be unrolled whole, which leaves many accesses at even distances and no loop.

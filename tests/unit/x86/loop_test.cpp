@@ -33,6 +33,15 @@ TEST_CASE("a loop's code shows its stride") {
             .stride == 128);
 }
 
+TEST_CASE("a loop's code shows how often it runs") {
+  // lea 0x200(%rdi),%rsi; top: add (%rdi),%rax; add $0x40,%rdi; cmp %rsi,%rdi; jne top
+  const auto code =
+      "\x48\x8d\xb7\x00\x02\x00\x00\x48\x03\x07\x48\x83\xc7\x40\x48\x39\xf7\x75\xf4"sv;
+  CHECK(FunctionLoops(flow::decode(bytes_of(code), kLoopStart)).follow(kLoopStart + 7)->passes ==
+        8);
+  CHECK(access_in_loop(code.substr(7, 10), 0).passes == 0);
+}
+
 TEST_CASE("a loop's code shows a chain of loads") {
   // add (%rdi),%rax; mov 8(%rdi),%rdi
   CHECK(access_in_loop("\x48\x03\x07\x48\x8b\x7f\x08"sv, 0).links == std::vector{kLoopStart + 3});
