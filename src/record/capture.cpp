@@ -350,10 +350,6 @@ void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
   }
   if (heap_ != nullptr) heap_->warn_of_gaps(diagnostics_);
   std::string details = opened_.source ? opened_.source->filtering() : "no memory source";
-  if (output_.events()[0].is_timer_tick()) {
-    details += fmt::format("; {} kept only as evidence for c2c, {} in code that could not be read",
-                           counts.nearby, counts.hidden);
-  }
   if (options_.request.branch_filter != 0)
     details += "; " + counted(counts.branches, "branch stack");
   if (options_.output.overwrite) details += "; only the latest are in the file";

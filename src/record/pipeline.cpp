@@ -217,7 +217,6 @@ void Pipeline::release_sample(Queue& queue, Record record) {
       options_.suspects->note(output_.events()[input.event], sample_);
   } else {
     ++counts_.filtered;
-    counts_.hidden += outcome == Outcome::kHidden;
   }
 }
 

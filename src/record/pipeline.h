@@ -19,7 +19,7 @@ class Suspects;
 
 struct Counts {
   uint64_t kept = 0, nearby = 0, branches = 0;
-  uint64_t filtered = 0, hidden = 0, guests = 0;  // the last two are part of the first
+  uint64_t filtered = 0, guests = 0;  // the second is part of the first
   uint64_t lost = 0, throttles = 0;
   uint64_t new_tasks = 0, detached = 0;  // the kernel took its events off the latter
 };

@@ -51,6 +51,25 @@ int main(void) {
 }
 """
 
+# Two processes hand one CPU back and forth. Only one of them touches memory.
+NEIGHBOURS = """#define _GNU_SOURCE
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "walk.h"
+long sum;
+OUT_OF_LINE void add(void) { REPEAT(50000) __atomic_fetch_add(&sum, 1, __ATOMIC_SEQ_CST); }
+OUT_OF_LINE void divide(unsigned long n) { REPEAT(50000) n = keep(~0UL / (n | 1)); }
+int main(void) {
+  cpu_set_t one = {0};
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  const int is_child = fork() == 0;
+  for (int turn = 0; turn < 1000; ++turn, sched_yield()) is_child ? add() : divide(keep(3));
+  wait(0);
+}
+"""
+
 # A loop lies within an instruction that no decoder knows, and another uses thread-local data.
 BLIND = """
 #include "walk.h"
@@ -191,6 +210,13 @@ def test_the_account_adds_up_and_names_what_is_no_finding(tmp_path: Path) -> Non
     assert merged["rows"][0]["percent"] == pytest.approx(row["percent"], abs=0.01)
     part = amdmem_json("advise", "-i", path, "--time", "0%-50%")["account"]
     assert part["unseen"]["kernel_percent"] is None
+
+
+def test_one_process_is_not_charged_with_the_ticks_of_another(tmp_path: Path) -> None:
+    path = record_text(tmp_path, "neighbours.c", NEIGHBOURS)
+    lines = amdmem("script", "-i", path, "-F", "pid,ip,sym").stdout.splitlines()
+    pid = next(line.split()[0] for line in lines if line.endswith(" add"))
+    assert amdmem_json("advise", "-i", path, "--pid", pid)["account"]["other_percent"] < 15
 
 
 def test_time_that_cannot_be_decoded_is_unseen(tmp_path: Path) -> None:

@@ -99,7 +99,7 @@ def test_periods_add_up_to_the_memory_ops_share(tmp_path: Path, out: Path, rung:
     assert rung in (1, 4) or kept / (kept + filtered) == pytest.approx(0.4, abs=0.03)
     plan = amdmem("record", "--dry-run", "-c", 3000000, "-C", 0, "true", env=env, status=None)
     assert plan.returncode != 0 or "1000 a second with 1 CPU" in plan.stdout
-    assert f"Rung:        {rung} of 4" in amdmem("record", "--dry-run", env=env).stdout
+    assert f"Filter tier: {rung} of 4" in amdmem("record", "--dry-run", env=env).stdout
 
 
 def test_whole_cpu_events_keep_only_the_commands_tasks(tmp_path: Path, out: Path) -> None:

@@ -153,7 +153,7 @@ Command doctor_command() {
       .name = "doctor",
       .summary = "say what this machine can sample, and how to get more",
       .description =
-          "Names the CPU's generation, what IBS and the kernel offer, the source and rung that "
+          "Names the CPU's generation, what IBS and the kernel offer, the source that "
           "amdmem record would use, and what they cannot see. Each obstacle comes with its fix.\n\n"
           "It finds out by opening events as the current user and closing them again. It changes "
           "no setting.\n\n"

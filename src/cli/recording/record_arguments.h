@@ -96,9 +96,9 @@ struct RecordArguments : Arguments {
        .value_optional = true}};
   Text mmap_pages{
       this, {"mmap-pages", 'm', "PAGES", "each CPU's ring, in pages or as a size (default 512K)"}};
-  Flag dry_run{
-      this,
-      {"dry-run", 0, "", "print the events, the rung and the interrupt rate, and record nothing"}};
+  Flag dry_run{this,
+               {"dry-run", 0, "",
+                "print the events, the filters and the interrupt rate, and record nothing"}};
   Flag quiet{this, {"quiet", 'q', "", "print only errors"}};
   Flag verbose{this, {"verbose", 'v', "", "first print what --dry-run would, on standard error"}};
   Flag data{this, {"data", 'd', "", "record data addresses (always on)"}};

@@ -29,7 +29,7 @@ class SoftwareSource : public Source {
   }
 
   Outcome convert(Sample& sample, CodeReader& code) override {
-    TickHeader& tick = ticks_[sample.cpu];
+    TickHeader& tick = ticks_[{sample.cpu, sample.pid}];
     const bool has_code = find_accesses(sample, code);
     std::erase_if(accesses_, [&](const x86::Access& access) {
       return !(request_.loads && access.load) && !(request_.stores && access.store);
@@ -55,7 +55,7 @@ class SoftwareSource : public Source {
     if (accesses_.empty()) {
       ++tick.skipped_ticks;
       tick.hidden_ticks += !has_code;
-      return has_code ? Outcome::kFiltered : Outcome::kHidden;
+      return Outcome::kFiltered;
     }
     tick.facts = is_on_access ? probe_page(sample) : facts;
     describe(sample, std::exchange(tick, {}));
@@ -125,7 +125,8 @@ class SoftwareSource : public Source {
 
   pmu::SamplingRequest request_;
   pmu::Capabilities capabilities_;
-  std::map<uint32_t, TickHeader> ticks_;  // by CPU: those not stored since the last that was
+  // Those not stored since the last that was, by CPU and process, so that --pid counts its own.
+  std::map<std::pair<uint32_t, uint32_t>, TickHeader> ticks_;
   uint64_t next_probe_ = 0;
   std::vector<x86::Access> accesses_;
   ByteBuffer raw_, callchain_;

@@ -16,7 +16,6 @@ enum class Outcome {
   kKept,
   kKeptAsNearby,  // goes to the event after the source's own
   kFiltered,
-  kHidden,  // filtered because its code cannot be read
 };
 
 // The kernel, as a source sees it while it looks for the best event that it can have.

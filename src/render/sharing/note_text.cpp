@@ -89,8 +89,9 @@ std::string note_text(const analysis::Note& note) {
       return "The threads never ran at once, so they could not contend: give the program two or "
              "more idle CPUs.";
     case Kind::kNotWatched:
-      return "This recording has no watchpoint hits, so its findings are only suspected: "
-             "amdmem record confirms them, unless given --no-confirm.";
+      return "This recording has no watchpoint hits, so its findings are only suspected. Samples "
+             "cannot tell contention from threads that swap buffers in phases of under 2 ms: "
+             "amdmem record can, unless given --no-confirm.";
     case Kind::kBreakpointsRefused: {
       const perfdata::BreakpointRefusal refusal{static_cast<uint32_t>(note.error_number)};
       return fmt::format("Hardware breakpoints {}, so findings may stay suspected: {}.",

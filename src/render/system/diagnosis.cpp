@@ -39,8 +39,8 @@ std::string ibs_text(const std::optional<pmu::Pmu>& ibs) {
 std::string source_text(const std::optional<record::DryRun>& run) {
   if (!run) return "none";
   if (!run->rung) return source_name(run->source);
-  return fmt::format("ibs, rung {} of 4 (loads and stores are {})", static_cast<int>(*run->rung),
-                     run->filtering);
+  return fmt::format("ibs, filter tier {} of 4 (loads and stores are {})",
+                     static_cast<int>(*run->rung), run->filtering);
 }
 
 void print_item(std::string lead, const std::string& text, size_t width, Output& out) {

@@ -74,7 +74,7 @@ std::string source_name(std::optional<record::SourceKind> source) {
 void print_dry_run(const record::DryRun& run, Output& out) {
   out.print("Source:      {}\n", source_name(run.source));
   if (run.rung)
-    out.print("Rung:        {} of 4 ({})\n", static_cast<int>(*run.rung), run.filtering);
+    out.print("Filter tier: {} of 4 ({})\n", static_cast<int>(*run.rung), run.filtering);
   out.print("Interrupts:  {} a second with {} busy\n", run.interrupts_per_second,
             counted(run.cpu_count, "CPU"));
   for (const pmu::EventPlan& event : run.events) {

@@ -42,7 +42,7 @@ class alignas(kWorkerAlignment) Surveyor {
       survey.ticks += 1 + uint64_t{tick.skipped_ticks};
       survey.hidden_ticks += uint64_t{tick.hidden_ticks} + (sample.addr == 0 && tick.flags != 0);
       survey.unreadable_ticks += tick.hidden_ticks;
-      // Most likely its thread's, though they are counted by CPU.
+      // Most likely its thread's, though they are counted by CPU and process.
       if (tick.skipped_ticks > 0) survey.time_samples_by_thread[sample.tid] += tick.skipped_ticks;
     }
     note_thread(sample);
