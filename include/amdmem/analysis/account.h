@@ -42,7 +42,7 @@ struct AccountRow {
   std::string symbol;                  // which they may be inlined into
   symbols::SourceLine source;
   std::optional<uint64_t> bytes;  // that it covers
-  uint32_t width = 0;  // of its busiest access; 0 if unknown
+  uint32_t width = 0;             // of its busiest access; 0 if unknown
   Pattern pattern = Pattern::kUnknown;
   Excuse excuse = Excuse::kPatternUnknown;
   // From a hardware source: the level that takes most of its loads' time, and their mean cycles.

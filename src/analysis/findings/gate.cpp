@@ -51,7 +51,8 @@ GateResult decide(const GateRule& rule, const FindingReport& report, const Accus
   }
   const bool adds_up = rule.limit ? unlisted.high > 0 && unlisted.high >= limit
                                   : unlisted.percent >= kUnlistedPercentThatMatters;
-  if (adds_up && is_for_contention(rule)) return {.outcome = GateResult::Outcome::kUnlisted, .range = unlisted};
+  if (adds_up && is_for_contention(rule))
+    return {.outcome = GateResult::Outcome::kUnlisted, .range = unlisted};
   if (rule.limit && report.unseen_saving > limit)
     return {.outcome = GateResult::Outcome::kTooCoarse, .range = {.high = report.unseen_saving}};
   return {};

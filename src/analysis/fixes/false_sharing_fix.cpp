@@ -248,7 +248,7 @@ class Separation {
     for (AlignVariables::Variable& known : variables_.variables) {
       // Statics of different files may have one name.
       const bool is_elsewhere = known.declared && object.declared &&
- known.declared->source.file != object.declared->source.file;
+                                known.declared->source.file != object.declared->source.file;
       if (known.name != object.name || is_elsewhere) continue;
       known.stays = known.stays && stays;
       return;

@@ -21,8 +21,8 @@ bool can_reorder(const symbols::TypeLayout& layout) {
   constexpr uint64_t kWidestScalar = 16;
   uint64_t end = 0;
   for (const LaidMember& member : layout.members) {
-    if (member.name.empty() || member.is_bit_field || member.declared_size() == 0 || member.offset < end ||
-        member.name.starts_with("_vptr") ||
+    if (member.name.empty() || member.is_bit_field || member.declared_size() == 0 ||
+        member.offset < end || member.name.starts_with("_vptr") ||
         member.offset - end >= std::min(alignment_of(member, layout), kWidestScalar))
       return false;
     end = member.offset + member.size;

@@ -86,7 +86,8 @@ void show_table(const ReportArguments& arguments, const analysis::Sessions& sess
   if (const auto& path = arguments.html) {
     return write_web_report(
         *path, arguments.inputs, sessions,
-        {.subject = render::WebPage::Subject::kSamples, .row_filters = as_typed({&arguments.percent_limit, &arguments.hide_unresolved}),
+        {.subject = render::WebPage::Subject::kSamples,
+         .row_filters = as_typed({&arguments.percent_limit, &arguments.hide_unresolved}),
          .report = report},
         console);
   }

@@ -40,10 +40,12 @@ std::string account_picture(const analysis::FindingReport& report, size_t cards)
     bar += bar_part(finding ? "found" : "memory", account.rows[at].percent, escaped(cells[1], 30));
     rest -= account.rows[at].percent;
   }
-  bar += bar_part("memory", rest, "other accesses") + bar_part("other", account.other, "other code") +
+  bar += bar_part("memory", rest, "other accesses") +
+         bar_part("other", account.other, "other code") +
          bar_part("unseen", account.unseen.total(), "not seen");
   return fmt::format(
-      "<div class=account>{}</div>\n<p class='note legend'><span><i class=found></i>accesses with a "
+      "<div class=account>{}</div>\n<p class='note legend'><span><i class=found></i>accesses with "
+      "a "
       "finding</span><span><i class=memory></i>other accesses</span><span><i class=other></i>other "
       "code</span><span><i class=unseen></i>not seen</span></p>\n<table class=shares>{}</table>\n",
       bar, rows);

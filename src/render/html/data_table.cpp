@@ -68,7 +68,8 @@ std::string DataTable::markup(uint64_t total) const {
         "a search covers only those. amdmem's text and JSON have all.</p>",
         grouped(kept_), grouped(total));
   }
-  markup += fmt::format("<div class=scroll><table><thead><tr>{}<tbody>\n{}</table></div>", headers, rows_);
+  markup += fmt::format("<div class=scroll><table><thead><tr>{}<tbody>\n{}</table></div>", headers,
+                        rows_);
   if (!packed_rows_.empty()) {
     markup += fmt::format(
         "<script "

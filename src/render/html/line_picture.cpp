@@ -50,7 +50,8 @@ std::string array_of(const std::string& label) {
 }
 
 // Neighbouring elements of an array are one field, unless threads use them differently.
-std::vector<LineField> fields_to_draw(const CacheLine& line, const std::vector<ThreadGroup>& groups) {
+std::vector<LineField> fields_to_draw(const CacheLine& line,
+                                      const std::vector<ThreadGroup>& groups) {
   std::vector<LineField> all = line.layout, fields;
   if (all.empty()) {
     for (const LineOffset& offset : line.offsets)
@@ -60,12 +61,12 @@ std::vector<LineField> fields_to_draw(const CacheLine& line, const std::vector<T
     if (field.size == 0) continue;
     LineField* last = fields.empty() ? nullptr : &fields.back();
     if (last != nullptr && field.offset < last->offset + last->size) continue;  // as in a union
-    const bool continues =
-        last != nullptr && last->offset + last->size == field.offset &&
-        !array_of(field.label).empty() && array_of(field.label) == array_of(last->label) &&
-        std::all_of(groups.begin(), groups.end(), [&](const ThreadGroup& group) {
-          return group.bytes[field.offset] == group.bytes[last->offset];
-        });
+    const bool continues = last != nullptr && last->offset + last->size == field.offset &&
+                           !array_of(field.label).empty() &&
+                           array_of(field.label) == array_of(last->label) &&
+                           std::all_of(groups.begin(), groups.end(), [&](const ThreadGroup& group) {
+                             return group.bytes[field.offset] == group.bytes[last->offset];
+                           });
     if (!continues) {
       fields.push_back(field);
       continue;
@@ -80,8 +81,8 @@ std::vector<LineField> fields_to_draw(const CacheLine& line, const std::vector<T
 // What fits in a field's box: its own name, or else a number for the key below.
 std::string box_text(const LineField& field, size_t number) {
   const size_t dots = field.label.rfind("..");
-  const std::string own =
-      field.label.substr(field.label.find_last_of(".:%", dots == std::string::npos ? dots : dots - 1) + 1);
+  const std::string own = field.label.substr(
+      field.label.find_last_of(".:%", dots == std::string::npos ? dots : dots - 1) + 1);
   return own.size() * 2 < field.size * 3 && !own.empty() ? own : std::to_string(number);
 }
 
@@ -90,7 +91,8 @@ std::string field_key(const std::vector<LineField>& fields) {
   for (size_t at = 0; at < fields.size(); ++at) {
     const std::string number = std::to_string(at + 1);
     if (box_text(fields[at], at + 1) == number)
-      key += fmt::format("<span><b>{}</b> <code>{}</code></span> ", number, escaped(fields[at].label));
+      key +=
+          fmt::format("<span><b>{}</b> <code>{}</code></span> ", number, escaped(fields[at].label));
   }
   return key.empty() ? "" : "<p class='note legend'>" + key + "</p>\n";
 }
@@ -103,7 +105,8 @@ std::string field_row(const std::vector<LineField>& fields, LinePart part) {
                    end = std::min(field.offset + field.size, part.end);
     if (end <= start) continue;
     if (start > next) row += fmt::format("<td colspan={}>", start - next);
-    row += fmt::format("<td colspan={0} class=field title=\"{1}\"><bdi>{2}</bdi>", end - start, escaped(field.label), escaped(box_text(field, &field - fields.data() + 1)));
+    row += fmt::format("<td colspan={0} class=field title=\"{1}\"><bdi>{2}</bdi>", end - start,
+                       escaped(field.label), escaped(box_text(field, &field - fields.data() + 1)));
     next = end;
   }
   if (next < part.end) row += fmt::format("<td colspan={}>", part.end - next);
@@ -118,7 +121,8 @@ std::string thread_name(const CacheLine& line, uint32_t tid) {
 }
 
 // Letters and a pattern say what the colours say.
-std::string thread_row(const CacheLine& line, const ThreadGroup& group, size_t colour, LinePart part) {
+std::string thread_row(const CacheLine& line, const ThreadGroup& group, size_t colour,
+                       LinePart part) {
   const std::vector<uint32_t>& tids = group.tids;
   std::string row = fmt::format(
       "<tr class='bytes t{}'>{}", colour,
@@ -129,7 +133,7 @@ std::string thread_row(const CacheLine& line, const ThreadGroup& group, size_t c
     const ByteUse touch = group.bytes[byte];
     row += touch == ByteUse::kWrite  ? "<td class=w>W"
            : touch == ByteUse::kRead ? "<td class=r>r"
-                                   : "<td>";
+                                     : "<td>";
   }
   return row + "\n";
 }
@@ -154,7 +158,8 @@ std::vector<ThreadGroup> thread_groups(const CacheLine& line, uint32_t line_size
   return groups;
 }
 
-std::string part_picture(const CacheLine& line, const std::vector<ThreadGroup>& groups, const std::vector<LineField>& fields, LinePart part) {
+std::string part_picture(const CacheLine& line, const std::vector<ThreadGroup>& groups,
+                         const std::vector<LineField>& fields, LinePart part) {
   constexpr uint32_t kRulerStep = 8;
   std::string rows = "<tr class=ruler><th>byte";
   for (uint32_t byte = part.start; byte < part.end; byte += kRulerStep)

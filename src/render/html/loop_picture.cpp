@@ -35,7 +35,8 @@ struct BytesOfStep {
 }  // namespace
 
 std::string loop_picture(const FindingReport& report, const Finding& finding) {
-  const uint64_t width = finding.rows.empty() ? 0 : report.account->rows[finding.rows.front()].width;
+  const uint64_t width =
+      finding.rows.empty() ? 0 : report.account->rows[finding.rows.front()].width;
   const StepBytes bytes = std::visit(BytesOfStep{report.line_size, width}, finding.problem);
   if (bytes.used == 0) return "";
   // A straddling access lies across the middle of its two lines.
@@ -43,9 +44,11 @@ std::string loop_picture(const FindingReport& report, const Finding& finding) {
       std::holds_alternative<SplitAccess>(finding.problem) ? (bytes.fetched - bytes.used) / 2 : 0;
   return fmt::format(
       "<figure><div class=fetched><span style='flex-grow:{}'></span><span class=found "
-      "style='flex-grow:{}'></span><span style='flex-grow:{}'></span></div><figcaption>Each {} uses "
+      "style='flex-grow:{}'></span><span style='flex-grow:{}'></span></div><figcaption>Each {} "
+      "uses "
       "{} of the {} bytes that are fetched for it.</figcaption></figure>\n",
-      before, bytes.used, bytes.fetched - bytes.used - before, bytes.step, bytes.used, bytes.fetched);
+      before, bytes.used, bytes.fetched - bytes.used - before, bytes.step, bytes.used,
+      bytes.fetched);
 }
 
 }  // namespace amdmem::render::html

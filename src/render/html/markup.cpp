@@ -69,7 +69,8 @@ std::string callers(std::string_view title, const analysis::CallTree& tree, uint
   constexpr size_t kMaxLines = 60;
   if (tree.empty()) return "";
   const double least = total == 0 ? 2.0 : 0.1;
-  const std::string drawing = call_tree_text(tree, {.total = total, .min_percent = least, .indent = 0}, {});
+  const std::string drawing =
+      call_tree_text(tree, {.total = total, .min_percent = least, .indent = 0}, {});
   std::string lines;
   size_t count = 0;
   for (const std::string_view line : split(drawing, '\n')) {
@@ -77,7 +78,8 @@ std::string callers(std::string_view title, const analysis::CallTree& tree, uint
   }
   if (count == 0) return "";
   if (count > kMaxLines) lines += counted(count - kMaxLines, "more line");
-  return fmt::format("<details><summary>{}</summary><pre>{}</pre>{}</details>", escaped(title), lines, note(fmt::format("Callers under {}% are left out.", least)));
+  return fmt::format("<details><summary>{}</summary><pre>{}</pre>{}</details>", escaped(title),
+                     lines, note(fmt::format("Callers under {}% are left out.", least)));
 }
 
 }  // namespace amdmem::render::html

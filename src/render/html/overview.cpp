@@ -28,13 +28,15 @@ std::string findings_headline(const WebPage& page) {
       fmt::format("{} sample{}{}", grouped(sharing.samples), sharing.samples == 1 ? "" : "s",
                   page.filters.empty() ? "" : " left by the filter " + filter_markup(page));
   if (sharing.findings.empty()) {
-    const bool is_blind = sharing.undecided && !(page.subject == WebPage::Subject::kAdvice && sharing.undecided->hides_only_contention());
+    const bool is_blind = sharing.undecided && !(page.subject == WebPage::Subject::kAdvice &&
+                                                 sharing.undecided->hides_only_contention());
     return is_blind ? fmt::format("<b>No verdict</b> from {}. {}", scope,
-                                           prose(note_text(*sharing.undecided)))
-                             : fmt::format("<b>{}</b> in {}.",
-                                           page.subject == WebPage::Subject::kAdvice ? "Nothing worth changing was found"
-                                                          : "No contention was found",
-                                           scope);
+                                  prose(note_text(*sharing.undecided)))
+                    : fmt::format("<b>{}</b> in {}.",
+                                  page.subject == WebPage::Subject::kAdvice
+                                      ? "Nothing worth changing was found"
+                                      : "No contention was found",
+                                  scope);
   }
   return fmt::format("<b>{}</b> in {}. The worst: <a href=#finding-1>{}</a>.",
                      counted(sharing.findings.size(), "finding"), scope,
@@ -43,10 +45,12 @@ std::string findings_headline(const WebPage& page) {
 
 std::string layout_headline(const std::vector<LayoutTable>& types) {
   if (types.empty())
-    return "<b>No sample touched a struct of the program's own.</b> Build with <code>-g</code>, and "
+    return "<b>No sample touched a struct of the program's own.</b> Build with <code>-g</code>, "
+           "and "
            "record with <code>--heap</code>.";
-  const auto best = std::find_if(types.begin(), types.end(),
-                                 [](const LayoutTable& type) { return !type.better_order.empty(); });
+  const auto best = std::find_if(types.begin(), types.end(), [](const LayoutTable& type) {
+    return !type.better_order.empty();
+  });
   if (best == types.end()) {
     return fmt::format(
         "<b>No better order of members was found</b> for the {} that samples touched. "
@@ -157,7 +161,8 @@ std::string filter_reminder(const WebPage& page) {
 
 std::string overview_section(const WebPage& page, size_t cards) {
   std::string markup = opening(page, cards);
-  if (page.findings && (page.subject == WebPage::Subject::kContention || !page.findings->lines.empty())) {
+  if (page.findings &&
+      (page.subject == WebPage::Subject::kContention || !page.findings->lines.empty())) {
     markup +=
         note(fmt::format("CPUs pass memory to each other in <dfn>cache lines</dfn> of {} bytes. A "
                          "line is <dfn>contended</dfn> when one thread keeps writing it while "

@@ -52,8 +52,13 @@ std::string event_table(const analysis::Report& report, const analysis::EventRep
                                                  : callers("Show", tree->second, event.weight)))
       break;
   }
-  return fmt::format("<h3><code>{}</code>, {} samples</h3>\n{}{}", escaped(event.name), grouped(event.samples),
- event.call_trees.empty() ? "" : note("Only the busiest rows have a call graph. For more, lower the limit, as with <code>amdmem report -g graph,0.01</code>."), table.markup(event.row_count));
+  return fmt::format("<h3><code>{}</code>, {} samples</h3>\n{}{}", escaped(event.name),
+                     grouped(event.samples),
+                     event.call_trees.empty()
+                         ? ""
+                         : note("Only the busiest rows have a call graph. For more, lower the "
+                                "limit, as with <code>amdmem report -g graph,0.01</code>."),
+                     table.markup(event.row_count));
 }
 
 }  // namespace
@@ -75,10 +80,11 @@ std::string code_table(const analysis::CacheLine& line, const FindingReport& sha
     for (const analysis::LineOffset& offset : line.offsets) {
       if (rank >= offset.code.size()) continue;
       const analysis::CodeSite& site = offset.code[rank];
-      table.add_row(
-          with_counts({std::to_string(offset.offset), offset.label, analysis::short_name(function_of(*site.instruction), site.instruction->language),
-                       site.instruction->source.brief(), grouped(site.tids.size())},
-                      site.counts, sharing));
+      table.add_row(with_counts(
+          {std::to_string(offset.offset), offset.label,
+           analysis::short_name(function_of(*site.instruction), site.instruction->language),
+           site.instruction->source.brief(), grouped(site.tids.size())},
+          site.counts, sharing));
       ++added;
     }
   }

@@ -14,8 +14,8 @@ using analysis::AccountRow;
 
 std::string_view excuse_text(AccountRow::Excuse excuse) {
   constexpr std::string_view kTexts[] = {
-      "order of accesses not seen", "stays in the cache",          "uses all that it fetches",
-      "no layout gains much",       "too small a share to fix",    "prefetches already",
+      "order of accesses not seen", "stays in the cache",         "uses all that it fetches",
+      "no layout gains much",       "too small a share to fix",   "prefetches already",
       "in a runtime library",       "its callers choose the data"};
   return kTexts[static_cast<size_t>(excuse)];
 }

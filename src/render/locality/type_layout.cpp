@@ -79,8 +79,8 @@ LayoutTable layout_table(const TypeHeat& type, uint32_t line_size) {
     const analysis::AccessCounts& counts = heat.counts;
     table.rows.push_back(
         {counts.accesses() > 0 ? kUsedMember : kUnusedMember,
-         {std::to_string(member.offset), std::to_string(member.declared_size()), std::to_string(counts.loads),
-          std::to_string(counts.stores),
+         {std::to_string(member.offset), std::to_string(member.declared_size()),
+          std::to_string(counts.loads), std::to_string(counts.stores),
           counts.timed_loads > 0 ? std::to_string(counts.latency / counts.timed_loads) : "N/A",
           std::to_string(heat.tids.size()),
           member.name.empty() ? member.type : fmt::format("{}: {}", member.name, member.type)}});

@@ -59,8 +59,10 @@ void RowTally::count(const Waiting& waiting) {
   if (std::exchange(row.latest_cpu, touch.cpu) != touch.cpu && touch.cpu != kUnknownCpu)
     insert_id(line.cpus, touch.cpu);
   if (!touch.sampled) {
-    const uint8_t flags = waiting.access.flags & (scan_->counts_only_loads() ? perfdata::kAccessLoad : 0xff);
-    if (flags != 0) ++((flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
+    const uint8_t flags =
+        waiting.access.flags & (scan_->counts_only_loads() ? perfdata::kAccessLoad : 0xff);
+    if (flags != 0)
+      ++((flags & perfdata::kAccessStore) != 0 ? row.counts.stores : row.counts.loads);
     return;
   }
   analysis::add(row.counts, waiting.source, waiting.weight, waiting.transfers);

@@ -88,7 +88,7 @@ LineScan::LineScan(Session& session, const FindingOptions& options)
       spaces_(session.spaces()),
       events_(session.recording().events()),
       window_(kShortestWindow),
- counts_only_loads_(session.filter().keeps_only_loads()) {
+      counts_only_loads_(session.filter().keeps_only_loads()) {
   if (!session.has_memory_samples()) throw session.no_memory_samples();
   const uint32_t size = options.line_size != 0 ? options.line_size
                                                : recorded_line_size(session.recording().features());
