@@ -15,8 +15,8 @@ using Job = OpenedEvent::Job;
 using perfdata::Event;
 using perfdata::EventRole;
 
-constexpr uint64_t kRoundsPerRefresh = 20;
-constexpr int kMaxFinalRounds = 1000;
+constexpr uint64_t kDrainsPerRefresh = 20;
+constexpr int kMaxFinalDrains = 1000;
 
 uint64_t ring_pages(const RecordOptions& options) {
   // The smaller is what an ordinary user may lock; copied stacks need more.
@@ -249,30 +249,30 @@ void Capture::write_jit_log(uint32_t pid, const perfdata::JitEntry& entry) {
 
 void Capture::idle_until(uint64_t time) {
   if (watcher_) watcher_->watch_until(time);
-  // The command may have ended while a round slept, and its signal is spent.
+  // The command may have ended while a drain slept, and its signal is spent.
   if (watcher_ && scope_.kind == Scope::Kind::kCommand && scope_.has_ended()) return;
   if (const uint64_t now = monotonic_time(); now < time && !SignalWatch::stop_requested())
     pause_for(time - now);
 }
 
-void Capture::run_round() {
-  if (++rounds_ % kRoundsPerRefresh == 0) {
+void Capture::drain() {
+  if (++drains_ % kDrainsPerRefresh == 0) {
     pipeline_.refresh_tasks();
     if (jit_ && options_.output.overwrite) jit_->forget_written();
   }
   if (jit_) jit_->start_batch();
-  const uint64_t previous_round = std::exchange(round_time_, monotonic_time());
+  const uint64_t previous_drain = std::exchange(drain_time_, monotonic_time());
   collect();
-  rate_.check(round_time_, pipeline_.counts());
-  pipeline_.end_round();
-  // By now, all that happened before the previous round has come through.
-  write_heap_log(previous_round);
+  rate_.check(drain_time_, pipeline_.counts());
+  pipeline_.end_drain();
+  // By now, all that happened before the previous drain has come through.
+  write_heap_log(previous_drain);
 }
 
 void Capture::switch_file() {
-  // The second round releases what the first collects.
-  run_round();
-  run_round();
+  // The second drain releases what the first collects.
+  drain();
+  drain();
   if (options_.output.caches_binaries) pipeline_.cache_jit_maps();
   diagnostics_.note("wrote " + output_.switch_file());
   if (jit_) jit_->forget_written();
@@ -289,8 +289,8 @@ bool Capture::target_has_ended() {
   if (scope_.kind != Scope::Kind::kProcesses) return true;
   if (has_survivors()) return false;
   // The last forks may still be in the rings.
-  run_round();
-  run_round();
+  drain();
+  drain();
   return !has_survivors();
 }
 
@@ -304,16 +304,16 @@ void Capture::finish() {
                                  nanoseconds(cpu.kernel - cpu_at_start.kernel)};
   rings_.stop_draining();
   if (heap_ != nullptr) heap_->close();
-  for (int round = 0; collect() && round < kMaxFinalRounds; ++round) pipeline_.end_round();
+  for (int done = 0; collect() && done < kMaxFinalDrains; ++done) pipeline_.end_drain();
   for (size_t at = 0; at < rings_.members().size(); ++at) {
     pipeline_.settle_lost(at, rings_.lost_in(rings_.members()[at]));
   }
-  pipeline_.end_round(true);
+  pipeline_.end_drain(true);
   write_heap_log(UINT64_MAX);
   // The times are of the whole run, so they are not of a file that holds a part of it.
   if (watcher_ && start != 0 && !options_.output.switching.wanted() && !options_.output.overwrite)
     write_watch_log(times);
-  pipeline_.end_round(true);
+  pipeline_.end_drain(true);
   const perfdata::SourceDefect defect =
       opened_.source && !is_full() ? opened_.source->defect(rate_.was_silent(pipeline_.counts()))
                                    : perfdata::SourceDefect::kNone;

@@ -26,7 +26,7 @@ class Capture {
   // Passes the time, some of it with breakpoints. Returns early on a signal.
   void idle_until(uint64_t time);
   // Moves what the rings hold toward the file.
-  void run_round();
+  void drain();
   void switch_file();
   void finish();
   // For an attached scope: whether its tasks are gone, and all that they have started.
@@ -67,7 +67,7 @@ class Capture {
   std::vector<std::byte> records_;
   // When sampling began, and the scope's CPU time by then.
   std::pair<uint64_t, CpuTime> sampling_start_;
-  uint64_t start_time_ = 0, round_time_ = 0, rounds_ = 0;
+  uint64_t start_time_ = 0, drain_time_ = 0, drains_ = 0;
 };
 
 }  // namespace amdmem::record

@@ -134,7 +134,7 @@ void Pipeline::settle_lost(size_t input, uint64_t total) {
   if (total > queues_[input].lost) write_lost(queues_[input], total - queues_[input].lost);
 }
 
-void Pipeline::end_round(bool is_last) {
+void Pipeline::end_drain(bool is_last) {
   const uint64_t until = is_last ? latest_seen_ : safe_time_;
   safe_time_ = latest_seen_;
   std::stable_sort(notices_.begin(), notices_.end(), [](const Notice& left, const Notice& right) {
@@ -149,7 +149,7 @@ void Pipeline::end_round(bool is_last) {
   release_samples(until);
   if (options_.traps != nullptr) options_.traps->forget_before(until);
   write_block();
-  output_.end_round();
+  output_.end_drain();
 }
 
 void Pipeline::release_samples(uint64_t until) {

@@ -25,7 +25,7 @@ struct Counts {
 };
 
 // From the rings' records to the file's. Samples are converted against the tasks and mappings of
-// their own time, so each waits a round, until every ring has surely shown what came before it.
+// their own time, so each waits a drain, until every ring has surely shown what came before it.
 class Pipeline {
  public:
   // What one ring holds.
@@ -57,7 +57,7 @@ class Pipeline {
   // them is a sample, or tells of a lost one.
   bool take(size_t input, std::vector<std::byte>& records);
   // Call after each pass over all the rings.
-  void end_round(bool is_last = false);
+  void end_drain(bool is_last = false);
   // Reports whatever part of the kernel's total the ring itself has not.
   void settle_lost(size_t input, uint64_t total);
   // A sample that amdmem itself has made; it gets the time reached so far, if that is later.

@@ -16,7 +16,7 @@ class RateWatch {
   // When sampling does.
   void start();
   void note_samples(uint32_t cpu);
-  // Looks for busy CPUs that have gone silent. Cheap enough for every round.
+  // Looks for busy CPUs that have gone silent. Cheap enough for every drain.
   void check(uint64_t now, const Counts& counts);
 
   // Samples a second of CPU time, if that is far below the frequency asked for; else 0.

@@ -10,7 +10,7 @@
 namespace amdmem::record {
 namespace {
 
-constexpr uint64_t kFirstRoundNanoseconds = 15'000'000, kRoundNanoseconds = 50'000'000,
+constexpr uint64_t kFirstDrainNanoseconds = 15'000'000, kDrainNanoseconds = 50'000'000,
                    kNever = UINT64_MAX;
 
 uint64_t after(uint64_t start, uint64_t span) { return span == 0 ? kNever : start + span; }
@@ -40,10 +40,10 @@ const char* run_until_stopped(const RecordOptions& options, Capture& capture,
       capture.switch_file();
       next_switch = after(now, switching.nanoseconds);
     }
-    // Short rounds at first, so that even a brief run has samples in time to aim breakpoints by.
-    const uint64_t round = std::clamp((now - start) / 8, kFirstRoundNanoseconds, kRoundNanoseconds);
-    capture.idle_until(std::min({end, delay_end, next_switch, now + round}));
-    capture.run_round();
+    // Frequent drains at first, so that even a brief run has samples in time to aim breakpoints by.
+    const uint64_t pause = std::clamp((now - start) / 8, kFirstDrainNanoseconds, kDrainNanoseconds);
+    capture.idle_until(std::min({end, delay_end, next_switch, now + pause}));
+    capture.drain();
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "amdmem/perfdata/source_defect.h"
+
 namespace amdmem::analysis {
 
 // Why control runs gave no figure. Recordings keep these by number.
@@ -41,7 +43,7 @@ struct Note {
     kNotMeasured,         // for `no_figure`
     kUnlisted,            // `count` percent, on `total` lines
     kNoLoadsOrStores,
-    kSourceDefect,  // `count` is a perfdata::SourceDefect
+    kSourceDefect,  // with `defect`
     kLoadsNotFollowed,
   };
 
@@ -49,6 +51,7 @@ struct Note {
   uint64_t count = 0, total = 0;
   int error_number = 0;
   NoFigure no_figure{};
+  perfdata::SourceDefect defect{};
 
   [[nodiscard]] bool hides_only_contention() const {
     return kind == Kind::kNeverAtOnce || kind == Kind::kNoStores;

@@ -20,6 +20,11 @@ struct MmapRecord {
   std::string path;
 };
 
+// What all processes that share a file's pages agree on.
+constexpr uint64_t file_identity(uint32_t major, uint32_t minor, uint64_t inode) {
+  return uint64_t{1} << 63 | (inode ^ uint64_t{major} << 51 ^ uint64_t{minor} << 36);
+}
+
 struct CommRecord {
   uint32_t pid = 0, tid = 0;
   bool exec = false;

@@ -62,7 +62,7 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   note(report.undecided == Note{Note::Kind::kNoLoadsOrStores}, {Note::Kind::kNoLoadsOrStores});
   if (const auto defect = defect_of(session.recording().events());
       defect != perfdata::SourceDefect::kNone) {
-    report.undecided = Note{Note::Kind::kSourceDefect, static_cast<uint64_t>(defect)};
+    report.undecided = Note{.kind = Note::Kind::kSourceDefect, .defect = defect};
     report.notes = {*report.undecided};
   }
   return report;

@@ -42,7 +42,7 @@ void RecordingOutput::write(Bytes records) {
   if (history_) history_->add(records);
   if (options_.overwrite) return;
   writer_->write(records);
-  round_is_empty_ = false;
+  drain_is_empty_ = false;
 }
 
 // It goes in the stream too, for a pipe and for a recorder that is killed.
@@ -54,8 +54,8 @@ void RecordingOutput::add_build_id(const perfdata::BuildIdEntry& entry, bool for
   writer_->write(record.bytes());
 }
 
-void RecordingOutput::end_round() {
-  if (!std::exchange(round_is_empty_, true)) writer_->end_round();
+void RecordingOutput::end_drain() {
+  if (!std::exchange(drain_is_empty_, true)) writer_->end_round();
   writer_->flush();
 }
 

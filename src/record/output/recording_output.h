@@ -28,7 +28,7 @@ class RecordingOutput {
   void write(Bytes records);
   void add_build_id(const perfdata::BuildIdEntry& entry, bool for_this_file_only = false);
   // Hands everything so far to the kernel, so that it outlives this process.
-  void end_round();
+  void end_drain();
   // Finishes the file and begins another. Returns the finished one's name.
   std::string switch_file();
   // `achieved_rate` is 0 unless sampling fell well short.
@@ -45,7 +45,7 @@ class RecordingOutput {
   std::optional<OutputFile> file_;
   std::optional<perfdata::Writer> writer_;
   uint64_t earlier_files_size_ = 0, repeated_bytes_ = 0;
-  bool round_is_empty_ = true;
+  bool drain_is_empty_ = true;
 };
 
 }  // namespace amdmem::record

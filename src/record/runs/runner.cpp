@@ -93,7 +93,7 @@ void follow_to_end(const RunOptions& options, const Workload& command, Family& f
       if (is_confined) family.confine(options.cpus);
     }
     if (options.is_inspected) inspect(family, options, run);
-    if (capture != nullptr) capture->run_round();
+    if (capture != nullptr) capture->drain();
     // So what is polled for is late by a fiftieth of the run at most.
     const bool polls = options.confines_late || options.is_inspected;
     wait_for_child(command,

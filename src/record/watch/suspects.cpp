@@ -47,7 +47,7 @@ LineKey Suspects::key_of(uint32_t pid, uint64_t address) const {
   const ProcessTable::Mapping* mapping = processes_.mapping_at(pid, address);
   if (mapping == nullptr || (mapping->origin->flags & MAP_SHARED) == 0) return {pid, line};
   const perfdata::MmapRecord& map = *mapping->origin;
-  return {~(map.inode ^ uint64_t{map.major} << 51 ^ uint64_t{map.minor} << 36),
+  return {perfdata::file_identity(map.major, map.minor, map.inode),
           line - map.start + map.page_offset};
 }
 

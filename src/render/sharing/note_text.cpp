@@ -103,7 +103,7 @@ std::string note_text(const analysis::Note& note) {
           "them.",
           counted(note.count, "line"));
     case Kind::kSourceDefect:
-      return defect_text(static_cast<perfdata::SourceDefect>(note.count)) + ".";
+      return defect_text(note.defect) + ".";
     case Kind::kNoLoadsOrStores:
       return "These samples have addresses, but none is a load or a store, as with page faults. "
              "They cannot show contention or a slow loop: record with amdmem record, or with perf "

@@ -29,11 +29,11 @@ constexpr size_t kMaxFrames = 128;
 constexpr int kMaxForks = 16;  // how many generations inherit a block
 
 // A sampled access, or a forked child's access as its parent would have made it at the fork.
-struct Touch {
+struct HeapAccess {
   ImageId image = 0;
   uint64_t address = 0, time = 0;
 
-  auto operator<=>(const Touch&) const = default;
+  auto operator<=>(const HeapAccess&) const = default;
 };
 
 struct Allocation {
@@ -72,7 +72,7 @@ class Builder {
     const auto& chunks = recording_.chunks();
     struct alignas(kWorkerAlignment) Worker {
       perfdata::SampleReader reader;
-      std::vector<Touch> found;
+      std::vector<HeapAccess> found;
     };
     std::vector<Worker> workers(jobs, {perfdata::SampleReader(recording_), {}});
     parallel_in_order(
@@ -91,7 +91,7 @@ class Builder {
           }
         },
         [&](size_t /*chunk*/, unsigned worker) {
-          std::vector<Touch>& found = workers[worker].found;
+          std::vector<HeapAccess>& found = workers[worker].found;
           touches_.insert(touches_.end(), found.begin(), found.end());
           found.clear();
         });
@@ -99,8 +99,8 @@ class Builder {
   }
 
   void add_touch(const perfdata::Sample& sample, uint64_t address,
-                 std::vector<Touch>& touches) const {
-    Touch touch{spaces_.image_of(sample.pid, sample.time), address, sample.time};
+                 std::vector<HeapAccess>& touches) const {
+    HeapAccess touch{spaces_.image_of(sample.pid, sample.time), address, sample.time};
     if (address == 0 || !may_be_heap(spaces_.find(touch.image, touch.time, address, false))) return;
     for (int forks = 0; forks <= kMaxForks; ++forks) {
       touches.push_back(touch);
@@ -129,7 +129,7 @@ class Builder {
   // latest. Any allocation that no touch keeps was covered again before it was touched.
   void find_owners() {
     std::vector<Allocation> latest(touches_.size());
-    std::vector<Touch> addresses;  // each with the index of its first touch for a time
+    std::vector<HeapAccess> addresses;  // each with the index of its first touch for a time
     for (size_t i = 0; i < touches_.size(); ++i) {
       if (i == 0 || touches_[i].image != touches_[i - 1].image ||
           touches_[i].address != touches_[i - 1].address)
@@ -140,20 +140,20 @@ class Builder {
       const Allocation offered{spaces_.image_of(pid, entry.time), entry.time, entry.address,
                                entry.size, entry.stack_id};
       for (auto at = std::lower_bound(addresses.begin(), addresses.end(),
-                                      Touch{offered.image, entry.address});
+                                      HeapAccess{offered.image, entry.address});
            at != addresses.end() && at->image == offered.image &&
            at->address - entry.address < entry.size;
            ++at) {
-        const Touch* end =
+        const HeapAccess* end =
             touches_.data() + (at + 1 != addresses.end() ? at[1].time : touches_.size());
-        const Touch* first =
+        const HeapAccess* first =
             std::partition_point(std::as_const(touches_).data() + at->time, end,
-                                 [&](const Touch& touch) { return touch.time < entry.time; });
+                                 [&](const HeapAccess& touch) { return touch.time < entry.time; });
         if (first != end)
           latest[first - touches_.data()] = std::max(latest[first - touches_.data()], offered);
       }
     });
-    touches_ = std::vector<Touch>();
+    touches_ = std::vector<HeapAccess>();
     std::erase_if(latest, [](const Allocation& allocation) { return allocation.size == 0; });
     sort_unique(latest);
     keep(latest);
@@ -210,7 +210,7 @@ class Builder {
   const perfdata::Recording& recording_;
   const AddressSpaces& spaces_;
   HeapIndex::Tables& tables_;
-  std::vector<Touch> touches_;
+  std::vector<HeapAccess> touches_;
   absl::flat_hash_map<uint64_t, std::vector<uint32_t>> by_start_;      // blocks, by image and time
   absl::flat_hash_map<uint64_t, std::vector<uint32_t>> first_blocks_;  // by stack id, one per image
 };

@@ -65,11 +65,9 @@ uint64_t kept_period(const perfdata::Recording& recording) {
 
 // Processes that map one file, or one segment, must agree on this number.
 uint64_t shared_space(const symbols::Mapping& mapping, uint64_t mapping_index) {
-  constexpr uint64_t kByInode = 1ULL << 63, kByObject = 1ULL << 62, kByMapping = 1ULL << 61;
-  if (mapping.inode != 0 || mapping.major != 0 || mapping.minor != 0) {
-    return kByInode |
-           (mapping.inode ^ uint64_t{mapping.major} << 51 ^ uint64_t{mapping.minor} << 36);
-  }
+  constexpr uint64_t kByObject = 1ULL << 62, kByMapping = 1ULL << 61;
+  if (mapping.inode != 0 || mapping.major != 0 || mapping.minor != 0)
+    return perfdata::file_identity(mapping.major, mapping.minor, mapping.inode);
   return mapping.kind == symbols::MappingKind::kFile ? kByObject | mapping.object
                                                      : kByMapping | mapping_index;
 }

@@ -11,7 +11,7 @@ using symbols::Mapping;
 using symbols::MappingKind;
 using symbols::Place;
 using symbols::Symbol;
-using Where = const Site& (KeyedSample::*)();
+using Where = const SampledPlace& (KeyedSample::*)();
 
 uint64_t token_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
@@ -61,18 +61,18 @@ Label object_label(KeyedSample& keyed) {
 // A pointer's top byte is unused, which leaves room for the privilege.
 template <Where Get>
 Probe site_probe(KeyedSample& keyed) {
-  const Site& site = (keyed.*Get)();
+  const SampledPlace& site = (keyed.*Get)();
   return {token_of(site.place.mapping) << 8 | site.level, site.place.address};
 }
 
-Label unnamed_code_label(const KeyedSample& keyed, const Site& site) {
+Label unnamed_code_label(const KeyedSample& keyed, const SampledPlace& site) {
   return {.text = level_prefix(site.level) + address_text(object_address(site.place)),
           .identity = offset_identity(keyed, site.place.mapping)};
 }
 
 template <Where Get>
 Label symbol_label(KeyedSample& keyed) {
-  const Site& site = (keyed.*Get)();
+  const SampledPlace& site = (keyed.*Get)();
   const auto symbol = keyed.names.symbol_at(site.place);
   if (!symbol) return unnamed_code_label(keyed, site);
   return {.text = level_prefix(site.level) + symbol_name(keyed, *symbol),
@@ -91,7 +91,7 @@ Label symbol_offset_label(KeyedSample& keyed) {
 
 Label code_address_label(KeyedSample& keyed) {
   if (keyed.source.merging) return symbol_offset_label<&KeyedSample::code>(keyed);
-  const Site& site = keyed.code();
+  const SampledPlace& site = keyed.code();
   const auto symbol = keyed.names.symbol_at(site.place);
   const std::string address = address_text(site.place.address);
   return {.text = level_prefix(site.level) + (symbol ? symbol_name(keyed, *symbol) : address),
@@ -113,7 +113,7 @@ Label source_line_label(KeyedSample& keyed) {
 }
 
 Label function_label(KeyedSample& keyed) {
-  const Site& site = keyed.code();
+  const SampledPlace& site = keyed.code();
   const auto& inlined = keyed.names.inlined(site.place);
   if (inlined.empty()) return symbol_label<&KeyedSample::code>(keyed);
   return {.text = level_prefix(site.level) + inlined.front().function + " (inlined)",
@@ -136,7 +136,7 @@ constexpr Probe kNoAddress{.second_token = UINT64_MAX};
 
 Probe data_symbol_probe(KeyedSample& keyed) {
   if (lacks_address(keyed)) return kNoAddress;
-  const Site& site = keyed.data();
+  const SampledPlace& site = keyed.data();
   const uint64_t token = token_of(site.place.mapping) << 8 | site.level;
   if (const auto symbol = keyed.names.symbol_at(site.place)) {
     return {token, symbol->start, site.place.address - symbol->start};
@@ -148,7 +148,7 @@ Probe data_symbol_probe(KeyedSample& keyed) {
 
 Label data_symbol_label(KeyedSample& keyed) {
   if (lacks_address(keyed)) return {"N/A"};
-  const Site& site = keyed.data();
+  const SampledPlace& site = keyed.data();
   const bool merging = keyed.source.merging;
   if (const auto symbol = keyed.names.symbol_at(site.place)) {
     return {level_prefix(site.level) + symbol_name(keyed, *symbol), NumberStyle::kOffset,

@@ -20,7 +20,7 @@ struct KeySource {
 };
 
 // An address, and perf's letter for the privilege that it was reached with.
-struct Site {
+struct SampledPlace {
   symbols::Place place;
   char level = '.';
 };
@@ -55,13 +55,13 @@ class KeyedSample {
     if (!image_) image_ = spaces().image_of(sample_->pid, sample_->time);
     return *image_;
   }
-  const Site& code() {
+  const SampledPlace& code() {
     if (!code_) code_ = {source.session.code_place(*sample_, image()), level()};
     return *code_;
   }
-  const Site& from() { return from_; }
+  const SampledPlace& from() { return from_; }
   // As in perf, among the mappings of the sample's own privilege only.
-  const Site& data() {
+  const SampledPlace& data() {
     if (!data_) {
       const symbols::Mapping* mapping =
           spaces().find(image(), sample_->time, sample_->addr, level() == 'k');
@@ -75,7 +75,7 @@ class KeyedSample {
 
  private:
   // A branch may cross between user and kernel code.
-  Site branch_end(uint64_t address) {
+  SampledPlace branch_end(uint64_t address) {
     for (const bool kernel : {false, true}) {
       const symbols::Place place =
           names.without_guesswork(spaces().code_place(image(), sample_->time, address, kernel));
@@ -87,8 +87,8 @@ class KeyedSample {
   const perfdata::Sample* sample_ = nullptr;
   Branch branch_;
   std::optional<symbols::ImageId> image_;
-  std::optional<Site> code_, data_;
-  Site from_;
+  std::optional<SampledPlace> code_, data_;
+  SampledPlace from_;
 };
 
 }  // namespace amdmem::analysis
