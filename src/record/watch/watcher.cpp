@@ -12,6 +12,9 @@ namespace {
 // The workload may be delayed by this share of its time, and this much at the start, so that a
 // short run gets its rounds too. In nanoseconds.
 constexpr double kBudgetShare = 0.0015, kOpeningBudget = 11e6;
+// A step that takes longer has read a large binary's symbols. That happens once, and must not cost
+// the rest of the run its rounds.
+constexpr double kMostChargedStep = 10e6;
 // Kept for a suspect that is new, so that sharing which starts late is watched as it starts.
 constexpr double kReserve = 4e6;
 // Threads that share a CPU, as at a program's start, stay so for a while. Rounds wait that out.
@@ -53,7 +56,8 @@ class BudgetedWatcher : public Watcher {
       const double start = own_cpu_nanoseconds();
       has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
       // amdmem's own time takes one CPU, of the two or more that rivals run on.
-      budget_ -= (own_cpu_nanoseconds() - start) / 2 + double(rounds_.take_delay());
+      budget_ -= std::min(own_cpu_nanoseconds() - start, kMostChargedStep) / 2 +
+                 double(rounds_.take_delay());
       if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
     }
   }
