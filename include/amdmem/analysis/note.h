@@ -41,7 +41,7 @@ struct Note {
     kBreakpointsRefused,  // with `error_number`
     kClearedLines,        // `count` of them
     kNotMeasured,         // for `no_figure`
-    kUnlisted,            // `count` percent, on `total` lines
+    kUnlisted,            // `count` percent
     kNoLoadsOrStores,
     kSourceDefect,  // with `defect`
     kLoadsNotFollowed,

@@ -252,9 +252,8 @@ FindingReport find_contention(Session& session, const FindingOptions& options) {
     report.notes.push_back({Note::Kind::kClearedLines, selection.cleared_lines});
   report.unlisted = selection.unlisted;
   if (selection.unlisted.low > 0 && selection.unlisted.percent >= threshold::kListedPercent) {
-    report.notes.push_back({Note::Kind::kUnlisted,
-                            uint64_t(std::lround(selection.unlisted.percent)),
-                            selection.unlisted_lines});
+    report.notes.push_back(
+        {Note::Kind::kUnlisted, uint64_t(std::lround(selection.unlisted.percent))});
   }
   EvidenceList listed;
   std::vector<bool> is_confirmed;

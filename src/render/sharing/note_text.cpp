@@ -113,9 +113,9 @@ std::string note_text(const analysis::Note& note) {
              "does not show, are missed.";
     case Kind::kUnlisted:
       return fmt::format(
-          "Contention on {} is too slight to list line by line, but adds up to an estimated {}%. "
-          "--show-all lists it.",
-          counted(note.total, "more line"), note.count);
+          "Contention that is too slight or too spread out to list line by line adds up to an "
+          "estimated {}%. --show-all lists the lines that were seen.",
+          note.count);
     case Kind::kNotMeasured:
       return fmt::format("{}: {}.",
                          note.no_figure == analysis::NoFigure::kTooUncertain

@@ -100,6 +100,17 @@ TEST_CASE("a rival that is never sampled costs its rate times the price of a mov
   CHECK((cost.percent >= least && cost.high <= most));
 }
 
+TEST_CASE("a plain store may cost the time that is spent at other stores") {
+  LineEvidence line = line_with(20, 20);
+  line.rounds.assign(3, round_of("ABABABABAB"));
+  CHECK(cost_of(line).high < 5);
+  Survey survey = timer_survey();
+  survey.totals.stores = 3000;
+  CHECK((cost_of(line, survey).high >= 60 && cost_of(line, survey).low < 1));
+  line.rounds.assign(3, round_with_rival_every(30'000));
+  CHECK(cost_of(line, survey).high < 5);
+}
+
 TEST_CASE("threads that take the line in phases cost nothing, unless they also overlap") {
   LineEvidence line = line_with(2000, 2000);
   line.within_window.changes = line.within_horizon.changes = 100;
@@ -150,8 +161,21 @@ TEST_CASE("fights that are each too slight to list are summed") {
   for (const LineEvidence& line : lines) causes.push_back({&line});
   Selection selection;
   select_causes(causes, timer_survey(), false, selection);
-  CHECK((selection.causes.empty() && selection.unlisted_lines == 500));
-  CHECK(selection.unlisted.low >= 10);
+  CHECK((selection.causes.empty() && selection.unlisted.low >= 10));
+}
+
+TEST_CASE("rounds on seldom used lines add up, unless the threads hand over the same bytes") {
+  constexpr uint64_t kInstruction = 0x1000;
+  LineEvidence line = line_with(1, 0);
+  line.rounds = {round_of("ABAB")};
+  line.rounds[0].picked_by = kInstruction;
+  Survey survey = timer_survey();
+  survey.picked[kInstruction] = {.rounds = 10, .samples = 2000, .waiting = 2000};
+  const EvidenceList lines(10, &line);
+  const Estimate cost = estimate_seldom_used(lines, survey);
+  CHECK((cost.low > 1 && cost.percent > 20 && cost.percent < 50));
+  for (LineHit& hit : line.rounds[0].hits) hit.offset = 0;
+  CHECK(estimate_seldom_used(lines, survey).high == 0);
 }
 
 }  // namespace

@@ -107,14 +107,21 @@ class LineModel {
       if (!reading.alternates()) continue;
       for (const RoundReading::Thread& own : reading.threads) {
         const LineUser* user = line_.user(own.tid);
-        if (user == nullptr) continue;
         Estimate rate;
         for (const RoundReading::Thread& rival : reading.threads) {
           if (rival.tid != own.tid && !rival.is_locked && (rival.writes || own.writes))
             rate = rate + rival.pace;
         }
-        const Estimate lost = (lesser(rate, own.pace) * price).scaled(survey_.samples_of(own.tid));
-        total = total + lesser(stall_of(*user), lost).scaled(1 / counts_.alternating);
+        rate = lesser(rate, own.pace);
+        const double samples = survey_.samples_of(own.tid);
+        Estimate lost =
+            lesser(user != nullptr ? stall_of(*user) : Estimate{}, (rate * price).scaled(samples));
+        // A plain store does not wait. It holds up the stores behind it, wherever those go.
+        if (own.writes && !own.is_locked) {
+          const double at_stores = double(survey_.totals.stores) / double(survey_.time_samples());
+          lost.high = std::max(lost.high, samples * std::min(rate.percent * price.high, at_stores));
+        }
+        total = total + lost.scaled(1 / counts_.alternating);
       }
     }
     return total;
@@ -210,6 +217,26 @@ Estimate CauseMoves::total() const {
   Estimate sum = spread;
   for (const LineMoves& line : lines) sum += line.cost;
   return sum;
+}
+
+Estimate estimate_seldom_used(const EvidenceList& lines, const Survey& survey) {
+  Estimate stall;
+  double misses = 0;
+  for (const LineEvidence* line : lines) {
+    for (const LineRound& round : line->rounds) {
+      const RoundReading reading = read_round(round);
+      if (round.picked_by == 0 || reading.alternates() || reading.needless_misses == 0) continue;
+      const Survey::Picked& picked = survey.picked.at(round.picked_by);
+      misses += reading.needless_misses;
+      // Between two equal threads, every other access misses, and those take nearly all the time.
+      const double part = std::min(2.0 * reading.needless_misses / reading.returns, 1.0);
+      stall +=
+          threshold::kStallAtAccess.scaled(part * double(picked.waiting) / double(picked.rounds));
+    }
+  }
+  return misses == 0
+             ? Estimate{}
+             : (stall * count_range(misses)).scaled(100 / misses / double(survey.time_samples()));
 }
 
 CauseMoves estimate_moves(const EvidenceList& lines, const Survey& survey) {

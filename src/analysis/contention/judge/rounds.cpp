@@ -12,8 +12,12 @@ struct WatchedThread {
   uint32_t latest = 0, hits = 0, writes = 0;
   uint16_t cpu = 0;
   bool is_locked = false;
-  bool is_stale = false;  // another CPU has written the line since its latest hit
+  uint64_t stale_bytes = 0;  // what other CPUs have written since its latest hit
 };
+
+uint64_t bytes_of(const LineHit& hit) {
+  return ~uint64_t{0} >> (64 - std::clamp<int>(hit.width, 1, 64)) << hit.offset % 64;
+}
 
 // A trap takes at least as long as a thread in a tight loop shows, and on a busy core longer.
 Estimate pace_of(const WatchedThread& thread, double trap_time) {
@@ -32,10 +36,14 @@ Estimate pace_of(const WatchedThread& thread, double trap_time) {
 
 RoundReading read_round(const LineRound& round) {
   std::map<uint32_t, WatchedThread> threads;
+  RoundReading reading;
   uint32_t misses = 0, writes = 0;
   for (const LineHit& hit : round.hits) {
     WatchedThread& own = threads[hit.tid];
-    misses += std::exchange(own.is_stale, false);
+    const uint64_t stale = std::exchange(own.stale_bytes, 0);
+    misses += stale != 0;
+    reading.needless_misses += stale != 0 && (stale & bytes_of(hit)) == 0;
+    reading.returns += own.hits > 0;
     if (own.hits++ > 0) own.gaps.push_back(hit.delay - own.latest);
     own.latest = hit.delay;
     own.cpu = hit.cpu;
@@ -43,14 +51,14 @@ RoundReading read_round(const LineRound& round) {
     if (!hit.writes) continue;
     ++own.writes;
     ++writes;
-    for (auto& [tid, other] : threads) other.is_stale = other.is_stale || other.cpu != hit.cpu;
+    for (auto& [tid, other] : threads)
+      other.stale_bytes |= other.cpu != hit.cpu ? bytes_of(hit) : 0;
   }
   auto trap_time = double(round.trap_time);
   for (auto& [tid, thread] : threads) {
     std::sort(thread.gaps.begin(), thread.gaps.end());
     if (!thread.gaps.empty()) trap_time = std::min(trap_time, thread.gaps[thread.gaps.size() / 2]);
   }
-  RoundReading reading;
   for (const auto& [tid, thread] : threads)
     reading.threads.push_back(
         {tid, thread.writes > 0, thread.is_locked, pace_of(thread, trap_time)});

@@ -21,6 +21,8 @@ struct RoundReading {
 
   Outcome outcome = Outcome::kSaysNothing;
   std::vector<Thread> threads;
+  // Hits of a thread that had been there before; and those that found only other bytes changed.
+  uint32_t returns = 0, needless_misses = 0;
 
   [[nodiscard]] bool alternates() const { return outcome == Outcome::kAlternates; }
 };

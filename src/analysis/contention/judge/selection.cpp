@@ -46,12 +46,13 @@ EvidenceList suspects_among(const std::vector<LineEvidence>& lines, const Survey
 
 void select_causes(const std::vector<EvidenceList>& causes, const Survey& survey, bool show_all,
                    Selection& selection) {
-  EvidenceList rest;
+  EvidenceList rest, unlisted_causes;
   for (const EvidenceList& lines : causes) {
     CauseMoves cause = estimate_moves(lines, survey);
     Estimate unwatched;
     for (const LineMoves& line : cause.lines) unwatched += line.by_samples_alone;
     const bool costs_enough = is_worth_listing(cause.total());
+    if (!costs_enough) unlisted_causes.insert(unlisted_causes.end(), lines.begin(), lines.end());
     if (!costs_enough && !show_all) cause.spread = {};
     std::erase_if(cause.lines, [&](const LineMoves& line) {
       const LineEvidence& evidence = *line.evidence;
@@ -69,8 +70,8 @@ void select_causes(const std::vector<EvidenceList>& causes, const Survey& survey
     if (!cause.lines.empty()) selection.causes.push_back(std::move(cause));
   }
   // Each of many slight fights is too thin to tell from chance, but together they are not.
-  selection.unlisted = estimate_moves(rest, survey).total();
-  selection.unlisted_lines = rest.size();
+  selection.unlisted =
+      estimate_moves(rest, survey).total() + estimate_seldom_used(unlisted_causes, survey);
 }
 
 }  // namespace amdmem::analysis

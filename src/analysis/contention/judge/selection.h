@@ -7,7 +7,6 @@ namespace amdmem::analysis {
 struct Selection {
   std::vector<CauseMoves> causes;  // each with the lines that are listed
   Estimate unlisted;               // all the rest
-  size_t unlisted_lines = 0;
   // Lines that perf would list for their HITMs, but that nothing was seen to write.
   size_t read_only_lines = 0;
   // Lines that samples made suspect, and on which threads were then seen not to alternate.
