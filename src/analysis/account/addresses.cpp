@@ -81,8 +81,11 @@ std::optional<Steps> steps_of(std::span<const perfdata::Burst* const> bursts) {
   std::vector<uint64_t> returns;
   for (const auto& [step, times] : counts) {
     if (stride == 0 || step == 0 || (step < 0) == (stride < 0)) continue;
-    returns.insert(returns.end(), times,
-                   (magnitude(step) + magnitude(stride) / 2) / magnitude(stride) + 1);
+    // It must land beside where it has been. Any other jump leads to more rows.
+    constexpr uint64_t kBeside = 256;
+    const uint64_t back = (magnitude(step) + magnitude(stride) / 2) / magnitude(stride);
+    if (magnitude(int64_t(magnitude(step) - back * magnitude(stride))) <= kBeside)
+      returns.insert(returns.end(), times, back + 1);
   }
   steps.strides_to_return = quantile_of(returns, 0.5);
   return steps;

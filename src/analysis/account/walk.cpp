@@ -64,8 +64,10 @@ uint64_t pointers_in_a_pass(const LoopRow& row) {
                         : std::nullopt;
   if (!load || load->stride.value_or(0) == 0) return 1;
   const uint64_t stride = magnitude(*load->stride);
+  // A JVM's pointers have four bytes.
+  const uint64_t size = std::min<uint64_t>(load->siblings.front().size, sizeof(uint64_t));
   return std::max<uint64_t>(
-      stride / UsedBytes(stride, siblings_within(*load, stride), sizeof(uint64_t)).period(), 1);
+      stride / UsedBytes(stride, siblings_within(*load, stride), size).period(), 1);
 }
 
 void find_used_bytes(const LoopRow& row, uint64_t stride, uint32_t line_size, Walk& walk) {

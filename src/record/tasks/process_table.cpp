@@ -94,13 +94,13 @@ std::vector<uint32_t> ProcessTable::pids() const {
 
 std::vector<SideBand> ProcessTable::describe() const {
   std::vector<SideBand> records;
-  for (const auto& [id, path] : cgroups_) records.push_back({0, CgroupRecord{id, path}});
+  for (const auto& [id, path] : cgroups_) records.emplace_back().record = CgroupRecord{id, path};
   for (const auto& [pid, process] : processes_) {
     if (!process.thread_names.empty())
-      records.push_back({0, TaskRecord{pid, 0, pid, 0, false, true}});
+      records.emplace_back().record = TaskRecord{pid, 0, pid, 0, false, true};
     for (const auto& [tid, name] : process.thread_names) {
-      if (tid != pid) records.push_back({0, TaskRecord{pid, pid, tid, pid, false, true}});
-      records.push_back({0, CommRecord{pid, tid, false, name}});
+      if (tid != pid) records.emplace_back().record = TaskRecord{pid, pid, tid, pid, false, true};
+      records.emplace_back().record = CommRecord{pid, tid, false, name};
     }
     for (const auto& [start, mapping] : process.mappings) {
       MmapRecord map = *mapping.origin;
@@ -108,7 +108,7 @@ std::vector<SideBand> ProcessTable::describe() const {
       map.page_offset += start - map.start;
       map.start = start;
       map.length = mapping.end - start;
-      records.push_back({0, std::move(map)});
+      records.emplace_back().record = std::move(map);
     }
   }
   return records;

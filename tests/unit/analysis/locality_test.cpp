@@ -28,6 +28,9 @@ TEST_CASE("a burst shows a stride, a block, a search or no order") {
   }
   CHECK((steps_through(column).stride == 4000 && steps_through(column).strides_to_return == 0));
   CHECK((steps_through(block).stride == 4000 && steps_through(block).strides_to_return == 16));
+  // Rows that go on in another region of the heap.
+  for (size_t at = column.size() / 2; at < column.size(); ++at) column[at] -= 4000 * 15 + 1500;
+  CHECK((steps_through(column).stride == 4000 && steps_through(column).strides_to_return == 0));
   CHECK((!steps_through(scattered).stride && steps_through(scattered).is_scattered));
   CHECK_FALSE(steps_through(streams).is_scattered);
   CHECK((steps_through(runs).jumps_about && !steps_through(block).jumps_about));

@@ -46,13 +46,17 @@ EvidenceList suspects_among(const std::vector<LineEvidence>& lines, const Survey
 
 void select_causes(const std::vector<EvidenceList>& causes, const Survey& survey, bool show_all,
                    Selection& selection) {
-  EvidenceList rest, unlisted_causes;
+  EvidenceList rest, too_slight;
   for (const EvidenceList& lines : causes) {
     CauseMoves cause = estimate_moves(lines, survey);
     Estimate unwatched;
     for (const LineMoves& line : cause.lines) unwatched += line.by_samples_alone;
     const bool costs_enough = is_worth_listing(cause.total());
-    if (!costs_enough) unlisted_causes.insert(unlisted_causes.end(), lines.begin(), lines.end());
+    if (costs_enough) {
+      cause.spread += estimate_seldom_used(lines, survey);
+    } else {
+      too_slight.insert(too_slight.end(), lines.begin(), lines.end());
+    }
     if (!costs_enough && !show_all) cause.spread = {};
     std::erase_if(cause.lines, [&](const LineMoves& line) {
       const LineEvidence& evidence = *line.evidence;
@@ -71,7 +75,7 @@ void select_causes(const std::vector<EvidenceList>& causes, const Survey& survey
   }
   // Each of many slight fights is too thin to tell from chance, but together they are not.
   selection.unlisted =
-      estimate_moves(rest, survey).total() + estimate_seldom_used(unlisted_causes, survey);
+      estimate_moves(rest, survey).total() + estimate_seldom_used(too_slight, survey);
 }
 
 }  // namespace amdmem::analysis
