@@ -194,21 +194,24 @@ struct FunctionLoops::Analysis {
     });
   }
 
-  // Pointers are added as they are, and loaded whole.
-  [[nodiscard]] uint64_t pointer_load(const Sum& address, const LoopAccess& access) const {
+  // Pointers are added as they are, and loaded whole. An index may be scaled, and shorter.
+  [[nodiscard]] uint64_t feeding_load(const Sum& address, const LoopAccess& access,
+                                      bool is_index) const {
     std::vector<const Sum*> waiting{&address};
     std::set<size_t> visited;
     constexpr size_t kMostVisits = 32;
     for (size_t at = 0; at < waiting.size() && at < kMostVisits; ++at) {
       for (const auto& [id, factor] : waiting[at]->terms) {
         const Unknown& unknown = values[id];
-        if (factor != 1 || unknown.kind == Kind::kOperation || !visited.insert(id).second) continue;
+        if ((factor != 1 && !is_index) || unknown.kind == Kind::kOperation ||
+            !visited.insert(id).second)
+          continue;
         if (unknown.kind != Kind::kLoad) {
           for (const Sum& input : unknown.inputs) waiting.push_back(&input);
           continue;
         }
         const flow::Step& load = steps[unknown.step];
-        if (load.memory.size == sizeof(uint64_t) &&
+        if ((is_index || load.memory.size == sizeof(uint64_t)) &&
             std::count(access.links.begin(), access.links.end(), load.address) == 0)
           return load.address;
       }
@@ -332,7 +335,8 @@ std::optional<LoopAccess> FunctionLoops::follow(uint64_t instruction) const {
     access.passes = code.passes_of(loop);
     code.find_motion(address, loop, access);
   }
-  access.pointer_load = code.pointer_load(address, access);
+  access.pointer_load = code.feeding_load(address, access, false);
+  if (access.pointer_load == 0) access.index_load = code.feeding_load(address, access, true);
   // Variables at fixed addresses have nothing in common.
   const std::vector<size_t> alone{at};
   for (const size_t other :

@@ -41,6 +41,7 @@ struct LoopAccess {
 
   uint64_t displacement = 0;  // its constant part
   uint64_t pointer_load = 0;  // that gave the pointer which it is counted from; a chain's first
+  uint64_t index_load = 0;    // failing that, one that gave an index, or a JVM's short pointer
   bool is_indexed = false;    // an index that changes is added to a pointer that does not
   bool is_hashed = false;     // and that index comes of a mask, a shift or a division
 

@@ -57,14 +57,14 @@ Siblings siblings_within(const x86::LoopAccess& loop, uint64_t stride) {
   return near;
 }
 
-// How many pointers one pass of an unrolled loop reads from its array of them.
+// How many pointers or indices one pass of an unrolled loop reads from its array of them.
 uint64_t pointers_in_a_pass(const LoopRow& row) {
-  const auto load = row.loop() != nullptr && row.loop()->motion == Motion::kIrregular
-                        ? row.function->follow(row.loop()->pointer_load)
-                        : std::nullopt;
+  const auto load =
+      row.loop() != nullptr && row.loop()->motion == Motion::kIrregular
+          ? row.function->follow(std::max(row.loop()->pointer_load, row.loop()->index_load))
+          : std::nullopt;
   if (!load || load->stride.value_or(0) == 0) return 1;
   const uint64_t stride = magnitude(*load->stride);
-  // A JVM's pointers have four bytes.
   const uint64_t size = std::min<uint64_t>(load->siblings.front().size, sizeof(uint64_t));
   return std::max<uint64_t>(
       stride / UsedBytes(stride, siblings_within(*load, stride), size).period(), 1);
