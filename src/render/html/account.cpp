@@ -27,17 +27,18 @@ std::string account_picture(const analysis::FindingReport& report, size_t cards)
   for (size_t at = 0; at < words.rows.size(); ++at) {
     const std::vector<std::string>& cells = words.rows[at];
     const bool is_row = cells.size() == words.columns.size();  // else it sums the smaller ones
-    const std::optional<size_t> finding = is_row ? finding_of_row(report, at) : std::nullopt;
+    const size_t finding = is_row ? finding_of_row(report, at).value_or(SIZE_MAX) : SIZE_MAX;
     rows += "\n<tr>";
     for (size_t column = 0; column < cells.size(); ++column) {
       const std::string text = escaped(cells[column]);
       rows += "<td>";
-      rows += finding && *finding < cards && column + 1 == cells.size()
-                  ? fmt::format("<a href=#finding-{}>{}</a>", *finding + 1, text)
+      rows += finding < cards && column + 1 == cells.size()
+                  ? fmt::format("<a href=#finding-{}>{}</a>", finding + 1, text)
                   : text;
     }
     if (!is_row) continue;
-    bar += bar_part(finding ? "found" : "memory", account.rows[at].percent, escaped(cells[1], 30));
+    bar += bar_part(finding != SIZE_MAX ? "found" : "memory", account.rows[at].percent,
+                    escaped(cells[1], 30));
     rest -= account.rows[at].percent;
   }
   bar += bar_part("memory", rest, "other accesses") +
@@ -45,8 +46,8 @@ std::string account_picture(const analysis::FindingReport& report, size_t cards)
          bar_part("unseen", account.unseen.total(), "not seen");
   return fmt::format(
       "<div class=account>{}</div>\n<p class='note legend'><span><i class=found></i>accesses with "
-      "a "
-      "finding</span><span><i class=memory></i>other accesses</span><span><i class=other></i>other "
+      "a finding</span><span><i class=memory></i>other accesses</span><span><i "
+      "class=other></i>other "
       "code</span><span><i class=unseen></i>not seen</span></p>\n<table class=shares>{}</table>\n",
       bar, rows);
 }

@@ -8,7 +8,7 @@ namespace amdmem::analysis {
 namespace {
 
 constexpr uint32_t kTrapTime = 5000;
-using Outcome = RoundReading::Outcome;
+using RoundOutcome = RoundReading::Outcome;
 
 // A letter for each hit: its thread, in capitals for a write. Each thread has its own word.
 LineRound round_of(std::string_view hits) {
@@ -58,13 +58,13 @@ Estimate cost_of(const LineEvidence& line, const Survey& survey = timer_survey()
 }
 
 TEST_CASE("a round alternates only if threads keep taking the line from each other") {
-  const auto [hits, outcome] = GENERATE(table<const char*, Outcome>({
-      {"ABABABABAB", Outcome::kAlternates},
-      {"AbAbAbAbAbAb", Outcome::kAlternates},
-      {"AAAAAAABBBBBBB", Outcome::kQuiet},
-      {"aaaBaBaBaaaa", Outcome::kQuiet},  // a barrier
-      {"ababababab", Outcome::kSaysNothing},
-      {"ABA", Outcome::kSaysNothing},
+  const auto [hits, outcome] = GENERATE(table<const char*, RoundOutcome>({
+      {"ABABABABAB", RoundOutcome::kAlternates},
+      {"AbAbAbAbAbAb", RoundOutcome::kAlternates},
+      {"AAAAAAABBBBBBB", RoundOutcome::kQuiet},
+      {"aaaBaBaBaaaa", RoundOutcome::kQuiet},  // a barrier
+      {"ababababab", RoundOutcome::kSaysNothing},
+      {"ABA", RoundOutcome::kSaysNothing},
   }));
   CAPTURE(hits);
   CHECK(read_round(round_of(hits)).outcome == outcome);
@@ -73,7 +73,7 @@ TEST_CASE("a round alternates only if threads keep taking the line from each oth
 TEST_CASE("threads on one CPU do not alternate") {
   LineRound round = round_of("ABABABABAB");
   for (LineHit& hit : round.hits) hit.cpu = 0;
-  CHECK(read_round(round).outcome == Outcome::kQuiet);
+  CHECK(read_round(round).outcome == RoundOutcome::kQuiet);
 }
 
 TEST_CASE("a thread's pace leaves out its traps, though the calibration ran slow") {
