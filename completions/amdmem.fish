@@ -186,7 +186,7 @@ function __amdmem_words
                 --switch-output 'begin a new FILE.TIMESTAMP on signal (SIGUSR2, the default), a size (1G) or a time (30s)' \
                 --mmap-pages 'each CPU\'s ring, in pages or as a size (default 512K)' \
                 -m 'each CPU\'s ring, in pages or as a size (default 512K)' \
-                --dry-run 'print the events, the rung and the interrupt rate, and record nothing' \
+                --dry-run 'print the events, the filters and the interrupt rate, and record nothing' \
                 --quiet 'print only errors' \
                 -q 'print only errors' \
                 --verbose 'first print what --dry-run would, on standard error' \
