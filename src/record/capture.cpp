@@ -344,6 +344,15 @@ void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
     for (const std::string& warning : rate_.warnings(counts, short_rate))
       diagnostics_.warn(warning);
   }
+  std::vector<uint32_t> late_cpus = pmu::read_capabilities().online_cpus;
+  std::erase_if(late_cpus, [&](uint32_t cpu) {
+    return std::binary_search(scope_.cpus.begin(), scope_.cpus.end(), cpu);
+  });
+  if (options_.target.cpus.empty() && !late_cpus.empty()) {
+    diagnostics_.warn(fmt::format(
+        "CPU {} came online during the recording, so what ran there is missing; record again",
+        format_ranges(late_cpus)));
+  }
   if (counts.guests != 0) {
     diagnostics_.note(fmt::format("left out {} of virtual machines, whose addresses are their own",
                                   counted(counts.guests, "sample")));

@@ -102,6 +102,15 @@ def test_periods_add_up_to_the_memory_ops_share(tmp_path: Path, out: Path, rung:
     assert f"Filter tier: {rung} of 4" in amdmem("record", "--dry-run", env=env).stdout
 
 
+def test_a_cpu_that_comes_online_is_named(tmp_path: Path, out: Path) -> None:
+    env = Mixed(tmp_path, RUNGS[2]).env()
+    online = tmp_path / "sys/devices/system/cpu/online"
+    online.parent.mkdir(parents=True)
+    online.write_text("0\n")
+    assert "came online" not in record(out, "true", env=env).stderr
+    assert "CPU 1 came online" in record(out, "sh", "-c", f"echo 0-1 > {online}", env=env).stderr
+
+
 def test_whole_cpu_events_keep_only_the_commands_tasks(tmp_path: Path, out: Path) -> None:
     with running("threads") as stranger:
         record(out, ACTIVITY, "each-child", 0.03, 5, env=Mixed(tmp_path, 601).env())

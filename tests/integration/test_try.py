@@ -264,7 +264,7 @@ def test_a_signal_leaves_nothing_behind(project: Path) -> None:
 
 @needs_contention
 def test_advise_names_the_command_that_proves_its_patch(project: Path) -> None:
-    source = (ROOT / "examples/counters.cpp").read_text().replace("100'000'000", "10'000'000")
+    source = (ROOT / "examples/counters.cpp").read_text().replace("100'000'000", "30'000'000")
     (project / "counters.cpp").write_text(source)
     build = "g++ -O2 -g -pthread counters.cpp -o counters"
     run("sh", "-c", build, cwd=project)

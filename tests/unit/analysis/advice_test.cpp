@@ -99,7 +99,7 @@ TEST_CASE("members are grouped by who uses them, in as few lines as will do") {
   CHECK(fix.gains_by_moving());
 }
 
-TEST_CASE("an index that the other side reads is parted from its writer's private copy") {
+TEST_CASE("an index that the other side reads moves anyway, so its writer's private copy may stay") {
   const auto fix = LineOfParts::of_struct()
                        .then({}, {1, 2})
                        .then({1}, {2})
@@ -107,7 +107,7 @@ TEST_CASE("an index that the other side reads is parted from its writer's privat
                        .then({2}, {1})
                        .then({2})
                        .only_fix<SeparateMembers>(Verdict::kMixed);
-  CHECK(fix.line_starts == Ids{1, 2, 3, 4});
+  CHECK(fix.line_starts == Ids{1, 3});
   CHECK_FALSE(fix.gains_by_moving());
 }
 

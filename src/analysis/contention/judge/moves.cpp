@@ -230,8 +230,8 @@ Estimate estimate_seldom_used(const EvidenceList& lines, const Survey& survey) {
       misses += reading.needless_misses;
       // Between two equal threads, every other access misses, and those take nearly all the time.
       const double part = std::min(2.0 * reading.needless_misses / reading.returns, 1.0);
-      stall +=
-          threshold::kStallAtAccess.scaled(part * double(picked.waiting) / double(picked.rounds));
+      stall = stall + threshold::kStallAtAccess.scaled(part * double(picked.waiting) /
+                                                       double(picked.rounds));
     }
   }
   return misses == 0
