@@ -72,10 +72,10 @@ int main(int count, char** words) {
       producers[cpu].ring.take(records);
       pipeline.take(cpu, records);
     }
-    pipeline.end_round(round + 1 == kRounds);
+    pipeline.end_drain(round + 1 == kRounds);
     seconds += thread_seconds();
   }
-  output.finish(0);
+  output.finish(0, perfdata::SourceDefect::kNone);
   const record::Counts& counts = pipeline.counts();
   fmt::print("{:.0f}\n", static_cast<double>(counts.kept + counts.filtered) / seconds);
 }
