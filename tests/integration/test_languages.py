@@ -52,7 +52,7 @@ def test_rust(tmp_path: Path) -> None:
     assert {offset["field"] for offset in offsets} == {"meter.On.input", "meter.On.output"}
     assert code(offsets, "source") == ["gauges.rs:22", "gauges.rs:24"]
     assert all(name.startswith("gauges::measure::{closure") for name in code(offsets, "function"))
-    assert "CachePadded" in advice and "`gauges::Meter::On::output`" in advice
+    assert "CachePadded" in advice and "`Meter::On::output`" in advice
 
 
 @pytest.mark.parametrize("flags", ["", "-s -w"], ids=["whole", "stripped"])

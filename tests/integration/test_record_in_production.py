@@ -145,7 +145,7 @@ def test_a_crowd_does_not_starve_the_recorder(out: Path, awkward: Path) -> None:
 
 @needs_two_cpus
 def test_brief_threads_are_given_as_the_cause(out: Path, awkward: Path) -> None:
-    said = record(out, "-F", 300, awkward, "brief-threads", 1).stderr
+    said = record(out, "-F", 300, awkward, "brief-threads", 2).stderr
     advised = re.findall(r"threads ran for about .* \(-F (\d+)\)", said)
     assert int(advised[0]) > 1000
 
