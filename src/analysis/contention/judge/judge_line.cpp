@@ -216,10 +216,15 @@ Parting judge_line(const LineEvidence& evidence, bool is_confirmed, DescribedLin
       is_confirmed ? watched_moments(evidence, line, pieces) : std::vector<Moment>();
   weigh_and_add(sampled_moment(evidence, described, pieces), moments);
   Parting parting = best_parting(moments);
+  std::map<std::pair<int64_t, int64_t>, std::vector<uint32_t>> known;
+  const auto offsets_of = [&](const LinePiece& piece) -> const std::vector<uint32_t>& {
+    const auto [entry, is_new] = known.try_emplace({piece.start, piece.end});
+    if (is_new) entry->second = offsets_in(piece, line, pieces);
+    return entry->second;
+  };
   for (const auto& [first, second] : parting.rivals) {
-    const std::vector<uint32_t> others = offsets_in(second, line, pieces);
-    for (const uint32_t one : offsets_in(first, line, pieces)) {
-      for (const uint32_t other : others) {
+    for (const uint32_t one : offsets_of(first)) {
+      for (const uint32_t other : offsets_of(second)) {
         if (one < other) line.rivals.emplace_back(one, other);
       }
     }

@@ -1,6 +1,7 @@
 #include "analysis/contention/judge/parting.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <numeric>
 #include <span>
@@ -44,7 +45,7 @@ double misses(double own, double rivals) { return own > 0 ? own * rivals / (own 
 class MoveCounter {
  public:
   MoveCounter(const std::vector<Moment>& moments, const std::vector<LinePiece>& pieces)
-      : pieces_(pieces), weights_(pieces.size()) {
+      : pieces_(pieces), weights_(pieces.size()), users_of_(pieces.size()) {
     for (const Moment& moment : moments) {
       std::map<uint32_t, std::vector<Use>> by_user;
       for (const PieceUse& use : moment) {
@@ -56,8 +57,12 @@ class MoveCounter {
           weights_[at] += use.weight;
         }
       }
-      auto& users = moments_.emplace_back();
-      for (auto& entry : by_user) users.push_back(std::move(entry.second));
+      for (auto& [user, uses] : by_user) {
+        for (size_t at = 0; at < pieces.size(); ++at) {
+          if (uses[at].accesses > 0) users_of_[at].push_back(users_.size());
+        }
+        users_.push_back({&moment, std::move(uses)});
+      }
     }
   }
 
@@ -66,11 +71,20 @@ class MoveCounter {
   // A write misses after any visit by another thread, and a read after another's write.
   double moves(const Group& group) {
     double total = 0;
-    for (const auto& users : moments_) {
+    // Most pieces have few of the users.
+    present_.clear();
+    for (const size_t piece : group) {
+      merged_.clear();
+      std::set_union(present_.begin(), present_.end(), users_of_[piece].begin(),
+                     users_of_[piece].end(), std::back_inserter(merged_));
+      present_.swap(merged_);
+    }
+    for (auto user = present_.begin(); user != present_.end();) {
       Use all;
       visits_.clear();
-      for (const std::vector<Use>& uses : users) {
-        const Use& own = visits_.emplace_back(visits_to(group, uses));
+      for (const Moment* moment = users_[*user].moment;
+           user != present_.end() && users_[*user].moment == moment; ++user) {
+        const Use& own = visits_.emplace_back(visits_to(group, users_[*user].uses));
         all = {all.accesses + own.accesses, all.writes + own.writes};
       }
       for (const Use& own : visits_) {
@@ -84,6 +98,10 @@ class MoveCounter {
  private:
   struct Use {
     double accesses = 0, writes = 0;
+  };
+  struct User {
+    const Moment* moment = nullptr;
+    std::vector<Use> uses;  // by piece
   };
 
   // The line can be taken between two writes, but reads come along with the visit to their element.
@@ -103,7 +121,9 @@ class MoveCounter {
 
   const std::vector<LinePiece>& pieces_;
   std::vector<double> weights_;
-  std::vector<std::vector<std::vector<Use>>> moments_;  // by moment, user and piece
+  std::vector<User> users_;                    // one moment's after another
+  std::vector<std::vector<size_t>> users_of_;  // by piece
+  std::vector<size_t> present_, merged_;
   std::vector<Use> visits_;
 };
 
