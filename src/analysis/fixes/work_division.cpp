@@ -1,5 +1,6 @@
 #include "analysis/fixes/work_division.h"
 
+#include <algorithm>
 #include <set>
 
 #include "analysis/contention/judge/thresholds.h"
