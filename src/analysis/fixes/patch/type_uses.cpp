@@ -1,6 +1,7 @@
 // From a type's name to the variables, members and functions that have it.
 
 #include <algorithm>
+#include <utility>
 
 #include "amdmem/base/text.h"
 #include "analysis/fixes/patch/use_finder.h"

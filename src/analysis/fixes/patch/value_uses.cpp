@@ -1,6 +1,7 @@
 // The harmless things to do with an object, with its address, with a member's and with its size.
 
 #include <algorithm>
+#include <utility>
 
 #include "amdmem/base/text.h"
 #include "analysis/fixes/patch/use_finder.h"
