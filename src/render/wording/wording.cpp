@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "amdmem/analysis/fix.h"
 #include "amdmem/analysis/type_names.h"
 #include "amdmem/base/text.h"
 #include "amdmem/render/advice.h"

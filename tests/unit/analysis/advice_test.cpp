@@ -99,7 +99,7 @@ TEST_CASE("members are grouped by who uses them, in as few lines as will do") {
   CHECK(fix.gains_by_moving());
 }
 
-TEST_CASE("an index that the other side reads moves anyway, so its writer's private copy may stay") {
+TEST_CASE("an index that the other side reads moves anyway, so a private copy may stay") {
   const auto fix = LineOfParts::of_struct()
                        .then({}, {1, 2})
                        .then({1}, {2})
