@@ -1,4 +1,4 @@
-// interrupted_work THREADS: threads that share a line falsely, for three seconds. Prints the CPU
+// interrupted_work THREADS: threads that share a line falsely, for five seconds. Prints the CPU
 // seconds that they had for each second in which they were not held up. Unlike the time for a fixed
 // amount of work, that does not follow the machine's drifting speed.
 #include <algorithm>
@@ -31,7 +31,7 @@ Clock::duration work(size_t id, Clock::time_point end) {
 
 int main(int count, char** words) {
   const size_t thread_count = count > 1 ? std::strtoul(words[1], nullptr, 10) : 2;
-  constexpr auto kLength = 3s;
+  constexpr auto kLength = 5s;
   const auto start = Clock::now() + 100ms;
   std::atomic<Clock::rep> running = 0;
   {

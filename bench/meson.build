@@ -12,3 +12,4 @@ executable('drain_rate', 'drain_rate.cpp',
   dependencies: record_dep, include_directories: include_directories('../src'), build_by_default: false)
 executable('recorded_work', 'recorded_work.cpp', build_by_default: false)
 executable('interrupted_work', 'interrupted_work.cpp', dependencies: threads_dep, build_by_default: false)
+executable('waiting_work', 'waiting_work.cpp', dependencies: threads_dep, build_by_default: false)

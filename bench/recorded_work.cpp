@@ -11,7 +11,7 @@ namespace {
 uint64_t compute() {
   std::vector<uint64_t> table(2048, 1);
   uint64_t state = 1;
-  for (uint64_t round = 0; round < 700'000'000; ++round) {
+  for (uint64_t round = 0; round < 4'000'000'000; ++round) {
     state = state * 6364136223846793005 + 1442695040888963407;
     table[state >> 53] += state;
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what recording costs: slowdown beside perf, watchpoints, drain rate, size and --heap."""
+"""Measures what recording costs: slowdown, tails and stalls beside perf, drain rate and size."""
 
 import argparse
 import statistics
@@ -14,6 +14,7 @@ from harness import AMDMEM, BUILD, run  # noqa: E402
 
 WORK = BUILD / "bench" / "recorded_work"
 INTERRUPTED = BUILD / "bench" / "interrupted_work"
+WAITING = BUILD / "bench" / "waiting_work"
 DRAIN_RATE = BUILD / "bench" / "drain_rate"
 
 
@@ -39,22 +40,39 @@ def software(out: Path) -> list[object]:
     return [AMDMEM, "record", "--source=software", "-o", out]
 
 
+def beside_perf(out: Path) -> dict[str, list[object]]:
+    return {
+        "amdmem record": software(out),
+        "amdmem --no-confirm": [*software(out), "--no-confirm"],
+        "perf record": ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 4000, "-o", out],
+    }
+
+
 def timer(out: Path, runs: int) -> None:
-    perf: list[object] = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 4000, "-o", out]
-    recorders = {"amdmem record": software(out), "perf record": perf}
-    print("The timer at 4000 Hz. Goal: at most half a point over perf")
-    compare("Compute-bound", [WORK, "compute"], recorders, runs)
-    compare("One thread, CPU seconds for each of work", [INTERRUPTED, 1], recorders, runs // 3 + 1)
+    print("Slowdown at default settings, over 5 s. Goal: under 2%")
+    compare("Compute-bound", [WORK, "compute"], beside_perf(out), runs)
+    for threads in 1, 2, 200:
+        title = f"{threads} on one line, CPU seconds for each of work"
+        compare(title, [INTERRUPTED, threads], beside_perf(out), runs // 2 + 1)
 
 
-def watchpoints(out: Path, runs: int) -> None:
-    for threads in 2, 200:
-        watching = {
-            "record --no-confirm": [*software(out), "--no-confirm"],
-            "record": software(out),
-        }
-        title = f"{threads} threads on one line, CPU seconds for each of work"
-        compare(title, [INTERRUPTED, threads], watching, max(runs // 3, 1))
+def waits(title: str, mode: str, out: Path, runs: int) -> None:
+    commands: dict[str, list[object]] = {"alone": [], **beside_perf(out)}
+    results: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            results[name].append(float(run(*command, WAITING, mode).stdout))
+    print(f"{title}: median of {runs} runs")
+    for name, values in results.items():
+        print(f"  {name:26}{statistics.median(values):7.3g}   ({min(values):g} to {max(values):g})")
+
+
+def tail(out: Path, runs: int) -> None:
+    waits("p99.9 of a loopback server in ms. Goal: no worse than perf", "server", out, runs)
+
+
+def stalls(out: Path, runs: int) -> None:
+    waits("Stalls over 1 ms among 2,000 threads. Goal: as with --no-confirm", "crowd", out, runs)
 
 
 def heap(out: Path, runs: int) -> None:
@@ -86,18 +104,18 @@ def size(out: Path, _runs: int) -> None:
         print(f"  {name:26}{sizes[-1] / 1e6:7.3f} MB {sizes[-1] / sizes[0]:6.0%}")
 
 
-MEASURES = {measure.__name__: measure for measure in (timer, watchpoints, heap, drain, size)}
+MEASURES = {measure.__name__: measure for measure in (timer, tail, stalls, heap, drain, size)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; by default all")
     options = parser.parse_args()
     if unknown := {*options.measures} - {*MEASURES}:
         parser.error(f"unknown: {', '.join(unknown)}")
     targets = [
-        path.relative_to(BUILD) for path in (WORK, INTERRUPTED, DRAIN_RATE, ACTIVITY, LIBRARY)
+        path.relative_to(BUILD) for path in (WORK, INTERRUPTED, WAITING, DRAIN_RATE, ACTIVITY, LIBRARY)
     ]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)
     for name in options.measures or MEASURES:

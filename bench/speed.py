@@ -112,7 +112,7 @@ def make_recording(name: str, path: Path, options: argparse.Namespace) -> None:
     subject = options.library if name == "library" else build / "bench" / "subject"
     samples, flags = RECORDINGS[name]
     command = (
-        [build / "amdmem", "record", "-q", "-F", "20000", "-o", path, "--", subject, "10"]
+        [build / "amdmem", "record", "-q", "-F", "20000", "-o", path, "--", subject, "30"]
         if name == "real"
         else [build / "bench" / "make_recording", path, samples, subject, *flags]
     )

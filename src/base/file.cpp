@@ -73,7 +73,10 @@ FileDescriptor create_scratch_file() {
 ScratchDirectory::ScratchDirectory() {
   const char* folder = std::getenv("TMPDIR");
   path_ = std::string(folder != nullptr && *folder != '\0' ? folder : "/tmp") + "/amdmem-XXXXXX";
-  if (::mkdtemp(path_.data()) == nullptr) throw system_error("cannot create " + path_, errno);
+  if (::mkdtemp(path_.data()) == nullptr) {
+    throw Error(system_error("cannot create " + path_, errno).what(),
+                "set TMPDIR to a writable directory");
+  }
   path_ = std::filesystem::canonical(path_);
 }
 

@@ -37,14 +37,6 @@ auto& config_word(Attr& attr, unsigned word) {
   return word == 0 ? attr.config : word == 1 ? attr.config1 : attr.config2;
 }
 
-std::vector<uint32_t> read_online_cpus() {
-  auto cpus = parse_cpu_list(read_value("/sys/devices/system/cpu/online").value_or(""));
-  if (cpus && !cpus->empty()) return *cpus;
-  std::vector<uint32_t> counted(::sysconf(_SC_NPROCESSORS_ONLN));
-  std::iota(counted.begin(), counted.end(), 0);
-  return counted;
-}
-
 }  // namespace
 
 std::vector<std::string> directory_entries(const std::string& path) {
@@ -182,6 +174,14 @@ CpuModel parse_cpu_model(std::string_view cpuinfo) {
           .megahertz = number("cpu MHz"),
           .has_ibs_flag = has_flag("ibs"),
           .is_virtual = has_flag("hypervisor")};
+}
+
+std::vector<uint32_t> read_online_cpus() {
+  auto cpus = parse_cpu_list(read_value("/sys/devices/system/cpu/online").value_or(""));
+  if (cpus && !cpus->empty()) return *cpus;
+  std::vector<uint32_t> counted(::sysconf(_SC_NPROCESSORS_ONLN));
+  std::iota(counted.begin(), counted.end(), 0);
+  return counted;
 }
 
 Capabilities read_capabilities() {

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <tuple>
+
 #include "amdmem/base/text.h"
 #include "record/output/machine_features.h"
 #include "record/tasks/signal_watch.h"
@@ -95,7 +97,8 @@ Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilit
       heap_(heap),
       diagnostics_(diagnostics),
       opened_(open_events(options, scope_, capabilities, diagnostics)),
-      rings_(sets_of(opened_), ring_pages(options), diagnostics, options.ring_pages == 0),
+      rings_(sets_of(opened_), ring_pages(options), diagnostics, options.ring_pages == 0,
+             opened_.events[0].plan.may_pause),
       output_(options.output,
               stored_events(opened_, heap != nullptr, wants_watcher(options, opened_),
                             wants_jit_log(options, opened_)),
@@ -113,6 +116,8 @@ Capture::Capture(const RecordOptions& options, Scope scope, const pmu::Capabilit
                      processes_,
                      [this](uint32_t pid, const auto& entry) { write_jit_log(pid, entry); })
                : nullptr),
+      pacer_(opened_.events[0].plan.may_pause ? std::make_unique<Pacer>(opened_.events[0].set)
+                                              : nullptr),
       pipeline_(pipeline_inputs(), pipeline_options(), processes_, code_, output_, diagnostics),
       rate_(scope_, opened_, !scope_.is_per_task() || scope_.cpus == capabilities.online_cpus) {
 }
@@ -141,11 +146,12 @@ Pipeline::Options Capture::pipeline_options() {
   return {.tasks = opened_.picks_tasks ? std::optional(TaskFilter(scope_)) : std::nullopt,
           .command_pid = scope_.kind == Scope::Kind::kCommand ? scope_.ids[0] : 0,
           .looks_up_strangers = scope_.kind != Scope::Kind::kCommand,
-          .follows_tasks = scope_.is_per_task() && !opened_.picks_tasks,
+          .follows_tasks = follows_tasks(),
           .heap = heap_ != nullptr ? &heap_filter_ : nullptr,
           .suspects = watcher_ ? &watcher_->suspects : nullptr,
           .traps = watcher_ ? &watcher_->traps : nullptr,
           .busy_threads = watcher_ ? &watcher_->busy_threads : nullptr,
+          .pacer = pacer_.get(),
           .jit = jit_.get()};
 }
 
@@ -204,6 +210,7 @@ void Capture::end_delay() {
 
 // False if the rings were empty.
 bool Capture::collect() {
+  if (pacer_) pacer_->catch_up();
   bool found = false;
   for (size_t at = 0; at < rings_.members().size(); ++at) {
     const RingSet::Member& member = rings_.members()[at];
@@ -247,12 +254,38 @@ void Capture::write_jit_log(uint32_t pid, const perfdata::JitEntry& entry) {
   write_log(EventRole::kJitLog, pid, raw.bytes());
 }
 
+bool Capture::pause_until(uint64_t time) const {
+  // The command may have ended while amdmem slept elsewhere, and its signal is spent.
+  if (SignalWatch::stop_requested() || (scope_.kind == Scope::Kind::kCommand && scope_.has_ended()))
+    return false;
+  if (const uint64_t now = monotonic_time(); now < time) pause_for(time - now);
+  return monotonic_time() >= time;
+}
+
 void Capture::idle_until(uint64_t time) {
-  if (watcher_) watcher_->watch_until(time);
-  // The command may have ended while a drain slept, and its signal is spent.
-  if (watcher_ && scope_.kind == Scope::Kind::kCommand && scope_.has_ended()) return;
-  if (const uint64_t now = monotonic_time(); now < time && !SignalWatch::stop_requested())
-    pause_for(time - now);
+  // Watchpoints speak only for the samples close to them, and would disturb a short window. So they
+  // come inside a long one, or just after a short one.
+  constexpr uint64_t kRoomToWatch = 20'000'000, kWatchingAfterWindow = 4'000'000;
+  const auto next_flip = [&] {
+    return pacer_ ? pacer_->next_flip().value_or(UINT64_MAX) : UINT64_MAX;
+  };
+  bool wants_to_watch = watcher_ != nullptr;
+  const auto watch_until = [&](uint64_t end) {
+    if (std::exchange(wants_to_watch, false)) watcher_->watch_until(end);
+  };
+  if ((!pacer_ || pacer_->is_on()) && next_flip() > monotonic_time() + kRoomToWatch)
+    watch_until(time);
+  // A drain would take a CPU from the workload in the midst of a short window.
+  const auto is_due = [&] {
+    return next_flip() < time + (pacer_ && pacer_->is_on() ? kRoomToWatch : 0);
+  };
+  while (is_due()) {
+    if (!pause_until(next_flip())) return;
+    pacer_->flip();
+    if (!pacer_->is_on()) watch_until(monotonic_time() + kWatchingAfterWindow);
+    if (!pacer_->is_on() && monotonic_time() >= time) return;
+  }
+  std::ignore = pause_until(time);
 }
 
 void Capture::drain() {
@@ -263,8 +296,12 @@ void Capture::drain() {
   if (jit_) jit_->start_batch();
   const uint64_t previous_drain = std::exchange(drain_time_, monotonic_time());
   collect();
-  rate_.check(drain_time_, pipeline_.counts());
+  // Between windows, a busy CPU is rightly silent.
+  if (!pacer_ || !pacer_->has_paused()) rate_.check(drain_time_, pipeline_.counts());
   pipeline_.end_drain();
+  if (pacer_)
+    pacer_->note_progress(pipeline_.counts().own_ticks,
+                          follows_tasks() ? processes_.thread_count() : 1);
   // By now, all that happened before the previous drain has come through.
   write_heap_log(previous_drain);
 }
@@ -344,7 +381,7 @@ void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
     for (const std::string& warning : rate_.warnings(counts, short_rate))
       diagnostics_.warn(warning);
   }
-  std::vector<uint32_t> late_cpus = pmu::read_capabilities().online_cpus;
+  std::vector<uint32_t> late_cpus = pmu::read_online_cpus();
   std::erase_if(late_cpus, [&](uint32_t cpu) {
     return std::binary_search(scope_.cpus.begin(), scope_.cpus.end(), cpu);
   });
@@ -361,6 +398,8 @@ void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
   std::string details = opened_.source ? opened_.source->filtering() : "no memory source";
   if (options_.request.branch_filter != 0)
     details += "; " + counted(counts.branches, "branch stack");
+  if (const std::string pacing = pacer_ ? pacer_->summary() : ""; !pacing.empty())
+    details += "; " + pacing;
   if (options_.output.overwrite) details += "; only the latest are in the file";
   diagnostics_.note(fmt::format("wrote {} ({:.2f} MB): {} kept, {} filtered, {} lost ({})",
                                 output_.name(), static_cast<double>(output_.size()) / 1e6,

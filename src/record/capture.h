@@ -4,6 +4,7 @@
 #include "record/jit/jit_logger.h"
 #include "record/kernel/opened_events.h"
 #include "record/kernel/ring_set.h"
+#include "record/pacing/pacer.h"
 #include "record/pipeline.h"
 #include "record/rate_watch.h"
 #include "record/tasks/signal_watch.h"
@@ -41,6 +42,9 @@ class Capture {
   [[nodiscard]] Pipeline::Options pipeline_options();
   void describe_kernel_image();
   void start_sampling();
+  // False if the recording should stop waiting.
+  [[nodiscard]] bool pause_until(uint64_t time) const;
+  [[nodiscard]] bool follows_tasks() const { return scope_.is_per_task() && !opened_.picks_tasks; }
   bool collect();
   void write_log(perfdata::EventRole role, uint32_t pid, Bytes payload);
   void write_watch_log(const perfdata::WatchEntry& entry);
@@ -62,6 +66,7 @@ class Capture {
   CodeReader code_;
   std::unique_ptr<Watcher> watcher_;  // may be null
   std::unique_ptr<JitLogger> jit_;    // likewise
+  std::unique_ptr<Pacer> pacer_;      // likewise
   Pipeline pipeline_;
   RateWatch rate_;
   std::vector<std::byte> records_;

@@ -1,15 +1,14 @@
 #include "amdmem/record/known_workloads.h"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <cerrno>
-#include <ctime>
 #include <thread>
 
 #include "amdmem/base/error.h"
-#include "amdmem/base/file.h"
+#include "record/runs/placements.h"
+#include "record/tasks/signal_watch.h"
 
 namespace amdmem::record::known {
 namespace {
@@ -65,23 +64,16 @@ void walk_at_random(uint64_t base) {
 #undef AMDMEM_STORES
 #undef AMDMEM_REPEAT
 
-double own_cpu_seconds() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return double(time.tv_sec) + double(time.tv_nsec) / 1e9;
-}
-
 void keep_at(void (*step)(uint64_t), uint64_t address) {
-  for (const double end = own_cpu_seconds() + kSeconds; own_cpu_seconds() < end;) step(address);
+  for (const uint64_t end = own_cpu_time() + uint64_t(kSeconds * 1e9); own_cpu_time() < end;)
+    step(address);
 }
 
 void count_on_two_cores(uint64_t distance) {
   const std::vector<uint32_t> cpus = two_cores();
   if (cpus.size() < 2) throw Error("this workload needs two cores", "allow it more CPUs");
   const auto count = [&](size_t index) {
-    cpu_set_t own{};
-    CPU_SET(cpus[index], &own);
-    ::sched_setaffinity(0, sizeof own, &own);
+    set_affinity(0, {cpus[index]});
     keep_at(add_to_counter, kMemory + index * distance);
   };
   const std::jthread other(count, 1);
@@ -115,18 +107,8 @@ void run_workload([[maybe_unused]] std::string_view name) {
 }
 
 std::vector<uint32_t> two_cores() {
-  cpu_set_t allowed{};
-  ::sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<uint32_t> cpus;
-  std::optional<std::string> first_core;
-  for (uint32_t cpu = 0; cpu < CPU_SETSIZE && cpus.size() < 2; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    const auto core =
-        read_value(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
-    if (core && core == first_core) continue;
-    first_core = core;
-    cpus.push_back(cpu);
-  }
+  std::vector<uint32_t> cpus = read_placements().one_per_core;
+  cpus.resize(std::min<size_t>(cpus.size(), 2));
   return cpus;
 }
 

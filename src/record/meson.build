@@ -28,6 +28,8 @@ layer_sources = files(
   'output/machine_features.cpp',
   'output/output_file.cpp',
   'output/recording_output.cpp',
+  'pacing/pacer.cpp',
+  'pacing/tick_cost.cpp',
   'pipeline.cpp',
   'rate_watch.cpp',
   'recorder.cpp',

@@ -5,6 +5,7 @@
 
 #include "amdmem/perfdata/encode.h"
 #include "record/jit/jit_logger.h"
+#include "record/pacing/pacer.h"
 #include "record/tasks/moved_text.h"
 #include "record/watch/busy_threads.h"
 #include "record/watch/recent_traps.h"
@@ -148,6 +149,7 @@ void Pipeline::end_drain(bool is_last) {
   notices_.erase(notices_.begin(), notice);
   release_samples(until);
   if (options_.traps != nullptr) options_.traps->forget_before(until);
+  if (options_.pacer != nullptr) options_.pacer->forget_before(until);
   write_block();
   output_.end_drain();
 }
@@ -193,6 +195,9 @@ void Pipeline::release_sample(Queue& queue, Record record) {
   const Input& input = queue.input;
   decode_sample(input.attr, record, sample_);
   sample_.cpu_reserved = 0;
+  const bool is_paced = options_.pacer != nullptr && input.source != nullptr;
+  sample_.ticks = is_paced ? options_.pacer->ticks_at(sample_.time) : 1;
+  sample_.period *= sample_.ticks;
   bool wanted = is_wanted(queue, sample_);
   if (wanted && sample_.is_of_guest()) {
     counts_.guests += input.source != nullptr;
@@ -203,8 +208,10 @@ void Pipeline::release_sample(Queue& queue, Record record) {
     if (wanted) write_sample(input.event, sample_);
     return;
   }
+  counts_.ticks += sample_.ticks;
+  counts_.own_ticks += wanted ? sample_.ticks : 0;
   if (wanted && options_.busy_threads != nullptr)
-    options_.busy_threads->note(sample_.tid, sample_.time);
+    options_.busy_threads->note(sample_.pid, sample_.tid, sample_.time);
   if (options_.traps != nullptr && options_.traps->held_up(sample_)) wanted = false;
   const Outcome outcome = wanted ? input.source->convert(sample_, code_) : Outcome::kFiltered;
   if (outcome == Outcome::kKept || outcome == Outcome::kKeptAsNearby) {

@@ -14,11 +14,14 @@ namespace amdmem::record {
 
 class BusyThreads;
 class JitLogger;
+class Pacer;
 class RecentTraps;
 class Suspects;
 
 struct Counts {
   uint64_t kept = 0, nearby = 0, branches = 0;
+  // What the source's samples stand for, kept or not; and those of them that are the workload's.
+  uint64_t ticks = 0, own_ticks = 0;
   uint64_t filtered = 0, guests = 0;  // the second is part of the first
   uint64_t lost = 0, throttles = 0;
   uint64_t new_tasks = 0, detached = 0;  // the kernel took its events off the latter
@@ -45,6 +48,7 @@ class Pipeline {
     Suspects* suspects = nullptr;  // is told of samples
     RecentTraps* traps = nullptr;  // the samples that they held up are dropped
     BusyThreads* busy_threads = nullptr;
+    Pacer* pacer = nullptr;    // says what the source's samples stand for
     JitLogger* jit = nullptr;  // is told of samples and of the side band
   };
 

@@ -77,8 +77,7 @@ uint32_t RateWatch::rate_if_short(const Counts& counts) const {
   const perf_event_attr& attr = event_.attr();
   if (!attr.freq || !at_start_ || !scope_is_watched_) return 0;
   const double seconds = in_sampled_modes(attr, *at_start_, scope_.cpu_time());
-  const auto taken =
-      static_cast<double>(counts.kept + counts.nearby + counts.filtered + counts.lost);
+  const auto taken = static_cast<double>(counts.ticks + counts.lost);
   const double expected = seconds * samples_per_second(attr);
   // In a short recording, only next to nothing is surely too little.
   const double least = expected * share_delivered_ / (seconds < kLeastForARate ? 10 : 2);

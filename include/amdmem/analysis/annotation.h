@@ -11,19 +11,19 @@ struct AnnotatedInstruction {
   std::string source_text;     // empty if the source file cannot be read
   std::string inlined;         // the function that line is in, if it was inlined here
   std::string field;           // "Stats.hits"; empty if unknown
-  uint64_t samples = 0;
+  uint64_t samples = 0, ticks = 0;          // shares go by the second; see Sample::ticks
   uint64_t latency = 0, timed_samples = 0;  // the sum of cycles, and the samples that have any
 };
 
 struct AnnotatedFunction {
   std::string name, object;
   uint64_t start = 0;  // in the first process that ran it
-  uint64_t samples = 0;
+  uint64_t samples = 0, ticks = 0;
   std::vector<AnnotatedInstruction> instructions;
 };
 
 struct Annotation {
-  uint64_t samples = 0;                      // of the whole recording, after filters
+  uint64_t samples = 0, ticks = 0;           // of the whole recording, after filters
   std::vector<AnnotatedFunction> functions;  // most samples first
 };
 

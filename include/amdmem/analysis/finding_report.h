@@ -22,7 +22,7 @@ struct FindingReport {
   uint32_t line_size = 64;
   bool sees_hitm = false, sees_latency = false;  // if not, those counts are N/A
   uint64_t samples = 0, lost = 0;
-  uint64_t time_samples = 0;  // those, or all ticks, whether stored or not
+  uint64_t time_samples = 0;  // those, or as many even ticks as would tell as much
   RunSeconds seconds;
   bool was_watched = false;  // breakpoints were on, and not refused
   // Why the lack of a finding would mean nothing: of any kind, or else of contention.
@@ -35,6 +35,11 @@ struct FindingReport {
   std::optional<Account> account;  // with FindingOptions::loops
   std::vector<Note> notes;
   std::optional<SharingMatrices> matrices;
+
+  // Whether a lack of findings would mean anything.
+  [[nodiscard]] bool can_clear() const {
+    return !undecided || (account && undecided->hides_only_contention());
+  }
 };
 
 struct FindingOptions {

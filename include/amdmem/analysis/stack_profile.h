@@ -29,6 +29,7 @@ struct StackProfile {
     uint32_t tags = 0;
     std::vector<uint32_t> frames;  // innermost first
     uint64_t samples = 0, weight = 0;
+    uint64_t ticks = 0;  // see Sample::ticks
   };
 
   std::vector<Object> objects;

@@ -31,6 +31,9 @@ struct Event {
   [[nodiscard]] bool is_timer_tick() const {
     return role() == EventRole::kSoftware || role() == EventRole::kNearby;
   }
+  [[nodiscard]] bool has_latency() const {
+    return has(PERF_SAMPLE_WEIGHT_TYPE) && !is_timer_tick();
+  }
 };
 
 }  // namespace amdmem::perfdata

@@ -31,6 +31,12 @@ constexpr uint64_t event_tag(EventRole role) {
          static_cast<uint16_t>(role);
 }
 
+// In such an event's samples WEIGHT is no latency, but Sample::ticks; 0 stands for 1.
+constexpr bool is_of_timer(const perf_event_attr& attr) {
+  return attr.sig_data == event_tag(EventRole::kSoftware) ||
+         attr.sig_data == event_tag(EventRole::kNearby);
+}
+
 enum AccessFlags : uint8_t { kAccessLoad = 1, kAccessStore = 2, kAccessLocked = 4 };
 
 // kIbs: the reserved upper half of a sample's CPU field. Bits 0-7 are the width in bytes
@@ -49,7 +55,7 @@ struct TickHeader {
   uint8_t flags;  // its AccessFlags
   uint8_t neighbour_count;
   uint8_t facts;           // TickFacts
-  uint32_t skipped_ticks;  // not stored since this ring's previous sample, for any reason
+  uint32_t skipped_ticks;  // that the samples dropped since this ring's previous one stood for
   uint32_t hidden_ticks;   // those of them in code that could not be read or decoded
 };
 struct Neighbour {

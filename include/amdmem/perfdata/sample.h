@@ -32,6 +32,7 @@ struct Sample {
   uint32_t cpu_reserved = 0;  // see pack_access()
   uint64_t ip = 0, time = 0, addr = 0, id = 0, stream_id = 0, period = 0;
   uint64_t weight = 0;
+  uint32_t ticks = 1;  // that it stands for; more where the timer ran only part of the time
   uint16_t instruction_latency = 0, retire_latency = 0;
   DataSource data_src;
   uint64_t transaction = 0, phys_addr = 0, cgroup = 0, data_page_size = 0, code_page_size = 0;

@@ -65,6 +65,7 @@ struct Capabilities {
   std::vector<uint32_t> online_cpus;
 };
 Capabilities read_capabilities();
+std::vector<uint32_t> read_online_cpus();
 
 // Sorted; empty if the directory cannot be read.
 std::vector<std::string> directory_entries(const std::string& path);

@@ -15,6 +15,7 @@ struct SamplingRequest {
   Modes modes = Modes::kBoth;
   uint64_t period = 0;  // 0: go by `frequency`
   uint64_t frequency = kDefaultFrequency;
+  bool is_rate_chosen = true;  // if not, the timer may pause to keep its cost down
   CallGraph call_graph = CallGraph::kNone;
   uint32_t stack_bytes = 8192;
   bool code_page_sizes = false, cgroups = false;
@@ -39,6 +40,7 @@ struct EventPlan {
   perf_event_attr kernel{};  // what is opened
   perf_event_attr stored{};  // what the file says, and how its samples are laid out
   std::vector<std::string> warnings;
+  bool may_pause = false;
 };
 
 struct IbsPlan : EventPlan {

@@ -11,6 +11,9 @@ namespace amdmem::render {
 
 using Json = nlohmann::ordered_json;
 
+Json or_null(const std::string& text);  // null if empty
+Json rounded(double value);             // to three places
+
 // Indented, and ended by a newline.
 void print_json(const Json& value, Output& out);
 // On one line.

@@ -59,8 +59,9 @@ std::optional<CacheLevel> level_that_served(const perfdata::Sample& sample) {
 void count_access(const perfdata::Sample& sample, uint8_t facts, AccessTally& tally) {
   constexpr uint64_t kLargestSmallPage = 1 << 16;
   const bool is_load = sample.data_src.is_load();
-  const AccessTally::Part one{1, is_load ? sample.weight : 0};
+  const AccessTally::Part one{sample.ticks, is_load ? sample.weight : 0};
   tally.all += one;
+  ++tally.taken;
   if (sample.addr == 0) tally.addressless += one;
   const bool is_huge =
       sample.data_page_size > kLargestSmallPage || (facts & perfdata::kTickOnHugePage) != 0;
@@ -118,7 +119,8 @@ class InstructionGatherer {
     const perfdata::Access own = own_access(event, sample);
     const bool is_blamed = own.flags != 0 && event.role() != perfdata::EventRole::kNearby;
     if (!is_blamed)
-      ++((tick.facts & perfdata::kTickInUnreadCode) != 0 ? counts.unread : counts.elsewhere);
+      ((tick.facts & perfdata::kTickInUnreadCode) != 0 ? counts.unread : counts.elsewhere) +=
+          sample.ticks;
     const SeenAddress seen{mix(sample.time, sample.tid), 0, sample.time, sample.tid};
     const bool keeps_addresses = seen.tick <= highest_tick_;
     if (own.flags == 0) return;
@@ -126,7 +128,7 @@ class InstructionGatherer {
     const symbols::ImageId image = session_.spaces().image_of(sample.pid, sample.time);
     const symbols::Place code = session_.code_place(sample, image);
     AccessTally& tally = at(code, own).tally;
-    tally.nearby += !is_blamed;
+    tally.nearby += is_blamed ? 0 : sample.ticks;
     if (is_blamed) count_access(sample, tick.facts, tally);
     if (!keeps_addresses) return;
     const auto keep = [&](const perfdata::Access& access) {
@@ -170,6 +172,7 @@ AccessTally& AccessTally::operator+=(const AccessTally& other) {
     this->*part += other.*part;
   for (size_t level = 0; level < served.size(); ++level) served[level] += other.served[level];
   nearby += other.nearby;
+  taken += other.taken;
   on_small_pages += other.on_small_pages;
   on_huge_pages += other.on_huge_pages;
   return *this;

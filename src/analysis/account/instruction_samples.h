@@ -11,13 +11,14 @@ namespace amdmem::analysis {
 // What the samples of some instructions add up to.
 struct AccessTally {
   struct Part {
-    uint64_t count = 0, latency = 0;
+    uint64_t count = 0, latency = 0;  // the first is a sum of Sample::ticks
 
     Part& operator+=(const Part& other);
   };
 
   Part all;             // those blamed on the instructions; only loads have a latency
   uint64_t nearby = 0;  // ticks at no access, which landed beside them
+  uint64_t taken = 0;   // how many samples `all` rests on
   Part addressless;
   Part loads, remote, walking;
   std::array<Part, 4> served;  // loads by CacheLevel, where the source says

@@ -54,7 +54,9 @@ Scale open_account(Session& session, const InstructionSamples& samples, const Fi
                                          : CostBasis::kSamples;
   const uint64_t seen = accesses.count + samples.elsewhere + samples.unread;
   // Nothing says which process the kernel's time, or a lost sample, was for.
-  const uint64_t lost = samples.is_filtered ? 0 : report.lost;
+  const uint64_t ticks_each =
+      std::max<uint64_t>(accesses.count / std::max<uint64_t>(samples.total.taken, 1), 1);
+  const uint64_t lost = samples.is_filtered ? 0 : report.lost * ticks_each;
   const std::optional<perfdata::RunTimes>& times = session.watch_log().times;
   if (is_timer && !samples.is_filtered && times && times->kernel && times->cpu > 0)
     account.unseen.kernel = std::min(percent_of(*times->kernel, times->cpu), 100.0);

@@ -29,7 +29,7 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   report.samples = survey.samples;
   report.lost = session.recording().totals().lost;
   report.totals = survey.totals;
-  report.time_samples = survey.time_samples();
+  report.time_samples = survey.telling_samples();
   report.was_watched = log.is_present && !log.refusal;
   report.undecided = why_undecided(survey, session.recording().features().cpus_online);
   report.unseen_saving = unseen_saving(survey, report.was_watched);
@@ -45,7 +45,8 @@ FindingReport start_report(const LineScan& scan, const Survey& survey, const Wat
   };
   note(is_software, {Note::Kind::kSoftwareSource});
   note(is_blind && !is_software, {Note::Kind::kCpuReportsNoHitm});
-  note(survey.time_samples() < threshold::kFewSamples, {Note::Kind::kFewSamples, survey.samples});
+  note(survey.telling_samples() < threshold::kFewSamples,
+       {Note::Kind::kFewSamples, survey.samples});
   note(double(survey.hidden_ticks) > threshold::kHiddenShareToNote * double(survey.ticks),
        {Note::Kind::kHiddenTicks, survey.hidden_ticks, survey.ticks});
   note(survey.lowest_cpu == survey.highest_cpu && survey.lowest_cpu != perfdata::kNone,

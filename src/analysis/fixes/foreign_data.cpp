@@ -31,7 +31,8 @@ bool is_code_of(const KnownData& known, const NamedInstruction& code) {
 bool is_only_used_by_libraries(const CacheLine& line) {
   uint64_t own = 0, all = 0;
   for (const LineOffset& offset : line.offsets) {
-    for (const CodeSite& site : offset.contended ? offset.code : std::vector<CodeSite>()) {
+    if (!offset.contended) continue;
+    for (const CodeSite& site : offset.code) {
       all += site.counts.accesses() + 1;
       own += site.instruction->is_library ? 0 : site.counts.accesses() + 1;
     }

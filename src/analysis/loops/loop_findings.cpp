@@ -110,7 +110,7 @@ struct JoinedRows {
     finding.share.percent += percent;
     *finding.estimate += estimate_of(percent, explanation.gain);
     finding.rows.push_back(&row - facts.rows.data());
-    samples += part.count;
+    samples += part.count * row.tally.taken / std::max<uint64_t>(row.tally.all.count, 1);
     is_measured = is_measured || explanation.measured;
   }
 

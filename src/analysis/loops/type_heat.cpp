@@ -21,7 +21,7 @@ class HeatTally {
       TypeHeat& type = types[{layout.name, layout.size, layout.members.size()}];
       if (!type.layout)
         type = {around.layout, std::vector<TypeHeat::Member>(layout.members.size())};
-      ++type.accesses;
+      type.accesses += sample.ticks;
       const uint64_t end = around.offset + std::max<uint8_t>(access.width, 1);
       for (size_t index = 0; index < layout.members.size(); ++index) {
         const symbols::TypeLayout::Member& member = layout.members[index];
@@ -29,7 +29,8 @@ class HeatTally {
             (member.size > 0 && member.offset + member.size <= around.offset))
           continue;
         AccessCounts& counts = type.members[index].counts;
-        ++((access.flags & perfdata::kAccessStore) != 0 ? counts.stores : counts.loads);
+        ((access.flags & perfdata::kAccessStore) != 0 ? counts.stores : counts.loads) +=
+            sample.ticks;
         counts.latency += latency;
         counts.timed_loads += latency != 0;
         type.members[index].tids.insert(sample.tid);

@@ -23,7 +23,7 @@ uint64_t latency(const KeyedSample& keyed, uint64_t /*weight*/) {
   return keyed.sample().*Field;
 }
 uint64_t has_latency(const KeyedSample& keyed, uint64_t /*weight*/) {
-  return keyed.event().has(PERF_SAMPLE_WEIGHT_TYPE) && !keyed.event().is_timer_tick() ? 1 : 0;
+  return keyed.event().has_latency() ? 1 : 0;
 }
 
 struct Measure {
@@ -112,8 +112,9 @@ class BitAllocator {
 bool has_wide_weights(const Sessions& sessions) {
   return std::any_of(sessions.begin(), sessions.end(), [](const auto& session) {
     const auto& events = session->recording().events();
-    return std::any_of(events.begin(), events.end(),
-                       [](const perfdata::Event& event) { return event.has(PERF_SAMPLE_WEIGHT); });
+    return std::any_of(events.begin(), events.end(), [](const perfdata::Event& event) {
+      return event.has_latency() && event.has(PERF_SAMPLE_WEIGHT);
+    });
   });
 }
 

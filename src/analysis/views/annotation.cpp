@@ -21,13 +21,14 @@ constexpr uint64_t kMaxCodeSize = 1 << 20;
 constexpr size_t kMaxSourceSize = 1 << 24, kSuggestions = 5;
 
 struct Tally {
-  uint64_t samples = 0, latency = 0, timed_samples = 0;
+  uint64_t samples = 0, ticks = 0, latency = 0, timed_samples = 0;
   Place data;  // with no mapping unless every sample has the same address
 
   void add(const Tally& other) {
     if (other.samples == 0) return;
     data = samples == 0 || data == other.data ? other.data : Place();
     samples += other.samples;
+    ticks += other.ticks;
     latency += other.latency;
     timed_samples += other.timed_samples;
   }
@@ -37,7 +38,7 @@ struct SampledFunction {
   std::optional<symbols::Symbol> symbol;
   const symbols::Mapping* mapping = nullptr;
   uint64_t start = 0, size = 0;
-  uint64_t samples = 0;
+  uint64_t samples = 0, ticks = 0;
   std::map<uint64_t, Tally> tallies;  // by offset
 };
 
@@ -55,19 +56,20 @@ std::vector<absl::flat_hash_map<Place, Tally>> count_samples(const Session& sess
       // A tick that only landed near an access counts for nothing, but its function can be listed.
       Tally& tally = tallies[worker][session.code_place(*sample, image)];
       if (!is_reported(event)) continue;
-      tally.add({1, sample->weight, sample->weight != 0 ? 1U : 0U,
+      tally.add({1, sample->ticks, sample->weight, sample->weight != 0 ? 1U : 0U,
                  session.spaces().data_place(image, sample->time, sample->addr)});
     }
   });
   return tallies;
 }
 
-std::vector<SampledFunction> sampled_functions(Session& session, uint64_t& total) {
+std::vector<SampledFunction> sampled_functions(Session& session, Annotation& total) {
   // Those with a symbol by its id, and then the others by object and offset.
   std::map<std::pair<uint64_t, uint64_t>, SampledFunction> by_symbol;
   for (const auto& tallies : count_samples(session)) {
     for (const auto& [place, tally] : tallies) {
-      total += tally.samples;
+      total.samples += tally.samples;
+      total.ticks += tally.ticks;
       const auto symbol = session.symbolizer().symbol_at(place);
       const auto extent = symbol ? std::pair(symbol->start, symbol->size)
                                  : session.symbolizer().function_extent(place);
@@ -83,13 +85,14 @@ std::vector<SampledFunction> sampled_functions(Session& session, uint64_t& total
         function.size = size;
       }
       function.samples += tally.samples;
+      function.ticks += tally.ticks;
       function.tallies[place.address - start].add(tally);
     }
   }
   std::vector<SampledFunction> functions;
   for (auto& [id, function] : by_symbol) functions.push_back(std::move(function));
   std::stable_sort(functions.begin(), functions.end(),
-                   [](const auto& a, const auto& b) { return a.samples > b.samples; });
+                   [](const auto& a, const auto& b) { return a.ticks > b.ticks; });
   return functions;
 }
 
@@ -138,7 +141,7 @@ class Annotator {
     AnnotatedFunction function{sampled.symbol ? symbolizer_.full_name(*sampled.symbol)
                                               : fmt::format("{:#018x}", offset_of(sampled)),
                                std::string(session_.spaces().object_name(sampled.mapping)), start,
-                               sampled.samples};
+                               sampled.samples, sampled.ticks};
     symbols::Code code =
         symbolizer_.x86_code({sampled.mapping, start}, std::min(sampled.size, kMaxCodeSize));
     if (!sampled.symbol) code.address = offset_of(sampled);
@@ -155,7 +158,7 @@ class Annotator {
                                        frame.source, source_text(frame.source),
                                        frame.inlined ? frame.function : "",
                                        field_name(place, sum.data, step.memory.size), sum.samples,
-                                       sum.latency, sum.timed_samples});
+                                       sum.ticks, sum.latency, sum.timed_samples});
     }
     return function;
   }
@@ -239,7 +242,7 @@ Error no_such_function(Session& session, const std::string& name,
 Annotation annotate(Session& session, const std::vector<std::string>& names,
                     const SourceRoot& root) {
   Annotation annotation;
-  const std::vector<SampledFunction> functions = sampled_functions(session, annotation.samples);
+  const std::vector<SampledFunction> functions = sampled_functions(session, annotation);
   if (functions.empty()) {
     throw Error("no sample is in a known function",
                 "loosen the filters, or pass --symfs DIR with the recorded binaries under DIR");

@@ -37,7 +37,7 @@ class Blocks {
     block.first = std::min(block.first, sample.addr & ~kLineMask);
     block.last = std::max(block.last, sample.addr | kLineMask);
     block.lowest = std::min(block.lowest, {sample.addr, sample.time, sample.pid});
-    ++block.by_step[step];
+    block.by_step[step] += sample.ticks;
     while (blocks_.size() > kMaxBlocks) coarsen();
   }
 

@@ -112,7 +112,9 @@ Request parse_request(std::string_view text) {
 uint32_t available_fields(const Event& event) {
   uint32_t fields = 0;
   for (size_t i = 0; i < std::size(kFields); ++i) {
-    if (kFields[i].needs == 0 || event.has(kFields[i].needs)) fields |= 1U << i;
+    const uint64_t needs = kFields[i].needs;
+    if (needs == PERF_SAMPLE_WEIGHT_TYPE ? event.has_latency() : needs == 0 || event.has(needs))
+      fields |= 1U << i;
   }
   return fields;
 }

@@ -34,7 +34,7 @@ struct RawStack {
 };
 
 struct Sums {
-  uint64_t samples = 0, weight = 0;
+  uint64_t samples = 0, weight = 0, ticks = 0;
 };
 
 struct Worker {
@@ -58,7 +58,8 @@ struct Worker {
     ++samples_of_image[image];
     Sums& sum = sums[stack];
     ++sum.samples;
-    sum.weight += weighs_latency ? std::max<uint64_t>(sample.weight, 1) : sample.period;
+    sum.weight += weighs_latency ? std::max<uint64_t>(sample.weight, sample.ticks) : sample.period;
+    sum.ticks += sample.ticks;
   }
 
   Session& session;
@@ -110,6 +111,7 @@ class ProfileMerger {
       Sums& total = stacks_[{&*tags_.try_emplace(tags_of(raw, worker)).first, std::move(frames)}];
       total.samples += sums.samples;
       total.weight += sums.weight;
+      total.ticks += sums.ticks;
     }
   }
 
@@ -142,7 +144,7 @@ class ProfileMerger {
       profile.tags.push_back(tags);
     }
     for (const auto& [key, sums] : stacks_) {
-      profile.stacks.push_back({key.first->second, {}, sums.samples, sums.weight});
+      profile.stacks.push_back({key.first->second, {}, sums.samples, sums.weight, sums.ticks});
       for (const FrameEntry* frame : key.second)
         profile.stacks.back().frames.push_back(frame->second);
     }

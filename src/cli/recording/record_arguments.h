@@ -14,7 +14,10 @@ struct RecordArguments : Arguments {
              "keep load, store or load,store (the default)",
              Completion::kChoiceList,
              {"load", "store"}}};
-  Text freq{this, {"freq", 'F', "HZ", "samples a second on each busy CPU, or max (default 4000)"}};
+  Text freq{this,
+            {"freq", 'F', "HZ",
+             "samples a second on each busy CPU, or max (default 4000, with pauses that keep the "
+             "timer under 2%)"}};
   Integer count{this,
                 {"count", 'c', "N",
                  "sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)"},
@@ -42,7 +45,7 @@ struct RecordArguments : Arguments {
        "MODE",
        "record call graphs: fp (the default for Go), dwarf[,BYTES] of stack (8192), or none",
        Completion::kChoiceList,
-       {"fp", "dwarf"}}};
+       {"fp", "dwarf", "none"}}};
   Flag fp_call_graph{this, {"fp-call-graph", 'g', "", "the same as --call-graph fp"}};
   Flag branch_any{this, {"branch-any", 'b', "", "also record branch stacks, on a cycles event"}};
   Text branch_filter{this,

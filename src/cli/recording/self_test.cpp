@@ -10,6 +10,7 @@
 #include "amdmem/analysis/finding_report.h"
 #include "amdmem/analysis/session.h"
 #include "amdmem/base/error.h"
+#include "amdmem/base/file.h"
 #include "amdmem/base/percent.h"
 #include "amdmem/base/text.h"
 #include "amdmem/perfdata/access.h"
@@ -311,35 +312,12 @@ class SourceTest {
   analysis::FindingReport shared_, padded_;
 };
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    const char* chosen = std::getenv("TMPDIR");
-    path_ =
-        fmt::format("{}/amdmem-XXXXXX", chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp");
-    if (::mkdtemp(path_.data()) == nullptr)
-      throw Error(system_error("cannot create " + path_, errno).what(),
-                  "set TMPDIR to a writable directory");
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code failure;
-    std::filesystem::remove_all(path_, failure);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 }  // namespace
 
 record::SelfTest run_self_test(const record::Diagnosis& diagnosis, std::optional<SourceKind> only,
                                const std::optional<std::string>& keep_in,
                                Diagnostics& diagnostics) {
-  std::optional<ScratchFolder> scratch;
+  std::optional<ScratchDirectory> scratch;
   const std::string folder = keep_in ? *keep_in : scratch.emplace().path();
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);

@@ -1,7 +1,9 @@
 #include "amdmem/perfdata/sample.h"
 
+#include <algorithm>
 #include <bit>
 #include <iterator>
+#include <utility>
 
 #include "amdmem/perfdata/format.h"
 #include "counter_layout.h"
@@ -18,6 +20,9 @@ constexpr uint64_t kRareLateFields =
 constexpr uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                                     PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
                                     PERF_SAMPLE_IDENTIFIER;
+
+// Keeps sums of ticks from overflowing. At 4000 Hz, it is a window that came an hour late.
+constexpr uint64_t kMostTicks = 1 << 20;
 
 Registers read_registers(ByteCursor& in, uint64_t mask) {
   const uint64_t abi = in.u64();
@@ -96,6 +101,8 @@ void read_late_fields(const perf_event_attr& attr, ByteCursor& in, Sample& sampl
     sample.retire_latency = bit_field(weights, 48, 16);
   } else if (fields & PERF_SAMPLE_WEIGHT) {
     sample.weight = in.u64();
+    if (is_of_timer(attr))
+      sample.ticks = std::clamp<uint64_t>(std::exchange(sample.weight, 0), 1, kMostTicks);
   }
   if (fields & PERF_SAMPLE_DATA_SRC) sample.data_src.word = in.u64();
   if (fields & kRareLateFields) read_late_fields(attr, in, sample);

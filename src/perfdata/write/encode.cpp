@@ -188,7 +188,7 @@ void encode_sample(const perf_event_attr& attr, const Sample& sample, ByteBuffer
   if (fields & PERF_SAMPLE_PERIOD) record.word(sample.period);
   put_variable_fields(record, attr, sample);
   if (fields & PERF_SAMPLE_WEIGHT) {
-    record.word(sample.weight);
+    record.word(sample.ticks > 1 ? sample.ticks : sample.weight);
   } else if (fields & PERF_SAMPLE_WEIGHT_STRUCT) {
     record.word(static_cast<uint32_t>(sample.weight) | uint64_t{sample.instruction_latency} << 32 |
                 uint64_t{sample.retire_latency} << 48);

@@ -26,16 +26,19 @@ class Opener : Prober {
     open_memory_source();
     check_mappings_are_readable();
     if (options_.request.branch_filter != 0) open_branches();
-    if (needs_tracker()) {
-      add(Job::kTracker, {.name = "dummy:u", .kernel = pmu::plan_tracker(options_.request)});
+    if (needs_tracker(opened_.events[0].plan.may_pause)) {
+      perf_event_attr tracker = pmu::plan_tracker(options_.request);
+      // So that its records end as the timer's do, and can share their rings.
+      if (opened_.events[0].plan.may_pause) tracker.sample_type |= PERF_SAMPLE_ID;
+      add(Job::kTracker, {.name = "dummy:u", .kernel = tracker});
     }
     return std::move(opened_);
   }
 
  private:
   // The sampling event cannot report mappings while it is off, or on CPUs that it does not watch.
-  [[nodiscard]] bool needs_tracker() const {
-    return options_.delay_nanoseconds != 0 || scope_.cpus != capabilities_.online_cpus;
+  [[nodiscard]] bool needs_tracker(bool may_pause) const {
+    return may_pause || options_.delay_nanoseconds != 0 || scope_.cpus != capabilities_.online_cpus;
   }
 
   [[nodiscard]] EventSet open_set(Job job, const pmu::EventPlan& plan) const {
@@ -45,7 +48,7 @@ class Opener : Prober {
     attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | perfdata::kFormatLost;
     attr.enable_on_exec = scope.kind == Scope::Kind::kCommand &&
                           (job == Job::kTracker || options_.delay_nanoseconds == 0);
-    if (needs_tracker() ? job == Job::kTracker : opened_.events.empty()) {
+    if (job == Job::kTracker || (opened_.events.empty() && !needs_tracker(plan.may_pause))) {
       pmu::request_side_band(attr);
     }
     return {plan.name, attr, scope, capabilities_};
@@ -73,8 +76,10 @@ class Opener : Prober {
   void widen_if_short_of_descriptors() {
     const uint64_t limit = raise_file_limit();
     const size_t threads = scope_.is_per_task() ? scope_.threads().size() : 1;
+    const bool may_pause = !options_.request.is_rate_chosen &&
+                           (!capabilities_.ibs || options_.source == SourceKind::kSoftware);
     const uint64_t per_thread = scope_.cpus.size() * (options_.request.branch_filter != 0 ? 2 : 1) +
-                                (needs_tracker() ? capabilities_.online_cpus.size() : 0);
+                                (needs_tracker(may_pause) ? capabilities_.online_cpus.size() : 0);
     const uint64_t needed = threads * per_thread + kSpareDescriptors;
     if (needed <= limit || threads <= 1) return;
     const std::string shortage =

@@ -7,6 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "record/tasks/signal_watch.h"
 
 namespace amdmem::record {
@@ -31,6 +33,13 @@ uint64_t grown_pages(uint64_t pages, size_t rings) {
   return pages;
 }
 
+void share_ring(const FileDescriptor& owner, std::span<const FileDescriptor> others) {
+  for (const FileDescriptor& other : others) {
+    if (::ioctl(other.get(), PERF_EVENT_IOC_SET_OUTPUT, owner.get()) != 0)
+      throw system_error("cannot share a ring between threads", errno);
+  }
+}
+
 }  // namespace
 
 void RingSet::Unmap::operator()(void* address) const { ::munmap(address, size); }
@@ -53,11 +62,20 @@ int RingSet::map_rings(uint64_t pages) {
 }
 
 RingSet::RingSet(const std::vector<const EventSet*>& events, uint64_t pages,
-                 Diagnostics& diagnostics, bool may_grow)
+                 Diagnostics& diagnostics, bool may_grow, bool last_is_guest)
     : events_(events) {
   size_t least_bytes = 0;
   for (size_t event = 0; event < events.size(); ++event) {
-    for (const auto& on_cpu : events[event]->by_cpu()) members_.push_back({event, &on_cpu});
+    for (const auto& on_cpu : events[event]->by_cpu()) {
+      const auto host = std::find_if(members_.begin(), members_.end(), [&](const Member& member) {
+        return member.event == 0 && member.on_cpu->cpu == on_cpu.cpu;
+      });
+      if (last_is_guest && event + 1 == events.size() && host != members_.end()) {
+        host->guest = &on_cpu;
+      } else {
+        members_.push_back({event, &on_cpu});
+      }
+    }
     least_bytes = std::max<size_t>(least_bytes, 2 * events[event]->attr().sample_stack_user);
   }
   const char* remedy = "raise the limit on locked memory (ulimit -l) or kernel.perf_event_mlock_kb";
@@ -75,11 +93,8 @@ RingSet::RingSet(const std::vector<const EventSet*>& events, uint64_t pages,
   }
   for (const Member& member : members_) {
     const auto& descriptors = member.on_cpu->descriptors;
-    for (const FileDescriptor& other : std::span(descriptors).subspan(1)) {
-      if (::ioctl(other.get(), PERF_EVENT_IOC_SET_OUTPUT, descriptors.front().get()) != 0) {
-        throw system_error("cannot share a ring between threads", errno);
-      }
-    }
+    share_ring(descriptors.front(), std::span(descriptors).subspan(1));
+    if (member.guest != nullptr) share_ring(descriptors.front(), member.guest->descriptors);
   }
   for (size_t first = 0; first < members_.size(); first += kRingsPerThread) {
     const auto share =

@@ -17,12 +17,13 @@ class RingSet {
     size_t event;  // index among the sets given
     const EventSet::OnCpu* on_cpu;
     std::unique_ptr<Ring> ring;
+    const EventSet::OnCpu* guest = nullptr;  // writes to the ring too
   };
 
   // Takes smaller rings if locked memory is short; with `may_grow`, larger ones if it is plentiful.
-  // Throws Error.
+  // With `last_is_guest`, the last event uses the first one's rings where it can. Throws Error.
   RingSet(const std::vector<const EventSet*>& events, uint64_t pages, Diagnostics& diagnostics,
-          bool may_grow = false);
+          bool may_grow = false, bool last_is_guest = false);
   ~RingSet();
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }

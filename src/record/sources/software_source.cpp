@@ -29,6 +29,9 @@ class SoftwareSource : public Source {
   }
 
   Outcome convert(Sample& sample, CodeReader& code) override {
+    // Most are then of processes that have ended.
+    constexpr size_t kMostRemembered = 1 << 16;
+    if (ticks_.size() > kMostRemembered) ticks_.clear();
     TickHeader& tick = ticks_[{sample.cpu, sample.pid}];
     const bool has_code = find_accesses(sample, code);
     std::erase_if(accesses_, [&](const x86::Access& access) {
@@ -53,8 +56,8 @@ class SoftwareSource : public Source {
       return Outcome::kKeptAsNearby;
     }
     if (accesses_.empty()) {
-      ++tick.skipped_ticks;
-      tick.hidden_ticks += !has_code;
+      tick.skipped_ticks += sample.ticks;
+      tick.hidden_ticks += has_code ? 0 : sample.ticks;
       return Outcome::kFiltered;
     }
     tick.facts = is_on_access ? probe_page(sample) : facts;

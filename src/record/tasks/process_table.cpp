@@ -86,6 +86,17 @@ bool ProcessTable::is_64_bit(uint32_t pid) const {
          process->second.mappings.rbegin()->first > UINT32_MAX;
 }
 
+size_t ProcessTable::thread_count(uint32_t pid) const {
+  const auto process = processes_.find(pid);
+  return process != processes_.end() ? process->second.thread_names.size() : 0;
+}
+
+size_t ProcessTable::thread_count() const {
+  size_t count = 0;
+  for (const auto& [pid, process] : processes_) count += process.thread_names.size();
+  return count;
+}
+
 std::vector<uint32_t> ProcessTable::pids() const {
   std::vector<uint32_t> all;
   for (const auto& entry : processes_) all.push_back(entry.first);

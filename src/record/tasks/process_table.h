@@ -32,6 +32,8 @@ class ProcessTable {
                                                                     uint64_t reach) const;
   [[nodiscard]] bool is_64_bit(uint32_t pid) const;
   [[nodiscard]] std::vector<uint32_t> pids() const;
+  [[nodiscard]] size_t thread_count(uint32_t pid) const;
+  [[nodiscard]] size_t thread_count() const;
   // Records from which a reader gets this table again.
   [[nodiscard]] std::vector<perfdata::SideBand> describe() const;
 

@@ -158,7 +158,8 @@ bool wants_a_cpu(uint32_t tid) {
 }
 
 bool is_running(uint32_t id, bool whole_process) {
-  const auto fields = stat_fields(id, whole_process);
+  // The kernel would visit every thread for the whole process's figures.
+  const auto fields = stat_fields(id, false);
   // /proc may be unreadable for want of a descriptor, or may hide the task.
   if (fields.empty()) return ::kill(static_cast<pid_t>(id), 0) == 0 || errno == EPERM;
   return (fields[kState] != "Z" && fields[kState] != "X") ||

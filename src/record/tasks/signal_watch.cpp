@@ -33,6 +33,12 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
   errno = saved;
 }
 
+uint64_t time_by(clockid_t clock) {
+  timespec now{};
+  ::clock_gettime(clock, &now);
+  return now.tv_sec * kSecond + now.tv_nsec;
+}
+
 }  // namespace
 
 SignalWatch::SignalWatch(pid_t command, bool switches)
@@ -75,11 +81,9 @@ void pause_for(uint64_t nanoseconds) {
   ::nanosleep(&span, nullptr);
 }
 
-uint64_t monotonic_time() {
-  timespec now{};
-  ::clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * kSecond + now.tv_nsec;
-}
+uint64_t monotonic_time() { return time_by(CLOCK_MONOTONIC); }
+
+uint64_t own_cpu_time() { return time_by(CLOCK_THREAD_CPUTIME_ID); }
 
 Precedence::Precedence() : usual_(::getpriority(PRIO_PROCESS, 0)) {
   ::setpriority(PRIO_PROCESS, 0, PRIO_MIN);

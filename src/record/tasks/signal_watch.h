@@ -35,6 +35,8 @@ class SignalWatch {
 // Returns early on a signal, the command's end included.
 void pause_for(uint64_t nanoseconds);
 uint64_t monotonic_time();
+// The calling thread's, in nanoseconds.
+uint64_t own_cpu_time();
 
 // While it lives, this thread and those that it starts run ahead of the workload, if this user may
 // ask for that. Among a thousand busy threads, a fair share is too little to keep up.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace amdmem::record {
 
@@ -11,22 +12,41 @@ namespace amdmem::record {
 // over no line, and a round need not take its debug registers.
 class BusyThreads {
  public:
-  void note(uint32_t tid, uint64_t time) {
-    constexpr size_t kMostRemembered = 1 << 16;
-    if (sampled_at_.size() > kMostRemembered) sampled_at_.clear();
-    sampled_at_[tid] = time;
+  void note(uint32_t pid, uint32_t tid, uint64_t time) {
     latest_ = std::max(latest_, time);
+    if (latest_ > swept_at_ + kLately) {
+      absl::erase_if(threads_, [&](const auto& thread) { return !is_busy(thread.second); });
+      swept_at_ = latest_;
+    }
+    threads_[tid] = {pid, time};
   }
 
   [[nodiscard]] bool has(uint32_t tid) const {
-    constexpr uint64_t kLately = 500'000'000;
-    const auto found = sampled_at_.find(tid);
-    return found != sampled_at_.end() && found->second + kLately > latest_;
+    const auto found = threads_.find(tid);
+    return found != threads_.end() && is_busy(found->second);
+  }
+
+  [[nodiscard]] std::vector<uint32_t> of_process(uint32_t pid) const {
+    std::vector<uint32_t> tids;
+    for (const auto& [tid, thread] : threads_) {
+      if (thread.pid == pid && is_busy(thread)) tids.push_back(tid);
+    }
+    return tids;
   }
 
  private:
-  absl::flat_hash_map<uint32_t, uint64_t> sampled_at_;
-  uint64_t latest_ = 0;
+  static constexpr uint64_t kLately = 500'000'000;
+  struct Thread {
+    uint32_t pid = 0;
+    uint64_t sampled_at = 0;
+  };
+
+  [[nodiscard]] bool is_busy(const Thread& thread) const {
+    return thread.sampled_at + kLately > latest_;
+  }
+
+  absl::flat_hash_map<uint32_t, Thread> threads_;
+  uint64_t latest_ = 0, swept_at_ = 0;
 };
 
 }  // namespace amdmem::record

@@ -52,9 +52,21 @@ class Starvation {
 
 }  // namespace
 
-Rounds::Rounds(const Scope& scope, CodeReader& code, RecentTraps& recent, const BusyThreads& busy)
-    : scope_(scope), code_(code), recent_(recent), busy_(busy) {
+Rounds::Rounds(const Scope& scope, const ProcessTable& processes, CodeReader& code,
+               RecentTraps& recent, const BusyThreads& busy)
+    : scope_(scope), processes_(processes), code_(code), recent_(recent), busy_(busy) {
   if (!trial_.sees_kernel) guard_.emplace();
+}
+
+// To list thousands of threads takes a millisecond of a CPU that the workload may want.
+std::vector<uint32_t> Rounds::candidates_in(uint32_t pid, const WatchTarget& target) const {
+  if (processes_.thread_count(pid) <= kMostThreadsWatched) return threads_of(pid);
+  std::vector<uint32_t> tids = busy_.of_process(pid);
+  // Watchpoints may have found a user that samples have not.
+  for (const uint32_t tid : target.tids) {
+    if (target.addresses.size() == 1 && !busy_.has(tid)) tids.push_back(tid);
+  }
+  return tids;
 }
 
 std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8_t words) const {
@@ -64,7 +76,13 @@ std::vector<Rounds::Thread> Rounds::threads_for(const WatchTarget& target, uint8
     for (uint32_t word = 0; word < perfdata::kWordsPerWatchedLine; ++word) {
       if ((words >> word & 1) != 0) addresses.push_back(line + word * kWatchedWordSize);
     }
-    for (const uint32_t tid : threads_of(pid)) {
+    // The first register's last trap stops them all, and later hits would be of no use.
+    const auto heat = [&](uint64_t address) {
+      return target.heat[address % perfdata::kWatchedLineSize / kWatchedWordSize];
+    };
+    std::stable_sort(addresses.begin(), addresses.end(),
+                     [&](uint64_t a, uint64_t b) { return heat(a) > heat(b); });
+    for (const uint32_t tid : candidates_in(pid, target)) {
       if (scope_.kind == Scope::Kind::kThreads &&
           std::count(scope_.ids.begin(), scope_.ids.end(), tid) == 0)
         continue;

@@ -16,7 +16,8 @@ namespace amdmem::record {
 // holds their debug registers only for that long.
 class Rounds {
  public:
-  Rounds(const Scope& scope, CodeReader& code, RecentTraps& recent, const BusyThreads& busy);
+  Rounds(const Scope& scope, const ProcessTable& processes, CodeReader& code, RecentTraps& recent,
+         const BusyThreads& busy);
 
   // Every access to `words`, by any thread. Nothing if the line has only one thread to watch.
   std::optional<perfdata::WatchRound> watch(const WatchTarget& target, uint8_t words);
@@ -38,6 +39,7 @@ class Rounds {
     std::vector<uint64_t> addresses;
   };
 
+  [[nodiscard]] std::vector<uint32_t> candidates_in(uint32_t pid, const WatchTarget& target) const;
   // Those that matter most come first.
   std::vector<Thread> threads_for(const WatchTarget& target, uint8_t words) const;
   perfdata::WatchRound run(const WatchTarget& target, uint8_t words, Trigger trigger,
@@ -54,6 +56,7 @@ class Rounds {
   perfdata::WatchHit decode(const perfdata::Sample& trap);
 
   const Scope& scope_;
+  const ProcessTable& processes_;
   CodeReader& code_;
   RecentTraps& recent_;
   const BusyThreads& busy_;

@@ -80,6 +80,7 @@ void Suspects::add(const perfdata::Sample& sample, const perfdata::Access& acces
 }
 
 void Suspects::end_batch(uint64_t now) {
+  now_ = now;
   stride_ = std::exchange(offered_, 0) / kSamplesKeptPerBatch + 1;
   std::erase_if(touches_, [&](const Touch& touch) { return touch.time + kTouchLifetime < now; });
   if (lines_.size() > kMostRemembered) lines_.clear();
@@ -126,7 +127,7 @@ std::optional<WatchTarget> Suspects::most_suspect_line(bool only_if_new) {
     const LineHistory history = known != lines_.end() ? known->second : LineHistory{};
     const double urgency = std::sqrt(count) / (1 + history.rounds);
     if (((is_written && has_several_threads) || history.had_rivals) && urgency > best_urgency &&
-        !(only_if_new && history.rounds >= kRoundsWhileNew)) {
+        history.rests_until <= now_ && !(only_if_new && history.rounds >= kRoundsWhileNew)) {
       best = rest.first(count);
       best_urgency = urgency;
     }
@@ -144,6 +145,9 @@ std::optional<WatchTarget> Suspects::random_line() {
       touches.size() < kTouchesKept / 16)
     return std::nullopt;
   const Touch& pick = touches[chance_() % touches.size()];
+  if (const auto known = lines_.find(pick.line);
+      known != lines_.end() && known->second.rests_until > now_)
+    return std::nullopt;
   const auto [first, last] =
       std::equal_range(touches.begin(), touches.end(), pick,
                        [](const Touch& a, const Touch& b) { return a.line < b.line; });
@@ -206,6 +210,14 @@ void Suspects::learn(WatchTarget& target, std::span<const perfdata::WatchHit> hi
   }
   history.rounds += target.has_rivals() || history.had_rivals;
   history.had_rivals = history.had_rivals || target.has_rivals();
+}
+
+void Suspects::note_fight(const WatchTarget& target, uint64_t time) {
+  // Enough for the last register to go round the line, and to show which fields are used together.
+  constexpr uint32_t kFightsThatSettle = 10;
+  constexpr uint64_t kRest = 2'000'000'000;
+  LineHistory& history = lines_[target.key];
+  if (++history.fights >= kFightsThatSettle) history.rests_until = time + kRest;
 }
 
 void Suspects::learn(const perfdata::Burst& burst) {

@@ -68,6 +68,8 @@ class Suspects {
   // Adds what the hits show to `target`, and to what later targets say of its line.
   void learn(WatchTarget& target, std::span<const perfdata::WatchHit> hits);
   void learn(const perfdata::Burst& burst);
+  // A line that many rounds have seen fought over is settled, and looked at only now and then.
+  void note_fight(const WatchTarget& target, uint64_t time);
 
  private:
   struct Touch {
@@ -79,7 +81,8 @@ class Suspects {
     bool sampled = false;  // rather than near the sampled instruction
   };
   struct LineHistory {
-    uint32_t rounds = 0, cursor = 0;
+    uint32_t rounds = 0, fights = 0, cursor = 0;
+    uint64_t rests_until = 0;
     bool had_rivals = false;
     uint8_t hit_words = 0;  // a bit each
   };
@@ -100,7 +103,7 @@ class Suspects {
   std::minstd_rand chance_;
   std::vector<Touch> touches_;
   bool is_sorted_ = false;
-  uint64_t offered_ = 0, stride_ = 1;
+  uint64_t now_ = 0, offered_ = 0, stride_ = 1;
   absl::flat_hash_map<LineKey, LineHistory> lines_;
   absl::flat_hash_map<InstructionKey, InstructionHistory> instructions_;
   absl::flat_hash_map<uint64_t, uint32_t> bursts_by_address_;  // over all threads

@@ -1,7 +1,6 @@
 #include "record/watch/watcher.h"
 
 #include <cerrno>
-#include <ctime>
 
 #include "record/tasks/signal_watch.h"
 #include "record/watch/rounds.h"
@@ -30,16 +29,12 @@ bool threads_interleave(const std::vector<perfdata::WatchHit>& hits) {
   return changes >= kLeastChanges;
 }
 
-double own_cpu_nanoseconds() {
-  timespec now{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return double(now.tv_sec) * 1e9 + double(now.tv_nsec);
-}
-
 class BudgetedWatcher : public Watcher {
  public:
   BudgetedWatcher(const Scope& scope, const ProcessTable& processes, CodeReader& code, Write write)
-      : Watcher(processes), rounds_(scope, code, traps, busy_threads), write_(std::move(write)) {}
+      : Watcher(processes),
+        rounds_(scope, processes, code, traps, busy_threads),
+        write_(std::move(write)) {}
 
   void watch_until(uint64_t deadline) override {
     using Step = bool (BudgetedWatcher::*)();
@@ -53,10 +48,10 @@ class BudgetedWatcher : public Watcher {
     for (size_t count = 0; count < std::size(kSteps) && budget_ > 0 && !has_given_up_ &&
                            now >= paused_until_ && monotonic_time() < deadline;
          ++count) {
-      const double start = own_cpu_nanoseconds();
+      const uint64_t start = own_cpu_time();
       has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
       // amdmem's own time takes one CPU, of the two or more that rivals run on.
-      budget_ -= std::min(own_cpu_nanoseconds() - start, kMostChargedStep) / 2 +
+      budget_ -= std::min(double(own_cpu_time() - start), kMostChargedStep) / 2 +
                  double(rounds_.take_delay());
       if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
     }
@@ -92,8 +87,10 @@ class BudgetedWatcher : public Watcher {
     const std::optional<perfdata::WatchRound> round = rounds_.watch(target, words);
     if (!round) return false;
     suspects.learn(target, round->hits);
-    if (target.is_thin && target.picked_by == 0 && threads_interleave(round->hits))
-      picks_owed_ = kPicksPerThinLine;
+    if (threads_interleave(round->hits)) {
+      suspects.note_fight(target, round->time);
+      if (target.is_thin && target.picked_by == 0) picks_owed_ = kPicksPerThinLine;
+    }
     if (round->was_starved) paused_until_ = round->time + kPauseAfterStarving;
     if (round->on_every_thread || !round->hits.empty()) write_(*round);
     return !round->hits.empty();

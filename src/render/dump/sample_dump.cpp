@@ -131,7 +131,7 @@ void add_memory(const Event& event, const Sample& sample, DumpLines& lines) {
     lines.push_back(fmt::format("... weight: {},{:#x},{:#x}", sample.weight,
                                 sample.instruction_latency, sample.retire_latency));
   } else if (event.has(PERF_SAMPLE_WEIGHT)) {
-    lines.push_back(fmt::format("... weight: {}", sample.weight));
+    lines.push_back(fmt::format("... weight: {}", sample.ticks > 1 ? sample.ticks : sample.weight));
   }
   if (event.has(PERF_SAMPLE_DATA_SRC)) {
     lines.push_back(fmt::format(" . data_src: {:#x}", sample.data_src.word));

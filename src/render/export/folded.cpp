@@ -22,7 +22,7 @@ void write_folded(const analysis::StackProfile& profile, bool by_weight, Output&
     for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
       line.append(";").append(names[*frame]);
     }
-    counts[line] += by_weight ? stack.weight : stack.samples;
+    counts[line] += by_weight ? stack.weight : stack.ticks;
   }
   for (const auto& [line, count] : counts) out.print("{} {}\n", line, count);
 }

@@ -1,5 +1,6 @@
 #include "amdmem/render/json.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace amdmem::render {
@@ -10,6 +11,10 @@ std::string dump(const Json& value, int indent) {
 }
 
 }  // namespace
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json rounded(double value) { return std::round(value * 1000) / 1000; }
 
 void print_json(const Json& value, Output& out) { out.write(dump(value, 2) + "\n"); }
 

@@ -28,15 +28,13 @@ std::string findings_headline(const WebPage& page) {
       fmt::format("{} sample{}{}", grouped(sharing.samples), sharing.samples == 1 ? "" : "s",
                   page.filters.empty() ? "" : " left by the filter " + filter_markup(page));
   if (sharing.findings.empty()) {
-    const bool is_blind = sharing.undecided && !(page.subject == WebPage::Subject::kAdvice &&
-                                                 sharing.undecided->hides_only_contention());
-    return is_blind ? fmt::format("<b>No verdict</b> from {}. {}", scope,
-                                  prose(note_text(*sharing.undecided)))
-                    : fmt::format("<b>{}</b> in {}.",
-                                  page.subject == WebPage::Subject::kAdvice
-                                      ? "Nothing worth changing was found"
-                                      : "No contention was found",
-                                  scope);
+    return !sharing.can_clear() ? fmt::format("<b>No verdict</b> from {}. {}", scope,
+                                              prose(note_text(*sharing.undecided)))
+                                : fmt::format("<b>{}</b> in {}.",
+                                              page.subject == WebPage::Subject::kAdvice
+                                                  ? "Nothing worth changing was found"
+                                                  : "No contention was found",
+                                              scope);
   }
   return fmt::format("<b>{}</b> in {}. The worst: <a href=#finding-1>{}</a>.",
                      counted(sharing.findings.size(), "finding"), scope,

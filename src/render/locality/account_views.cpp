@@ -148,19 +148,17 @@ void print_account_rows(const AccountTable& account, const Style& style, Output&
 }
 
 Json account_json(const analysis::FindingReport& report) {
-  const auto share = [](double percent) { return std::round(percent * 1000) / 1000; };
-  const auto text = [](const std::string& value) { return value.empty() ? Json() : Json(value); };
   const Account& account = *report.account;
   Json rows = Json::array();
   for (size_t index = 0; index < account.rows.size(); ++index) {
     const AccountRow& row = account.rows[index];
     const std::optional<size_t> finding = finding_of_row(report, index);
-    rows.push_back({{"percent", share(row.percent)},
-                    {"object", text(row.object)},
-                    {"type", text(row.type)},
+    rows.push_back({{"percent", rounded(row.percent)},
+                    {"object", or_null(row.object)},
+                    {"type", or_null(row.type)},
                     {"functions", row.functions},
-                    {"symbol", text(row.symbol)},
-                    {"source", text(row.source.brief())},
+                    {"symbol", or_null(row.symbol)},
+                    {"source", or_null(row.source.brief())},
                     {"bytes", row.bytes ? Json(*row.bytes) : Json()},
                     {"pattern", pattern_name(row.pattern)},
                     {"level", row.level ? Json(level_name(*row.level)) : Json()},
@@ -170,14 +168,14 @@ Json account_json(const analysis::FindingReport& report) {
   }
   const Account::Unseen& unseen = account.unseen;
   return {{"basis", cost_basis_name(account.basis)},
-          {"memory_percent", share(account.memory)},
-          {"other_percent", share(account.other)},
-          {"unseen_percent", share(unseen.total())},
+          {"memory_percent", rounded(account.memory)},
+          {"other_percent", rounded(account.other)},
+          {"unseen_percent", rounded(unseen.total())},
           {"unseen",
-           {{"kernel_percent", unseen.kernel ? Json(share(*unseen.kernel)) : Json()},
-            {"unread_code_percent", share(unseen.unread_code)},
-            {"no_address_percent", share(unseen.no_address)},
-            {"lost_percent", share(unseen.lost)}}},
+           {{"kernel_percent", unseen.kernel ? Json(rounded(*unseen.kernel)) : Json()},
+            {"unread_code_percent", rounded(unseen.unread_code)},
+            {"no_address_percent", rounded(unseen.no_address)},
+            {"lost_percent", rounded(unseen.lost)}}},
           {"rows", std::move(rows)}};
 }
 

@@ -12,9 +12,7 @@ namespace {
 
 using namespace analysis;
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json hex(uint64_t address) { return fmt::format("{:#x}", address); }
-Json rounded(double value) { return std::round(value * 1000) / 1000; }
 
 Json travel_json(Travel travel) {
   constexpr const char* kNames[] = {"", "within-l3", "between-l3s", "between-sockets"};

@@ -19,8 +19,6 @@ std::optional<uint64_t> mean_latency(const AnnotatedInstruction& instruction) {
   return (instruction.latency + instruction.timed_samples / 2) / instruction.timed_samples;
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 }  // namespace
 
 std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t total) {
@@ -31,7 +29,7 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
   code_width = std::clamp<size_t>(code_width, 12, kMaxCodeWidth);
   std::vector<ListingLine> lines{
       {fmt::format("{} in {}: {}, {:.2f}% of all", function.name, function.object,
-                   counted(function.samples, "sample"), percent_of(function.samples, total)),
+                   counted(function.samples, "sample"), percent_of(function.ticks, total)),
        Tone::kBold},
       {fmt::format(kRow, "Percent", "Samples", "Latency", "Address", "Instruction", code_width,
                    "  Field"),
@@ -46,7 +44,7 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
                        Tone::kCyan});
     }
     const bool sampled = at.samples != 0;
-    const double share = percent_of(at.samples, function.samples);
+    const double share = percent_of(at.ticks, function.ticks);
     const auto latency = mean_latency(at);
     lines.push_back(
         {fmt::format(kRow, sampled ? fmt::format("{:.2f}", share) : "",
@@ -64,7 +62,7 @@ std::vector<ListingLine> listing(const AnnotatedFunction& function, uint64_t tot
 void print_annotation(const analysis::Annotation& annotation, Output& out, const Style& style) {
   for (const AnnotatedFunction& function : annotation.functions) {
     if (&function != annotation.functions.data()) out.write("\n");
-    for (const ListingLine& line : listing(function, annotation.samples)) {
+    for (const ListingLine& line : listing(function, annotation.ticks)) {
       const std::string text = printable(line.text);
       out.print("{}\n", style.paint(line.tone, style.width == 0 ? text : clip(text, style.width)));
     }
@@ -79,15 +77,17 @@ void print_annotation_json(const analysis::Annotation& annotation, Output& out) 
       const auto latency = mean_latency(at);
       instructions.push_back({{"address", fmt::format("{:#x}", at.address)},
                               {"text", at.text},
-                              {"source", text_or_null(at.source.brief())},
-                              {"inlined", text_or_null(at.inlined)},
-                              {"field", text_or_null(at.field)},
+                              {"source", or_null(at.source.brief())},
+                              {"inlined", or_null(at.inlined)},
+                              {"field", or_null(at.field)},
                               {"samples", at.samples},
+                              {"percent", rounded(percent_of(at.ticks, function.ticks))},
                               {"latency", latency ? Json(*latency) : Json()}});
     }
     functions.push_back({{"symbol", function.name},
                          {"dso", function.object},
                          {"samples", function.samples},
+                         {"percent", rounded(percent_of(function.ticks, annotation.ticks))},
                          {"instructions", std::move(instructions)}});
   }
   print_json({{"schema", 1}, {"samples", annotation.samples}, {"functions", std::move(functions)}},

@@ -57,7 +57,7 @@ Json trial_json(const analysis::Trial& trial) {
   };
   return {{"change", trial.change},
           {"outcome", kOutcomes[static_cast<size_t>(result.outcome)]},
-          {"reason", trial.reason.empty() ? Json() : Json(trial.reason)},
+          {"reason", or_null(trial.reason)},
           {"speedup", factor(&analysis::Speedup::factor)},
           {"low", factor(&analysis::Speedup::low)},
           {"high", factor(&analysis::Speedup::high)},
@@ -66,7 +66,7 @@ Json trial_json(const analysis::Trial& trial) {
           {"after", result.speedup ? timing_json(result.typical.after) : Json()},
           {"removed_findings", trial.removed_findings ? Json(*trial.removed_findings) : Json()},
           {"added_findings", trial.added_findings ? Json(*trial.added_findings) : Json()},
-          {"patch", trial.patch.empty() ? Json() : Json(trial.patch)}};
+          {"patch", or_null(trial.patch)}};
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ void print_trials_json(const analysis::TrialReport& report, Output& out) {
               {"measure", kMeasures[static_cast<size_t>(report.measure)]},
               {"notes", report.notes},
               {"trials", std::move(trials)},
-              {"patch", report.patch.empty() ? Json() : Json(report.patch)}},
+              {"patch", or_null(report.patch)}},
              out);
 }
 

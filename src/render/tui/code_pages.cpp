@@ -20,7 +20,7 @@ Page annotation_page(const analysis::Annotation& annotation, uint64_t ip) {
   const analysis::AnnotatedFunction& function =
       found != annotation.functions.end() ? *found : annotation.functions.front();
 
-  const std::vector<ListingLine> lines = listing(function, annotation.samples);
+  const std::vector<ListingLine> lines = listing(function, annotation.ticks);
   Page page{lines[0].text, lines[1].text};
   std::vector<uint64_t> samples;
   std::optional<size_t> row_of_ip;
@@ -29,7 +29,7 @@ Page annotation_page(const analysis::Annotation& annotation, uint64_t ip) {
         line.instruction->address - function.instructions.front().address == offset_in(function))
       row_of_ip = page.rows.size();
     page.rows.push_back({line.text, line.tone});
-    samples.push_back(line.instruction != nullptr ? line.instruction->samples : 0);
+    samples.push_back(line.instruction != nullptr ? line.instruction->ticks : 0);
   }
   const size_t busiest = std::max_element(samples.begin(), samples.end()) - samples.begin();
   page.first_choice = row_of_ip.value_or(busiest);

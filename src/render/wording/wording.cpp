@@ -175,11 +175,10 @@ void print_finding(const analysis::FindingReport& report, size_t index, const St
 
 void print_no_finding(const analysis::FindingReport& report, std::string_view all_clear,
                       const Style& style, Output& out) {
-  const bool is_blind = report.undecided && !report.undecided->hides_only_contention();
-  out.print(
-      "\n{}\n",
-      is_blind ? style.paint(Tone::kYellow, "No verdict: this recording cannot rule out a problem.")
-               : style.paint(Tone::kGreen, all_clear));
+  out.print("\n{}\n", !report.can_clear()
+                          ? style.paint(Tone::kYellow,
+                                        "No verdict: this recording cannot rule out a problem.")
+                          : style.paint(Tone::kGreen, all_clear));
 }
 
 void print_patch(const analysis::Advice& advice, size_t indent, const Style& style, Output& out) {

@@ -6,16 +6,21 @@
 namespace amdmem::analysis {
 
 void Interleaving::add(const LineEvidence& line) {
+  // Ratios go by the time that samples stand for, and their doubt by how many were taken.
+  uint64_t ticks = 0;
+  for (const LineUser& user : line.users) ticks += user.all.count;
+  if (line.visits_taken < 2) return;
+  const double scale = double(line.visits_taken) / double(ticks);
   double visits = 0, reads = 0, own_pairs = 0, own_read_pairs = 0, busiest = 0;
   for (const LineUser& user : line.users) {
-    const auto own = double(user.all.count), own_reads = own - double(user.writing.count);
+    const double own = scale * double(user.all.count),
+                 own_reads = own - scale * double(user.writing.count);
     visits += own;
     reads += own_reads;
     own_pairs += own * own;
     own_read_pairs += own_reads * own_reads;
     busiest = std::max(busiest, own);
   }
-  if (visits < 2) return;
   // That two of its samples are by different threads, and that one of them writes.
   const double chance =
       (visits * visits - own_pairs - (reads * reads - own_read_pairs)) / (visits * (visits - 1));
@@ -23,10 +28,10 @@ void Interleaving::add(const LineEvidence& line) {
   const double given = line.meetings > 0 && line.transfers() == 0 ? 1 : 0;
   for (const auto& [total, pairs] :
        {std::pair(&closest_, line.within_window), {&close_, line.within_horizon}}) {
-    total->seen += std::max(double(pairs.changes) - given, 0.0);
-    total->by_chance += std::max(double(pairs.count) - given, 0.0) * chance;
+    total->seen += std::max(scale * double(pairs.changes) - given, 0.0);
+    total->by_chance += std::max(scale * double(pairs.count) - given, 0.0) * chance;
   }
-  returns_ += double(line.returns);
+  returns_ += scale * double(line.returns);
   possible_returns_ += visits - busiest;
 }
 

@@ -63,7 +63,7 @@ class Pieces {
         by_lock[{offset.object, path.substr(0, path.rfind('.') + 1)}].push_back(pieces_.size() - 1);
       if (offset.fields.size() == 1 && is_lock(offset.fields.front().type)) continue;
       for (const CodeSite& site : offset.code) {
-        for (const uint32_t tid : site.works_on_locks ? site.tids : std::vector<uint32_t>())
+        for (const uint32_t tid : site.works_on_locks ? site.tids : std::span<const uint32_t>())
           join(nameless_locks_.try_emplace(tid, piece).first->second, piece);
       }
     }

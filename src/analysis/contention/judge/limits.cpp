@@ -9,7 +9,7 @@ std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
     return Note{Note::Kind::kNoLoadsOrStores};
   if (double(survey.unreadable_ticks) > threshold::kUnreadableShare * double(survey.ticks))
     return Note{Note::Kind::kUnreadableCode, survey.unreadable_ticks, survey.ticks};
-  if (survey.time_samples() < threshold::kFewSamples)
+  if (survey.telling_samples() < threshold::kFewSamples)
     return Note{Note::Kind::kFewSamples, survey.samples};
   const auto samples = double(survey.samples);
   const bool has_threads =
@@ -25,8 +25,9 @@ std::optional<Note> why_undecided(const Survey& survey, uint32_t machine_cpus) {
 
 double unseen_saving(const Survey& survey, bool was_watched) {
   const uint64_t hidden = was_watched ? survey.unreadable_ticks : survey.hidden_ticks;
-  return 100 * threshold::kStallAtAccess.low * (double(hidden) + threshold::kSamplesToShow) /
-         double(std::max<uint64_t>(survey.time_samples(), 1));
+  return 100 * threshold::kStallAtAccess.low *
+         (double(hidden) / double(std::max<uint64_t>(survey.time_samples(), 1)) +
+          threshold::kSamplesToShow / double(std::max<uint64_t>(survey.telling_samples(), 1)));
 }
 
 bool could_show(const FindingReport& other, const Finding& finding, const FindingReport& own) {

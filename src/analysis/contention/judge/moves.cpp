@@ -118,7 +118,7 @@ class LineModel {
             lesser(user != nullptr ? stall_of(*user) : Estimate{}, (rate * price).scaled(samples));
         // A plain store does not wait. It holds up the stores behind it, wherever those go.
         if (own.writes && !own.is_locked) {
-          const double at_stores = double(survey_.totals.stores) / double(survey_.time_samples());
+          const double at_stores = double(survey_.store_samples) / double(survey_.time_samples());
           lost.high = std::max(lost.high, samples * std::min(rate.high * price.high, at_stores));
         }
         total = total + lost.scaled(1 / counts_.alternating);

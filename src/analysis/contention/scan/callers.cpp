@@ -25,7 +25,7 @@ class alignas(kWorkerAlignment) StackCounter {
       if (listed_->find(touch.line) == kNone) return;
       if (stack == kNone)
         stack = stack_ids.try_emplace(walker_->frames(sample), stack_ids.size()).first->second;
-      ++counts[{{touch.line, touch.offset, touch.width, access.ip}, stack}];
+      counts[{{touch.line, touch.offset, touch.width, access.ip}, stack}] += sample.ticks;
     });
   }
   void end_slice(const perfdata::TimeSlice& /*slice*/) {}

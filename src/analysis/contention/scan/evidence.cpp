@@ -60,6 +60,7 @@ class alignas(kWorkerAlignment) Gatherer {
   struct Detail {
     const HeapBlock* block;
     uint32_t line;
+    uint32_t ticks;
     uint32_t latency = 0;
     uint16_t nearby_shares = 0;  // if the sample did not wait for this access
     bool transferred = false, is_locked = false;
@@ -83,11 +84,11 @@ class alignas(kWorkerAlignment) Gatherer {
     if (const uint64_t likely = sample.addr == 0 ? watched_->likely_address(sample) : 0) {
       add(candidates_->find(scan_->line_of(sample, image, likely)));
       if (lines[0] != kNone && is_inside)
-        tally.lines[lines[0]].add_user(sample.tid).all.waiting += is_at_access;
+        tally.lines[lines[0]].add_user(sample.tid).all.waiting += is_at_access ? sample.ticks : 0;
     }
     for (size_t at = first_detail; at < details_.size(); ++at) add(details_[at].line);
     if (lines[0] == kNone) return;
-    if (is_inside) ++ticks[lines];
+    if (is_inside) ticks[lines] += sample.ticks;
     const size_t touched = std::find(lines.begin(), lines.end(), kNone) - lines.begin();
     // A locked instruction, such as a fence, also waits for the stores before it.
     const bool drains = (perfdata::own_access(event, sample).flags & perfdata::kAccessLocked) != 0;
@@ -105,7 +106,8 @@ class alignas(kWorkerAlignment) Gatherer {
   [[gnu::noinline]] void keep(const perfdata::Sample& sample, symbols::ImageId image,
                               bool is_inside, Touch touch, const perfdata::Access& access,
                               uint32_t line) {
-    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line};
+    Detail detail{has_heap_log_ ? heap_->find(image, sample.time, access.address) : nullptr, line,
+                  sample.ticks};
     const CounterSet transfers = touch.sampled ? transfers_of(sample) : 0;
     detail.transferred = transfers != 0;
     detail.is_locked = (access.flags & perfdata::kAccessLocked) != 0;
@@ -127,16 +129,19 @@ class alignas(kWorkerAlignment) Gatherer {
     LineEvidence& line = tally.lines[first.line];
     AccessRow& row = tally.row_of(first.line, visit.first());
     // A sample's own access is its first touch.
-    const VisitTime time{1, first.nearby_shares == 0, first.nearby_shares == 0 && first.is_locked,
-                         first.nearby_shares};
+    const uint64_t count = first.ticks, waiting = first.nearby_shares == 0 ? count : 0;
+    const VisitTime time{count, waiting, first.is_locked ? waiting : 0,
+                         count * first.nearby_shares};
+    ++line.visits_taken;
     row.visits += time;
     if (moves_line(visit)) row.writing_visits += time;
-    line.returns += visit.returns;
+    line.returns += visit.returns ? count : 0;
     if (const Visit* previous = visit.previous) {
       const Touch &own = visit.first(), &earlier = previous->first();
-      const SamplePairs pair{1, earlier.tid != own.tid &&
-                                    (earlier.cpu != own.cpu || own.cpu == kUnknownCpu) &&
-                                    (moves_line(visit) || moves_line(*previous))};
+      const bool changes = earlier.tid != own.tid &&
+                           (earlier.cpu != own.cpu || own.cpu == kUnknownCpu) &&
+                           (moves_line(visit) || moves_line(*previous));
+      const SamplePairs pair{count, changes ? count : 0};
       line.within_horizon += pair;
       if (own.time - earlier.time <= scan_->window()) line.within_window += pair;
     }
@@ -184,6 +189,7 @@ void absorb(LineEvidence& total, LineEvidence& part) {
   part.rows = std::vector<AccessRow>();
   total.meetings += part.meetings;
   total.same_byte_meetings += part.same_byte_meetings;
+  total.visits_taken += part.visits_taken;
   total.returns += part.returns;
   total.contended_samples += part.contended_samples;
   total.transfer_latency += part.transfer_latency;

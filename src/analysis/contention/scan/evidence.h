@@ -23,7 +23,7 @@ struct BlockKey {
 // A sample that touches several lines shares itself out, in these fractions.
 inline constexpr uint64_t kSharesPerSample = 840;
 
-// Samples that touched a line.
+// Samples that touched a line. Each counts as its Sample::ticks, here and in SamplePairs.
 struct VisitTime {
   uint64_t count = 0;
   uint64_t waiting = 0;        // those taken at the access itself
@@ -103,7 +103,8 @@ struct LineEvidence {
   std::vector<AccessRow> rows;  // by offset
   std::vector<LineUser> users;  // by thread
   AccessCounts counts;
-  uint64_t meetings = 0, same_byte_meetings = 0, returns = 0;
+  uint64_t meetings = 0, same_byte_meetings = 0;
+  uint64_t visits_taken = 0, returns = 0;  // the second counts as VisitTime does
   // Of the samples that met a rival or found the line in another cache.
   uint64_t contended_samples = 0, contended_latency = 0, contended_timed_loads = 0;
   uint64_t transfer_latency = 0;

@@ -39,17 +39,22 @@ class alignas(kWorkerAlignment) Surveyor {
     analysis::add(survey.totals, scan_->counted_source(sample), sample.weight, transfers);
     if (const perfdata::Event& event = (*events_)[sample.event]; event.is_timer_tick()) {
       const perfdata::TickHeader tick = perfdata::tick_header(event, sample);
-      survey.ticks += 1 + uint64_t{tick.skipped_ticks};
-      survey.hidden_ticks += uint64_t{tick.hidden_ticks} + (sample.addr == 0 && tick.flags != 0);
+      const uint64_t ticks = uint64_t{sample.ticks} + tick.skipped_ticks;
+      survey.ticks += ticks;
+      survey.tick_weights += ticks * sample.ticks;
+      survey.store_samples += sample.data_src.is_store() ? sample.ticks : 0;
+      survey.hidden_ticks +=
+          uint64_t{tick.hidden_ticks} + (sample.addr == 0 && tick.flags != 0 ? sample.ticks : 0);
       survey.unreadable_ticks += tick.hidden_ticks;
       // Most likely its thread's, though they are counted by CPU and process.
-      if (tick.skipped_ticks > 0) survey.time_samples_by_thread[sample.tid] += tick.skipped_ticks;
+      if (ticks > 1) survey.time_samples_by_thread[sample.tid] += ticks - 1;
     }
     note_thread(sample);
     if (survey.picked.empty()) return;
     if (const auto picked = survey.picked.find(sample.ip); picked != survey.picked.end()) {
-      ++picked->second.samples;
-      picked->second.waiting += (*events_)[sample.event].role() != perfdata::EventRole::kNearby;
+      picked->second.samples += sample.ticks;
+      if ((*events_)[sample.event].role() != perfdata::EventRole::kNearby)
+        picked->second.waiting += sample.ticks;
     }
   }
 
@@ -164,6 +169,8 @@ Survey survey_lines(const LineScan& scan, const Watched& watched) {
     survey.lowest_cpu = std::min(survey.lowest_cpu, worker.survey.lowest_cpu);
     survey.highest_cpu = std::max(survey.highest_cpu, worker.survey.highest_cpu);
     survey.ticks += worker.survey.ticks;
+    survey.tick_weights += worker.survey.tick_weights;
+    survey.store_samples += worker.survey.store_samples;
     survey.hidden_ticks += worker.survey.hidden_ticks;
     survey.unreadable_ticks += worker.survey.unreadable_ticks;
     survey.samples_at_once += worker.survey.samples_at_once;
@@ -188,6 +195,7 @@ Survey survey_lines(const LineScan& scan, const Watched& watched) {
     survey.busiest_thread_samples = std::max(survey.busiest_thread_samples, count);
     survey.time_samples_by_thread[tid] += count;
   }
+  if (survey.ticks == 0) survey.store_samples = survey.totals.stores;
   survey.candidates = strongest(signs);
   absl::flat_hash_set<LineId> chosen(survey.candidates.begin(), survey.candidates.end());
   const auto nominate = [&](LineId line) {

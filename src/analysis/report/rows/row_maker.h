@@ -99,7 +99,7 @@ class RowMaker {
 
  private:
   [[nodiscard]] uint64_t weight_of(const perfdata::Sample& sample) const {
-    return query_.mode == ReportMode::kMemory ? std::max<uint64_t>(sample.weight, 1)
+    return query_.mode == ReportMode::kMemory ? std::max<uint64_t>(sample.weight, sample.ticks)
                                               : sample.period;
   }
   bool make_row(uint64_t weight, bool selected);
