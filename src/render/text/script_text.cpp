@@ -22,7 +22,7 @@ std::string_view or_else(std::string_view text, std::string_view fallback) {
 class ScriptLines : public SampleLines {
  public:
   ScriptLines(LineStream& stream, const ScriptFormat& format)
-      : SampleLines(stream), format_(format) {
+      : SampleLines(stream), format_(format), code_texts_(format.events.size()) {
     size_t width = 0;
     for (const ScriptEvent& event : format.events) {
       width = std::max(width, event_names_.emplace_back(printable(event.name)).size());
@@ -150,7 +150,7 @@ class ScriptLines : public SampleLines {
 
   // The same few thousand instructions come again and again, so their text is kept.
   const std::string& code_text(NamedSample& sample) {
-    std::unique_ptr<std::string>& known = code_texts_[{sample.code_place(), event_->fields}];
+    std::unique_ptr<std::string>& known = code_texts_[sample->event][sample.code_place()];
     if (known) return *known;
     TextBuffer text;
     text.put(' ').hex(sample->ip, 16);
@@ -166,7 +166,9 @@ class ScriptLines : public SampleLines {
   void deliver(const std::vector<uint32_t>& order) override {
     constexpr size_t kMaxRemembered = 100'000;
     SampleLines::deliver(order);
-    if (code_texts_.size() > kMaxRemembered) code_texts_.clear();
+    for (auto& texts : code_texts_) {
+      if (texts.size() > kMaxRemembered) texts.clear();
+    }
   }
 
   void write_chain(NamedSample& sample, TextBuffer& text) const {
@@ -222,8 +224,8 @@ class ScriptLines : public SampleLines {
   size_t name_width_ = 0;
   const ScriptEvent* event_ = nullptr;
   absl::flat_hash_map<uint64_t, std::string> sources_;
-  absl::flat_hash_map<std::pair<symbols::Place, uint32_t>, std::unique_ptr<std::string>>
-      code_texts_;
+  // By event.
+  std::vector<absl::flat_hash_map<symbols::Place, std::unique_ptr<std::string>>> code_texts_;
 };
 
 class RawSampleLines : public SampleLines {

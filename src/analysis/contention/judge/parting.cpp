@@ -1,6 +1,7 @@
 #include "analysis/contention/judge/parting.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <map>
 #include <numeric>
@@ -64,12 +65,14 @@ class MoveCounter {
         users_.push_back({&moment, std::move(uses)});
       }
     }
+    for (size_t at = 0; at < pieces.size(); ++at) alone_.push_back(moves(std::array{at}));
   }
 
   [[nodiscard]] double weight_of(size_t piece) const { return weights_[piece]; }
+  [[nodiscard]] double moves_alone(size_t piece) const { return alone_[piece]; }
 
   // A write misses after any visit by another thread, and a read after another's write.
-  double moves(const Group& group) {
+  double moves(std::span<const size_t> group) {
     double total = 0;
     // Most pieces have few of the users.
     present_.clear();
@@ -105,7 +108,7 @@ class MoveCounter {
   };
 
   // The line can be taken between two writes, but reads come along with the visit to their element.
-  [[nodiscard]] Use visits_to(const Group& group, const std::vector<Use>& uses) const {
+  [[nodiscard]] Use visits_to(std::span<const size_t> group, const std::vector<Use>& uses) const {
     Use total, element;
     for (size_t at = 0; at < group.size(); ++at) {
       element = {std::max(element.accesses, uses[group[at]].accesses),
@@ -120,7 +123,7 @@ class MoveCounter {
   }
 
   const std::vector<LinePiece>& pieces_;
-  std::vector<double> weights_;
+  std::vector<double> weights_, alone_;
   std::vector<User> users_;                    // one moment's after another
   std::vector<std::vector<size_t>> users_of_;  // by piece
   std::vector<size_t> present_, merged_;
@@ -140,7 +143,7 @@ std::vector<Group> best_groups(MoveCounter& counter, Group pieces) {
   std::vector<double> moves;
   for (const size_t piece : pieces) {
     size_t best = groups.size();
-    double least = counter.moves({piece});
+    double least = counter.moves_alone(piece);
     for (size_t at = 0; at < groups.size(); ++at) {
       const double added = counter.moves(with(groups[at], piece)) - moves[at];
       if (added <= least) std::tie(best, least) = std::pair(at, added);
@@ -175,14 +178,13 @@ Parting best_parting(const std::vector<Moment>& moments) {
   }
   parting.saved = std::max(parting.saved, 0.0);
 
-  std::vector<double> alone;
-  for (const size_t piece : all) alone.push_back(counter.moves({piece}));
   std::vector<std::tuple<double, size_t, size_t>> gains;
   double most = 0;
   for (const size_t second : all) {
     for (size_t first = 0; first < second; ++first) {
       if (group_of[first] == group_of[second]) continue;
-      const double gain = counter.moves({first, second}) - alone[first] - alone[second];
+      const double gain = counter.moves(std::array{first, second}) - counter.moves_alone(first) -
+                          counter.moves_alone(second);
       gains.emplace_back(gain, first, second);
       most = std::max(most, gain);
     }

@@ -35,7 +35,9 @@ class alignas(kWorkerAlignment) Gatherer {
       const uint32_t line = candidates_->find(touch.line);
       if (line != kNone) keep(sample, image, is_inside, touch, access, line);
     });
-    if (event_of(sample).is_timer_tick()) count_tick(sample, image, is_inside, details_before);
+    const bool may_be_on_a_line = details_.size() > details_before || sample.addr == 0;
+    if (may_be_on_a_line && event_of(sample).is_timer_tick())
+      count_tick(sample, image, is_inside, details_before);
   }
 
   void end_slice(const perfdata::TimeSlice& slice) {

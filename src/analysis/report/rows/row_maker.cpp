@@ -30,9 +30,9 @@ Ranking::SortedLabels LabelIds::sorted() const {
   return sorted;
 }
 
-uint32_t LabelCache::look_up(const Probe& probe, KeyedSample& keyed) {
+uint32_t LabelCache::look_up(uint64_t first, uint64_t second, KeyedSample& keyed) {
   constexpr size_t kMaxTokens = 400'000;
-  const std::pair token(probe.token, probe.second_token);
+  const std::pair token(first, second);
   if (const auto known = known_.find(token); known != known_.end()) return known->second;
   if (known_.size() == kMaxTokens) known_.clear();
   return known_[token] = ids_->id_of(key_->label(keyed));

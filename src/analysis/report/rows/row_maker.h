@@ -40,19 +40,22 @@ class LabelCache {
     Entry& entry = recent_[(probe.token + probe.second_token) * 0x9e3779b97f4a7c15 >> kShift];
     if (entry.label == kEmpty || entry.token != probe.token ||
         entry.second_token != probe.second_token) {
-      entry = {probe.token, probe.second_token, look_up(probe, keyed)};
+      entry = {probe.token, look_up(probe.token, probe.second_token, keyed), probe.second_token};
     }
     return {entry.label, probe.number};
   }
 
  private:
   static constexpr uint32_t kEmpty = UINT32_MAX, kShift = 64 - 8;
+  // With the tokens side by side, the compiler reads a probe's two as one, and waits for the
+  // stores.
   struct Entry {
-    uint64_t token = 0, second_token = 0;
+    uint64_t token = 0;
     uint32_t label = kEmpty;
+    uint64_t second_token = 0;
   };
 
-  uint32_t look_up(const Probe& probe, KeyedSample& keyed);
+  uint32_t look_up(uint64_t first, uint64_t second, KeyedSample& keyed);
 
   const SortKey* key_;
   LabelIds* ids_;
