@@ -115,7 +115,8 @@ def main() -> None:
     if unknown := {*options.measures} - {*MEASURES}:
         parser.error(f"unknown: {', '.join(unknown)}")
     targets = [
-        path.relative_to(BUILD) for path in (WORK, INTERRUPTED, WAITING, DRAIN_RATE, ACTIVITY, LIBRARY)
+        path.relative_to(BUILD)
+        for path in (WORK, INTERRUPTED, WAITING, DRAIN_RATE, ACTIVITY, LIBRARY)
     ]
     run("ninja", "-C", BUILD, "all", *targets, timeout=3600)
     for name in options.measures or MEASURES:

@@ -84,7 +84,7 @@ _amdmem_value() {
     'record --freq' | 'record -F') REPLY='nothing' ;;
     'record --count' | 'record -c') REPLY='nothing' ;;
     'record --source') REPLY='choice auto ibs software' ;;
-    'record --call-graph') REPLY='list fp dwarf' ;;
+    'record --call-graph') REPLY='list fp dwarf none' ;;
     'record --branch-filter' | 'record -j') REPLY='list u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call no_flags no_cycles save_type hw_index priv counter' ;;
     'record --event' | 'record -e') REPLY='nothing' ;;
     'record --ldlat') REPLY='nothing' ;;

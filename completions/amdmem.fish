@@ -41,8 +41,8 @@ function __amdmem_words
                 -p 'record these running processes, for --duration or until Ctrl-C' \
                 --fail-on 'exit 3 on any finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
                 --min-cost 'with --fail-on, overlook findings whose fix saves less: as measured, else as estimated' \
-                --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
-                -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                --freq 'with a command: samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
+                -F 'with a command: samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
                 --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
                 --all-user 'with a command: keep only user mode' \
                 --all-kernel 'with a command: keep only kernel mode (IBS)' \
@@ -137,8 +137,8 @@ function __amdmem_words
             printf '%s\t%s\n' \
                 --type 'keep load, store or load,store (the default)' \
                 -t 'keep load, store or load,store (the default)' \
-                --freq 'samples a second on each busy CPU, or max (default 4000)' \
-                -F 'samples a second on each busy CPU, or max (default 4000)' \
+                --freq 'samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
+                -F 'samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
                 --count 'sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
                 -c 'sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
                 --all-user 'keep only user mode' \
@@ -272,8 +272,8 @@ function __amdmem_words
                 --double-cl 'judge by pairs of lines, which adjacent-line prefetch moves together' \
                 --fail-on 'exit 3 on any finding of this kind (a mixed one is of both), or 4 if the recording cannot tell' \
                 --min-cost 'with --fail-on, overlook findings whose fix saves less: as measured, else as estimated' \
-                --freq 'with a command: samples a second on each busy CPU, or max (default 4000)' \
-                -F 'with a command: samples a second on each busy CPU, or max (default 4000)' \
+                --freq 'with a command: samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
+                -F 'with a command: samples a second on each busy CPU, or max (default 4000, with pauses that keep the timer under 2%)' \
                 --count 'with a command: sample every N cycles (IBS), ops (--count-ops) or nanoseconds (software)' \
                 --all-user 'with a command: keep only user mode' \
                 --all-kernel 'with a command: keep only kernel mode (IBS)' \
@@ -682,7 +682,7 @@ function __amdmem_value
         case 'record --source'
             echo choice auto ibs software
         case 'record --call-graph'
-            echo list fp dwarf
+            echo list fp dwarf none
         case 'record --branch-filter' 'record -j'
             echo list u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call no_flags no_cycles save_type hw_index priv counter
         case 'record --event' 'record -e'

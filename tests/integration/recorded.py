@@ -22,7 +22,7 @@ NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PERF_READERS = ["report --stdio", "script", "mem report --stdio", "c2c report --stdio --no-source"]
 # Sample fields in their order, with their bits.
 FIELDS = {"id": 16, "ip": 0, "task": 1, "time": 2, "addr": 3, "place": 7, "period": 8}
-FIELDS |= {"callchain": 5, "raw": 10, "branches": 11, "weights": 24, "data_src": 15}
+FIELDS |= {"callchain": 5, "raw": 10, "branches": 11, "ticks": 14, "weights": 24, "data_src": 15}
 FIELDS |= {"phys_addr": 19, "cgroup": 21, "page_size": 22}
 
 can_record = pytest.mark.skipif(
@@ -50,6 +50,7 @@ class Sample:
     raw: bytes = field(default=b"", repr=False)
     branches: bytes = b""
     weights: int = 0
+    ticks: int = 0
     data_src: int = 0
     phys_addr: int = 0
     cgroup: int = 0

@@ -120,6 +120,8 @@ def test_a_gate_without_evidence_cannot_decide(tmp_path: Path) -> None:
     assert "too few" in amdmem("c2c", *GATE, "true", status=4, cwd=tmp_path).stderr
     pinned = ("taskset", "-c", min(os.sched_getaffinity(0)), build(tmp_path, "atomic_light"))
     assert "never ran at once" in amdmem("c2c", *GATE, *pinned, status=4, cwd=tmp_path).stderr
+    text = amdmem("c2c", "--stdio", *pinned, cwd=tmp_path).stdout
+    assert "No verdict" in text and "No contended" not in text
 
 
 def test_diff_calls_a_finding_gone_only_if_it_would_have_shown(tmp_path: Path) -> None:

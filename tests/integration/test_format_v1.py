@@ -34,3 +34,11 @@ def test_a_software_recording_with_a_watch_log() -> None:
     dump = amdmem("dump", "-i", path).stdout
     assert (dump.count("watch round"), dump.count("..... +")) == (20, 960)
     assert "wall 251554591 ns, CPU 490000000 ns" in dump
+
+
+def test_a_software_recording_whose_timer_paused() -> None:
+    path = DATA / "windows-v1.data"
+    (event,) = amdmem_json("report", "-i", path, "-s", "dso")["events"]
+    assert (event["samples"], event["weight"]) == (542, 810)
+    periods = amdmem("script", "-i", path, "-F", "period").stdout.split()
+    assert (len(periods), sum(map(int, periods))) == (633, 250_500_000)

@@ -119,6 +119,13 @@ TEST_CASE("a tick is a trap's only on its thread, at its address and just after 
   CHECK_FALSE(traps.held_up(at(1, 0x400, 899'000)));
   CHECK_FALSE(traps.held_up(at(1, 0x400, 1'000'000)));
 
+  // IBS samples the handler itself, before and after the trap's own time.
+  for (const uint64_t time : {899'000, 906'000, 1'000'000}) {
+    perfdata::Sample in_kernel = at(1, 0xffffffff81000000, time);
+    in_kernel.misc = PERF_RECORD_MISC_KERNEL;
+    CHECK(traps.held_up(in_kernel) == (time < 1'000'000));
+  }
+
   traps.forget_before(903'000);
   CHECK(traps.held_up(at(1, 0x400, 906'000)));
   CHECK_FALSE(traps.held_up(at(2, 0x500, 106'000)));

@@ -49,6 +49,20 @@ TEST_CASE("a hot suspect gets most rounds, but not all") {
   CHECK((on_hot > 6 && on_hot < 12));
 }
 
+TEST_CASE("a line that is surely fought over rests, and is looked at again later") {
+  constexpr uint64_t kNow = 100'000'000;
+  SampledLines lines;
+  for (const uint32_t tid : {1, 2}) lines.add(tid, kSharedLine + uint64_t{8} * tid, true, 100);
+  const WatchTarget target = lines.suspects.most_suspect_line(false).value();
+  for (int round = 0; round < 10; ++round) lines.suspects.note_fight(target, kNow);
+  lines.suspects.end_batch(kNow);
+  CHECK_FALSE(lines.suspects.most_suspect_line(false));
+  CHECK_FALSE(lines.suspects.random_line());
+  lines.suspects.end_batch(30 * kNow);
+  for (const uint32_t tid : {1, 2}) lines.add(tid, kSharedLine + uint64_t{8} * tid, true, 100);
+  CHECK(lines.suspects.most_suspect_line(false));
+}
+
 TEST_CASE("every round covers the words in use, and a few rounds cover the line") {
   SampledLines lines;
   lines.add(1, kSharedLine + 8, true, 10);
