@@ -147,10 +147,10 @@ void apply_ibs_event(const EventSyntax& event, SamplingRequest& request) {
       request.l3_miss_only = term_value(term, text, 1) != 0 || request.l3_miss_only;
     } else if (term == "period") {
       request.period = term_value(term, text, INT64_MAX);
-      request.is_rate_chosen = true;
+      request.keeps_to_rate = true;
     } else if (term == "freq") {
       request.period = 0;
-      request.is_rate_chosen = true;
+      request.keeps_to_rate = true;
       request.frequency = std::max<uint64_t>(term_value(term, text, INT32_MAX), 1);
     } else if (term == "swfilt") {
       term_value(term, text, 1);  // the plan sets it wherever it helps
@@ -223,7 +223,7 @@ EventPlan plan_software(const SamplingRequest& request, const Capabilities& capa
   EventPlan plan = plan_ticks(request, capabilities);
   plan.stored.sig_data = perfdata::event_tag(EventRole::kSoftware);
   plan.stored.sample_type |= kMemoryFields | PERF_SAMPLE_RAW;
-  plan.may_pause = !request.is_rate_chosen;
+  plan.may_pause = !request.keeps_to_rate;
   // perf mem report goes by weight, and not by period.
   if (plan.may_pause) plan.stored.sample_type |= PERF_SAMPLE_WEIGHT;
   request_machine_state(plan.kernel);

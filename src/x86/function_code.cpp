@@ -120,11 +120,12 @@ class Entrances {
 
 }  // namespace
 
-FunctionCode::FunctionCode(Bytes code)
+FunctionCode::FunctionCode(Bytes code, const std::vector<size_t>& entries)
     : code_(code), begins_block_(code.size() + 1), has_frame_pointer_(sets_frame_pointer(code)) {
   const ZydisDecoder decoder = long_mode_decoder();
   ZydisDecodedInstruction info;
   begins_block_[0] = true;
+  for (const size_t entry : entries) begins_block_[entry] = true;
   Entrances entrances;
   std::set<size_t> after_lock;
   std::vector<std::pair<size_t, size_t>> forward_jumps;  // the next instruction, and the target

@@ -173,7 +173,7 @@ def test_a_full_disk(tmp_path: Path, out: Path) -> None:
 
 @pytest.mark.threaded
 def test_small_rings_wrap_without_damage(out: Path) -> None:
-    result = record(out, "-m", 4, ACTIVITY, "alone", 0.5)
+    result = record(out, "-m", 4, "-F", 4000, ACTIVITY, "alone", 0.5)
     found = samples(out)
     assert len(found) == closing_line(result.stderr)[0] > 300
     assert {(sample.period, sample.op in (2, 4)) for sample in found} == {(250000, True)}

@@ -214,6 +214,8 @@ def test_jit_maps(tmp_path: Path, form: Callable[[str], str]) -> None:
     (tmp_path / "tmp" / "perf-100.map").write_bytes(form(text).encode())
     found = sampled_symbols(recording.write(tmp_path / "perf.data"), "--symfs", tmp_path)
     assert found == ["py::main (a.py)", "größe", "0x0000000070000090"]
+    whole = sampled_symbols(tmp_path / "perf.data", "--symfs", tmp_path, "-v")
+    assert whole[:2] == ["py::main (a.py)", "größe or stale"]
 
 
 def test_a_program_in_a_running_container(ledger: s.Program, tmp_path: Path) -> None:

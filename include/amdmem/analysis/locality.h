@@ -45,6 +45,7 @@ struct Strided {
   uint64_t block = 0;  // so many steps stay in the L1 cache
   bool uses_few_sets = false;
   LevelChange levels;
+  bool may_be_blocked = false;  // nothing showed how soon it comes back
 };
 
 // A walk would fit the L1 cache, but its stride puts its lines in a few of the sets.

@@ -15,7 +15,7 @@ struct SamplingRequest {
   Modes modes = Modes::kBoth;
   uint64_t period = 0;  // 0: go by `frequency`
   uint64_t frequency = kDefaultFrequency;
-  bool is_rate_chosen = true;  // if not, the timer may pause to keep its cost down
+  bool keeps_to_rate = true;  // if not, the timer may pause to keep its cost down
   CallGraph call_graph = CallGraph::kNone;
   uint32_t stack_bytes = 8192;
   bool code_page_sizes = false, cgroups = false;

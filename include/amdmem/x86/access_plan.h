@@ -62,8 +62,8 @@ class AccessPlan {
 // around the instructions that the decoder does not know.
 class FunctionCode {
  public:
-  // `code` must outlive this.
-  explicit FunctionCode(Bytes code);
+  // `code` must outlive this. For `entries`, see jump_table_targets().
+  explicit FunctionCode(Bytes code, const std::vector<size_t>& entries = {});
 
   // For an interrupt taken before the instruction at `offset` ran.
   [[nodiscard]] AccessPlan plan_at(size_t offset) const { return plan(offset, false); }

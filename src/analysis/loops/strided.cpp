@@ -58,9 +58,12 @@ std::optional<Explanation> explain_stride(const LoopRow& row, const LoopFacts& f
   // A block's lines stay in the L1 cache, with room for another array's, and its pages in the TLB.
   constexpr uint64_t kLargestBlock = 32;
   const uint64_t block = std::bit_floor(std::clamp<uint64_t>(held / walks, 2, kLargestBlock));
-  Explanation explanation{Strided{is_uneven ? walk.steps->usual_length : stride, walk.bytes, steps,
-                                  block, uses_few_sets, level_change(row, now, Service{})},
-                          cost / least, data_of(row)};
+  const bool may_be_blocked =
+      walk.trips == 0 && !walk.steps && !level_change(row, now, now).is_measured;
+  Explanation explanation{
+      Strided{is_uneven ? walk.steps->usual_length : stride, walk.bytes, steps, block,
+              uses_few_sets, level_change(row, now, Service{}), may_be_blocked},
+      cost / least, data_of(row)};
   // One change to the order of the loops serves all that they walk.
   explanation.subject = row.lead().frame.function + " " +
                         std::to_string(row.loop() != nullptr ? row.loop()->loop : 0);

@@ -65,7 +65,7 @@ pmu::SamplingRequest request_from(const RecordArguments& arguments) {
   refuse_together(arguments.count, arguments.freq);
   refuse_together(arguments.branch_any, arguments.branch_filter);
   pmu::SamplingRequest request{.period = arguments.count.value_or(0),
-                               .is_rate_chosen = arguments.count.given() || arguments.freq.given(),
+                               .keeps_to_rate = arguments.count.given() || arguments.freq.given(),
                                .code_page_sizes = arguments.code_page_size,
                                .cgroups = arguments.all_cgroups,
                                .min_latency = static_cast<uint32_t>(arguments.ldlat.value_or(0)),

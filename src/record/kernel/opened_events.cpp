@@ -19,15 +19,19 @@ class Opener : Prober {
  public:
   Opener(const RecordOptions& options, const Scope& scope, const pmu::Capabilities& capabilities,
          Diagnostics& diagnostics)
-      : options_(options), scope_(scope), capabilities_(capabilities), diagnostics_(diagnostics) {}
+      : options_(options),
+        request_(options.request),
+        scope_(scope),
+        capabilities_(capabilities),
+        diagnostics_(diagnostics) {}
 
   OpenedEvents open_all() {
     widen_if_short_of_descriptors();
     open_memory_source();
     check_mappings_are_readable();
-    if (options_.request.branch_filter != 0) open_branches();
+    if (request_.branch_filter != 0) open_branches();
     if (needs_tracker(opened_.events[0].plan.may_pause)) {
-      perf_event_attr tracker = pmu::plan_tracker(options_.request);
+      perf_event_attr tracker = pmu::plan_tracker(request_);
       // So that its records end as the timer's do, and can share their rings.
       if (opened_.events[0].plan.may_pause) tracker.sample_type |= PERF_SAMPLE_ID;
       add(Job::kTracker, {.name = "dummy:u", .kernel = tracker});
@@ -76,16 +80,19 @@ class Opener : Prober {
   void widen_if_short_of_descriptors() {
     const uint64_t limit = raise_file_limit();
     const size_t threads = scope_.is_per_task() ? scope_.threads().size() : 1;
-    const bool may_pause = !options_.request.is_rate_chosen &&
-                           (!capabilities_.ibs || options_.source == SourceKind::kSoftware);
-    const uint64_t per_thread = scope_.cpus.size() * (options_.request.branch_filter != 0 ? 2 : 1) +
-                                (needs_tracker(may_pause) ? capabilities_.online_cpus.size() : 0);
-    const uint64_t needed = threads * per_thread + kSpareDescriptors;
+    const auto descriptors = [&](bool may_pause) {
+      const uint64_t per_thread = scope_.cpus.size() * (request_.branch_filter != 0 ? 2 : 1) +
+                                  (needs_tracker(may_pause) ? capabilities_.online_cpus.size() : 0);
+      return threads * per_thread + kSpareDescriptors;
+    };
+    // To record at all, and with watchpoints, matters more than to pause.
+    if (descriptors(true) + kSpareDescriptors > limit) request_.keeps_to_rate = true;
+    const uint64_t needed = descriptors(false);
     if (needed <= limit || threads <= 1) return;
     const std::string shortage =
         fmt::format("{} on {} need {} open files, and the limit is {}", counted(threads, "thread"),
                     counted(scope_.cpus.size(), "CPU"), needed, limit);
-    if (!would_open({.kernel = pmu::plan_tracker(options_.request)}, scope_.widened())) {
+    if (!would_open({.kernel = pmu::plan_tracker(request_)}, scope_.widened())) {
       throw Error(shortage, fmt::format("raise the hard limit (as root: ulimit -n {}), or {}",
                                         needed, paranoid_remedy(0, capabilities_)));
     }
@@ -110,11 +117,11 @@ class Opener : Prober {
   }
 
   void open_memory_source() {
-    auto sources = make_sources(options_.request, capabilities_);
+    auto sources = make_sources(request_, capabilities_);
     std::erase_if(sources, [&](const auto& source) {
       return options_.source && source->traits().kind != *options_.source;
     });
-    if (sources.empty() && !options_.source && options_.request.branch_filter != 0) {
+    if (sources.empty() && !options_.source && request_.branch_filter != 0) {
       return diagnostics_.note("recording branches only: loads and stores need x86-64");
     }
     const bool picked_tasks = opened_.picks_tasks;
@@ -162,7 +169,7 @@ class Opener : Prober {
   // Tries the filters one at a time, to name those at fault.
   [[nodiscard]] Error explain_branch_refusal(const Refusal& refusal) const {
     const auto accepts = [&](uint64_t filter) {
-      pmu::SamplingRequest request = options_.request;
+      pmu::SamplingRequest request = request_;
       request.branch_filter = filter;
       request.modes = Modes::kUser;
       return would_open(pmu::plan_branches(request, capabilities_, false), own_thread()) ||
@@ -173,7 +180,7 @@ class Opener : Prober {
     const auto& names = pmu::branch_filter_names();
     for (size_t bit = std::bit_width(unsigned{PERF_SAMPLE_BRANCH_PLM_ALL}); bit < names.size();
          ++bit) {
-      if (bit_field(options_.request.branch_filter, bit, 1) == 0) continue;
+      if (bit_field(request_.branch_filter, bit, 1) == 0) continue;
       asked.push_back(names[bit]);
       const uint64_t filter = uint64_t{1} << bit;
       if (!accepts(filter) && !accepts(filter | PERF_SAMPLE_BRANCH_ANY))
@@ -197,7 +204,7 @@ class Opener : Prober {
   [[nodiscard]] bool has_brs() const { return capabilities_.cpu.zen_generation() == 3; }
 
   void open_branches() {
-    pmu::SamplingRequest request = options_.request;
+    pmu::SamplingRequest request = request_;
     for (bool for_brs = false;;) {
       try {
         return add(Job::kBranches, pmu::plan_branches(request, capabilities_, for_brs));
@@ -215,6 +222,7 @@ class Opener : Prober {
   }
 
   const RecordOptions& options_;
+  pmu::SamplingRequest request_;
   const Scope& scope_;
   const pmu::Capabilities& capabilities_;
   Diagnostics& diagnostics_;

@@ -28,7 +28,7 @@ class Schedule {
   }
 
   // Of a long run or any longer one, and of each further second. Breakpoints have their own.
-  static constexpr double kShare = 0.013, kLongRun = 5e9, kLastingShare = 0.008;
+  static constexpr double kShare = 0.015, kLongRun = 5e9, kLastingShare = 0.006;
 
  private:
   static constexpr double kShortestStage = 50e6;

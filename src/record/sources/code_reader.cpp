@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "amdmem/x86/instruction.h"
+#include "amdmem/x86/jump_tables.h"
 #include "record/tasks/binaries.h"
 #include "record/tasks/procfs.h"
 #include "record/tasks/signal_watch.h"
@@ -42,9 +43,20 @@ std::string copy_from(const Binary* binary, symbols::AddressRange offsets) {
   return binary->code() != nullptr ? copy : std::string();
 }
 
+std::vector<size_t> table_targets(Bytes function, const Binary* binary, uint64_t offset) {
+  const symbols::ElfFile* elf = x86_code(binary);
+  const auto address = elf != nullptr ? elf->address_of(offset) : std::nullopt;
+  if (!address) return {};
+  return x86::jump_table_targets(function, *address, [&](uint64_t start, uint64_t size) {
+    return elf->bytes_of({start, start + size});
+  });
+}
+
 }  // namespace
 
-CodeReader::Function::Function(std::string copy) : bytes(std::move(copy)), code(bytes_of(bytes)) {}
+CodeReader::Function::Function(std::string copy, const Binary* binary, uint64_t offset)
+    : bytes(std::move(copy)),
+      code(bytes_of(bytes), table_targets(bytes_of(bytes), binary, offset)) {}
 
 CodeReader::Origin CodeReader::origin_of(uint32_t pid, uint64_t ip) const {
   const auto* mapping = processes_.mapping_at(pid, ip);
@@ -81,7 +93,10 @@ std::optional<CodeReader::InFunction> CodeReader::decode_function(const Origin& 
     const Origin start{origin.binary, 0, bounds->start};
     auto known = functions_.find(start);
     if (known == functions_.end()) {
-      known = functions_.try_emplace(start, copy_from(origin.binary, *bounds)).first;
+      known =
+          functions_
+              .try_emplace(start, copy_from(origin.binary, *bounds), origin.binary, bounds->start)
+              .first;
     }
     if (known->second.bytes.empty()) return std::nullopt;
     return InFunction{&known->second.code, origin.offset - bounds->start};

@@ -65,7 +65,8 @@ class CodeReader {
   };
   // A copy, since the file may be overwritten at any time.
   struct Function {
-    explicit Function(std::string copy);
+    // Its jump tables are read if it is at `offset` in a binary.
+    explicit Function(std::string copy, const Binary* binary = nullptr, uint64_t offset = 0);
     std::string bytes;
     x86::FunctionCode code;
   };

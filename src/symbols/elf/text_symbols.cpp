@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "amdmem/base/text.h"
@@ -67,20 +68,39 @@ std::map<std::string_view, SymbolTable> parse_kallsyms(std::string_view text) {
 }
 
 SymbolTable parse_jit_map(std::string_view text) {
-  std::map<uint64_t, SymbolTable::Entry> live;
+  constexpr size_t kMostNames = 4;
+  struct Code {
+    uint64_t end = 0;
+    std::vector<std::string_view> names;  // latest first
+  };
+  std::map<uint64_t, Code> live;
   for (std::string_view line : lines_of(text)) {
     const auto start = take_hex(line), size = take_hex(line);
     const std::string_view name = trimmed(line);
     if (!start || !size || name.empty() || *start + *size < *start) continue;
-    const uint64_t end = *start + *size;
+    Code code{*start + *size, {name}};
     auto replaced = live.lower_bound(*start);
-    if (replaced != live.begin() && std::prev(replaced)->second.end > *start)
-      std::prev(replaced)->second.end = *start;
-    live.erase(replaced, live.lower_bound(end));
-    live[*start] = {.start = *start, .end = end, .name = name, .binding = STB_GLOBAL};
+    if (replaced != live.begin() && std::prev(replaced)->second.end > *start) --replaced;
+    while (replaced != live.end() && (replaced->first < code.end || replaced->first == *start)) {
+      for (const std::string_view earlier : replaced->second.names) {
+        if (code.names.size() < kMostNames &&
+            std::count(code.names.begin(), code.names.end(), earlier) == 0)
+          code.names.push_back(earlier);
+      }
+      replaced->second.end = *start;
+      replaced = replaced->first < *start ? std::next(replaced) : live.erase(replaced);
+    }
+    live[*start] = std::move(code);
   }
+  // A map has no times, so a sample may be of any code that was there. The earlier ones are
+  // aliases.
   std::vector<SymbolTable::Entry> entries;
-  for (const auto& [start, entry] : live) entries.push_back(entry);
+  for (const auto& [start, code] : live) {
+    for (const std::string_view& name : code.names) {
+      const uint8_t binding = &name == code.names.data() ? STB_GLOBAL : STB_WEAK;
+      entries.push_back({.start = start, .end = code.end, .name = name, .binding = binding});
+    }
+  }
   SymbolTable table;
   table.add(std::move(entries));
   return table;

@@ -10,7 +10,8 @@ namespace amdmem::symbols {
 // By module, as in "[ext4]"; the kernel's own are under "". Hidden addresses give nothing.
 std::map<std::string_view, SymbolTable> parse_kallsyms(std::string_view text);
 
-// A perf-PID.map: "START SIZE name". Where code was replaced, the later line holds.
+// A perf-PID.map: "START SIZE name". Where code was replaced, the later line holds, and the
+// earlier ones are its aliases.
 SymbolTable parse_jit_map(std::string_view text);
 
 }  // namespace amdmem::symbols

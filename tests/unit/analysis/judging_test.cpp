@@ -16,13 +16,20 @@ TEST_CASE("a tick counts for one finding only") {
 }
 
 TEST_CASE("a recording decides only if it could have seen threads contend") {
-  Survey survey{
-      .samples = 1000, .ticks = 1000, .busiest_thread_samples = 500, .samples_at_once = 400};
+  Survey survey{.samples = 1000,
+                .ticks = 1000,
+                .tick_weights = 1000,
+                .busiest_thread_samples = 500,
+                .samples_at_once = 400};
   CHECK_FALSE(why_undecided(survey, 8));
   Note::Kind reason = Note::Kind::kNeverAtOnce;
   SECTION("threads in turn") { survey.samples_at_once = 3; }
   SECTION("few samples") {
-    survey.ticks = 100;
+    survey.ticks = survey.tick_weights = 100;
+    reason = Note::Kind::kFewSamples;
+  }
+  SECTION("few samples that each stand for ten ticks") {
+    survey.tick_weights = 10 * survey.ticks;
     reason = Note::Kind::kFewSamples;
   }
   SECTION("unreadable code") {

@@ -42,7 +42,7 @@ LineEvidence line_with(uint64_t first, uint64_t second) {
     line.rows.back().counts.stores = samples;
     if (samples > 0) line.users.push_back({thread, {samples, samples}, {samples, samples}});
   }
-  line.counts.stores = first + second;
+  line.visits_taken = line.counts.stores = first + second;
   line.meetings = line.returns = 2 * std::min(first, second);
   line.within_window = line.within_horizon = {first + second, line.meetings};
   line.sampled_shares = line.counts.stores * kSharesPerSample;
@@ -50,7 +50,10 @@ LineEvidence line_with(uint64_t first, uint64_t second) {
 }
 
 Survey timer_survey() {
-  return {.samples = 4000, .ticks = 4000, .time_samples_by_thread = {{0, 2000}, {1, 2000}}};
+  return {.samples = 4000,
+          .ticks = 4000,
+          .tick_weights = 4000,
+          .time_samples_by_thread = {{0, 2000}, {1, 2000}}};
 }
 
 Estimate cost_of(const LineEvidence& line, const Survey& survey = timer_survey()) {
@@ -105,7 +108,7 @@ TEST_CASE("a plain store may cost the time that is spent at other stores") {
   line.rounds.assign(3, round_of("ABABABABAB"));
   CHECK(cost_of(line).high < 5);
   Survey survey = timer_survey();
-  survey.totals.stores = 3000;
+  survey.store_samples = 3000;
   CHECK((cost_of(line, survey).high >= 60 && cost_of(line, survey).low < 1));
   line.rounds.assign(3, round_with_rival_every(30'000));
   CHECK(cost_of(line, survey).high < 5);

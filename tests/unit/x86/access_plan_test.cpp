@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "amdmem/base/text.h"
+#include "amdmem/x86/jump_tables.h"
 #include "support/catch.h"
 
 using namespace amdmem;
@@ -129,4 +130,29 @@ TEST_CASE("a block ends at branches and at their targets") {
   CHECK(accesses_in("8b07 | 890e 75fc 890a c3") == "w4@7000");
   CHECK(accesses_in("8b07 e800010000 | 890e c3") == "w4@7000");
   CHECK(accesses_in("8b07 | f3aa c3") == "*w1@8000");  // rep stosb, in mid-run
+}
+
+TEST_CASE("a case that a jump table leads to begins a block, even if another falls into it") {
+  using namespace std::string_view_literals;
+  constexpr uint64_t kFunction = 0x1000, kTable = 0x2000;
+  // Each is followed by: mov %eax,(%rsi); mov %eax,(%rdi); ret.
+  const std::pair<std::string_view, std::string_view> jumps[] = {
+      // lea table(%rip),%rdx; jmp *%rax
+      {"\x48\x8d\x15\xf9\x0f\0\0\xff\xe0"sv, "\x09\xf0\xff\xff\0\0\0\0\x0b\xf0\xff\xff"sv},
+      // xchg %ax,%ax; jmp *table(,%rax,8)
+      {"\x66\x90\xff\x24\xc5\0\x20\0\0"sv, "\x09\x10\0\0\0\0\0\0\x0b\x10\0\0\0\0\0\0"sv}};
+  for (const auto& jump : jumps) {
+    const std::string code = std::string(jump.first) + "\x89\x06\x89\x07\xc3";
+    const std::vector<size_t> targets =
+        x86::jump_table_targets(bytes_of(code), kFunction, [&](uint64_t address, uint64_t) {
+          return address == kTable ? bytes_of(jump.second) : Bytes();
+        });
+    CHECK(targets == std::vector<size_t>{9, 11});
+    const auto blames = [&](const std::vector<size_t>& entries) {
+      std::vector<x86::Access> accesses;
+      x86::FunctionCode(bytes_of(code), entries).plan_at(11).resolve({}, accesses);
+      return !accesses.empty() && accesses[0].blamed;
+    };
+    CHECK((blames({}) && !blames(targets)));
+  }
 }

@@ -8,8 +8,11 @@ AdviceCard card_of(const analysis::Strided& strided, const LoopWords& words) {
       fmt::format("A loop steps {} bytes at a time through {}, so each access needs another line.",
                   strided.stride, words.data()),
       fmt::format(
-          "It covers about {}, and comes back for the rest of a line some {} steps later.{}{}",
+          "It covers about {}, and comes back for the rest of a line some {} steps later.{}{}{}",
           size_text(strided.span), strided.steps,
+          strided.may_be_blocked ? " That assumes that the loop is not blocked already, which this "
+                                   "recording cannot show; if it is, there is nothing to gain."
+                                 : "",
           strided.uses_few_sets ? " The stride is a multiple of a large power of two, so those "
                                   "lines compete for a few of the cache's sets."
                                 : "",
