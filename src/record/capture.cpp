@@ -285,6 +285,7 @@ void Capture::idle_until(uint64_t time) {
     if (!pacer_->is_on()) watch_until(monotonic_time() + kWatchingAfterWindow);
     if (!pacer_->is_on() && monotonic_time() >= time) return;
   }
+  if (wants_to_watch && pacer_ && !pacer_->is_on()) watcher_->follow_once();
   std::ignore = pause_until(time);
 }
 

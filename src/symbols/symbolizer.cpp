@@ -168,7 +168,7 @@ std::string Symbolizer::full_name(const Symbol& symbol) {
   const SymbolTable& table = object.symbols();
   std::string name = table.name(symbol.index, Parameters::kShown);
   // The C library's many aliases each name the same function.
-  if (object.is_runtime()) return name;
+  if (object.is_runtime() && object.object().kind != MappingKind::kJit) return name;
   const std::vector<uint32_t> others = table.folded_with(symbol.index);
   for (size_t i = 0; i < std::min(others.size(), kMaxNames - 1); ++i)
     name += " or " + table.name(others[i], Parameters::kShown);

@@ -32,6 +32,16 @@ int main(void) {
 }
 """
 
+COLUMNS_OF_ANY_LENGTH = """
+#include "walk.h"
+long grid[3000][3000];
+OUT_OF_LINE static long down(long x, long n) { long s = 0; REPEAT(n) s += grid[i][x]; return s; }
+int main(void) {
+  REPEAT(3000 * 3000) grid[i / 3000][i % 3000] = i;
+  REPEAT(30000) keep(down(i % 3000, keep(3000)));
+}
+"""
+
 THIRDS = """#include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
@@ -241,6 +251,16 @@ def test_each_structure_gets_its_own_cure(
     found = [one for one in report["findings"] if "look_up" in " ".join(one["functions"])]
     assert [(one["kind"], one["object"]) for one in found] == [(kind, structure)]
     assert cure in found[0]["advice"]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-confirm"]])
+def test_a_stride_admits_when_blocking_would_not_show(tmp_path: Path, options: list[str]) -> None:
+    (tmp_path / "columns.c").write_text(COLUMNS_OF_ANY_LENGTH)
+    run("cc", "-O2", "-g", f"-I{PROGRAMS}", "columns.c", "-o", "columns", cwd=tmp_path)
+    amdmem("record", "--source=software", *options, "./columns", cwd=tmp_path)
+    (finding,) = amdmem_json("advise", cwd=tmp_path)["findings"]
+    assert finding["kind"] == "strided"
+    assert ("not blocked already" in finding["evidence"]) == bool(options)
 
 
 @pytest.fixture(scope="module")

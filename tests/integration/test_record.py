@@ -204,7 +204,7 @@ def test_a_fork_storm(out: Path, env: dict[str, str] | None) -> None:
 
 @pytest.mark.threaded
 def test_a_thousand_threads(out: Path) -> None:
-    result = record(out, "-m", "2M", ACTIVITY, "each-thread", 0.001, 1000)
+    result = record(out, "-m", "2M", "-F", 4000, ACTIVITY, "each-thread", 0.001, 1000)
     assert closing_line(result.stderr)[2] == 0
     assert len(Counter(sample.tid for sample in samples(out))) > 900
 

@@ -117,13 +117,17 @@ std::optional<Explanation> explain_scattering(const LoopRow& row, const LoopFact
   if ((walk.pattern != Pattern::kRandom && walk.pattern != Pattern::kChained) ||
       !walk.is_order_known || (row.loop() != nullptr && row.loop()->has_prefetch))
     return std::nullopt;
-  const Service now =
-      service_of(row, facts.caches.at_random(walk.footprint.lines, walk.footprint.pages));
+  const Shape shape = shape_of(row, facts);
+  // A search's first steps repeat, which makes it look small. Its last ones land anywhere.
+  const uint64_t lines =
+      shape.structure == Structure::kSortedArray
+          ? std::max(walk.footprint.lines, walk.footprint.extent / facts.caches.line_size())
+          : walk.footprint.lines;
+  const Service now = service_of(row, facts.caches.at_random(lines, walk.footprint.pages));
   // Ticks fall on the accesses that miss, where a hardware source counts the hits too.
   const double least = facts.scale.basis == CostBasis::kCpuTime ? loop_threshold::kFarShare
                                                                 : loop_threshold::kMissShare;
   if (now.beyond(CacheLevel::kL2) < least) return std::nullopt;
-  const Shape shape = shape_of(row, facts);
   if (shape.structure == Structure::kArray && facts.scale.basis == CostBasis::kCpuTime &&
       now.beyond(CacheLevel::kL2) < loop_threshold::kFarShareOfArray)
     return std::nullopt;

@@ -37,27 +37,43 @@ class BudgetedWatcher : public Watcher {
         write_(std::move(write)) {}
 
   void watch_until(uint64_t deadline) override {
-    using Step = bool (BudgetedWatcher::*)();
     constexpr Step kSteps[] = {&BudgetedWatcher::confirm, &BudgetedWatcher::explore,
                                &BudgetedWatcher::confirm, &BudgetedWatcher::follow};
+    begin_pass();
+    // One pass at a time spreads the rounds over the run.
+    for (size_t count = 0; count < std::size(kSteps) && may_step() && monotonic_time() < deadline;
+         ++count)
+      take(kSteps[next_step_++ % std::size(kSteps)]);
+  }
+
+  void follow_once() override {
+    begin_pass();
+    if (may_step()) take(&BudgetedWatcher::follow);
+  }
+
+ private:
+  using Step = bool (BudgetedWatcher::*)();
+
+  void begin_pass() {
     const uint64_t now = monotonic_time();
     suspects.end_batch(now);
     budget_ = std::min(budget_ + kBudgetShare * double(now - std::exchange(paid_until_, now)),
                        kOpeningBudget);
-    // One pass at a time spreads the rounds over the run.
-    for (size_t count = 0; count < std::size(kSteps) && budget_ > 0 && !has_given_up_ &&
-                           now >= paused_until_ && monotonic_time() < deadline;
-         ++count) {
-      const uint64_t start = own_cpu_time();
-      has_succeeded_ = (this->*kSteps[next_step_++ % std::size(kSteps)])() || has_succeeded_;
-      // amdmem's own time takes one CPU, of the two or more that rivals run on.
-      budget_ -= std::min(double(own_cpu_time() - start), kMostChargedStep) / 2 +
-                 double(rounds_.take_delay());
-      if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
-    }
   }
 
- private:
+  [[nodiscard]] bool may_step() const {
+    return budget_ > 0 && !has_given_up_ && paid_until_ >= paused_until_;
+  }
+
+  void take(Step step) {
+    const uint64_t start = own_cpu_time();
+    has_succeeded_ = (this->*step)() || has_succeeded_;
+    // amdmem's own time takes one CPU, of the two or more that rivals run on.
+    budget_ -= std::min(double(own_cpu_time() - start), kMostChargedStep) / 2 +
+               double(rounds_.take_delay());
+    if (rounds_.refusal() != 0 && !std::exchange(has_logged_refusal_, true)) log_refusal();
+  }
+
   // Each of these returns whether a breakpoint trapped.
   bool confirm() {
     if (picks_owed_ > 0) return explore();

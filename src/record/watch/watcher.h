@@ -23,6 +23,8 @@ class Watcher {
 
   // Returns by `deadline`, or a round later; at once if there is nothing that it can afford.
   virtual void watch_until(uint64_t deadline) = 0;
+  // Only follows a hot instruction, which needs no samples of the same time to be understood.
+  virtual void follow_once() = 0;
 
   Suspects suspects;
   RecentTraps traps;
