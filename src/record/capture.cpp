@@ -9,6 +9,7 @@
 #include "amdmem/base/text.h"
 #include "record/output/machine_features.h"
 #include "record/tasks/signal_watch.h"
+#include "record/tasks/workload.h"
 
 namespace amdmem::record {
 namespace {
@@ -256,7 +257,8 @@ void Capture::write_jit_log(uint32_t pid, const perfdata::JitEntry& entry) {
 
 bool Capture::pause_until(uint64_t time) const {
   // The command may have ended while amdmem slept elsewhere, and its signal is spent.
-  if (SignalWatch::stop_requested() || (scope_.kind == Scope::Kind::kCommand && scope_.has_ended()))
+  if (SignalWatch::stop_requested() ||
+      (scope_.kind == Scope::Kind::kCommand && child_has_ended(static_cast<pid_t>(scope_.ids[0]))))
     return false;
   if (const uint64_t now = monotonic_time(); now < time) pause_for(time - now);
   return monotonic_time() >= time;

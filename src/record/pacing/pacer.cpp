@@ -10,8 +10,8 @@
 namespace amdmem::record {
 namespace {
 
-// Sixteen ticks: enough for two threads' samples to alternate on a line.
-constexpr uint64_t kShortestWindow = 4'000'000;
+// Enough ticks for two threads' samples to alternate on a line, and to be worth two wake-ups.
+constexpr uint64_t kShortestWindow = 6'000'000;
 // Switching the timer visits every thread. Windows grow until it adds only this to their cost.
 constexpr double kSwitchingShare = 0.15;
 // Fewer windows would misjudge a run's phases, so long ones have to wait for a long run.

@@ -27,8 +27,9 @@ class Schedule {
     return static_cast<uint32_t>(std::min(1 + double(nanoseconds) / stage_, double(sparsest_)));
   }
 
-  // Of a long run or any longer one, and of each further second. Breakpoints have their own.
-  static constexpr double kShare = 0.015, kLongRun = 5e9, kLastingShare = 0.006;
+  // Of a long run or any longer one, and of each further second. Breakpoints, and amdmem's own
+  // work where every CPU is busy, come on top.
+  static constexpr double kShare = 0.013, kLongRun = 5e9, kLastingShare = 0.005;
 
  private:
   static constexpr double kShortestStage = 50e6;

@@ -78,8 +78,9 @@ class SoftwareSource : public Source {
   // The timer has no page sizes, so a few ticks a second ask the live process.
   uint8_t probe_page(const Sample& sample) {
     constexpr uint64_t kNanosecondsApart = 8'000'000;
+    constexpr uint32_t kMostApart = 12;
     if (!accesses_[0].known || sample.time < next_probe_) return 0;
-    next_probe_ = sample.time + kNanosecondsApart;
+    next_probe_ = sample.time + kNanosecondsApart * std::min(sample.ticks, kMostApart);
     const std::optional<bool> is_huge = is_on_huge_page(sample.pid, accesses_[0].address);
     return !is_huge ? 0 : *is_huge ? kTickOnHugePage : kTickOnSmallPage;
   }

@@ -85,10 +85,12 @@ void Workload::start() {
                               : "check that it is a program that you may execute");
 }
 
-bool Workload::has_ended() const {
+bool child_has_ended(pid_t pid) {
   siginfo_t info{};
-  return ::waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  return ::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
+
+bool Workload::has_ended() const { return child_has_ended(pid_); }
 
 Ending Workload::wait() {
   int status = 0;

@@ -43,4 +43,7 @@ class Workload {
   bool reaped_ = false;
 };
 
+// Does not reap it.
+bool child_has_ended(pid_t pid);
+
 }  // namespace amdmem::record
