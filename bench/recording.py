@@ -109,7 +109,7 @@ MEASURES = {measure.__name__: measure for measure in (timer, tail, stalls, heap,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; by default all")
     options = parser.parse_args()
     if unknown := {*options.measures} - {*MEASURES}:

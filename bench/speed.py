@@ -53,14 +53,14 @@ GOALS = {
     ("real", "no-source"): "",
     ("real", "report"): "25x",
     ("1m", "c2c"): "",
-    ("1m", "no-source"): "100x, 1/50",
-    ("1m-z", "c2c"): "100x",
-    ("1m-g", "c2c"): "100x",
-    ("wide", "c2c"): "120x",
-    ("wide", "report"): "25x",
-    ("wide", "dcacheline"): "25x",
+    ("1m", "no-source"): "",
+    ("1m-z", "c2c"): "",
+    ("1m-g", "c2c"): "",
+    ("wide", "c2c"): "",
+    ("wide", "report"): "",
+    ("wide", "dcacheline"): "",
     ("wide", "addresses"): "12x",
-    ("library", "typeoff"): "2.6 s",
+    ("library", "typeoff"): "",
 }
 
 
@@ -86,25 +86,27 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str], runs: int, limit: int) -> Measurement | None:
-    """The median of `runs`, or None if the command failed or ran out of time."""
-    results = []
-    for _ in range(runs):
-        # GNU time gives the peak of the command alone; a child of Python starts at Python's size.
-        with tempfile.NamedTemporaryFile("r") as peak:
-            start, cpu_start = perf_counter(), children_cpu_seconds()
-            status = subprocess.call(
-                ["time", "-f", "%M", "-o", peak.name, "timeout", "-sKILL", str(limit), *command],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                restore_signals=False,  # perf dies of SIGPIPE when its addr2line finds no binary
-            )
-            seconds, cpu_seconds = perf_counter() - start, children_cpu_seconds() - cpu_start
-            if status != 0:
-                return None
-            results.append(Measurement(seconds, int(peak.read()) / 1024, cpu_seconds))
-    return sorted(results)[len(results) // 2]
+def measure(command: list[str], limit: int) -> Measurement | None:
+    """None if the command failed or ran out of time."""
+    # GNU time gives the peak of the command alone; a child of Python starts at Python's size.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start, cpu_start = perf_counter(), children_cpu_seconds()
+        status = subprocess.call(
+            ["time", "-f", "%M", "-o", peak.name, "timeout", "-sKILL", str(limit), *command],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            restore_signals=False,  # perf dies of SIGPIPE when its addr2line finds no binary
+        )
+        seconds, cpu_seconds = perf_counter() - start, children_cpu_seconds() - cpu_start
+        if status != 0:
+            return None
+        return Measurement(seconds, int(peak.read()) / 1024, cpu_seconds)
+
+
+def median_of(results: list[Measurement | None]) -> Measurement | None:
+    finished = sorted(filter(None, results))
+    return finished[len(finished) // 2] if len(finished) == len(results) else None
 
 
 def make_recording(name: str, path: Path, options: argparse.Namespace) -> None:
@@ -121,7 +123,7 @@ def make_recording(name: str, path: Path, options: argparse.Namespace) -> None:
 
 
 def print_row(*cells: object) -> None:
-    widths = (9, 10, 18, 19, 5, 6, 6, 10)
+    widths = (9, 10, 18, 19, 5, 6, 6, 4, 8)
     padded = (str(cell).ljust(width) for cell, width in zip(cells, widths, strict=True))
     print(f"| {' | '.join(padded)} |", flush=True)
 
@@ -135,22 +137,30 @@ def compare(name: str, label: str, path: Path, options: argparse.Namespace) -> N
     large = RECORDINGS[name][0] > MILLION
     runs = {"100m": 1}.get(name, min(options.runs, 3) if large else options.runs)
     failed = f"failed, or over {options.limit} s"
-    ours = measure([str(options.build / "amdmem"), *own, "-i", str(path)], runs, options.limit)
+    programs = [options.build / "amdmem", *filter(None, [options.baseline])]
+    commands = [[str(program), *own, "-i", str(path)] for program in programs]
+    # In turns, since the machine's speed drifts.
+    turns = [[measure(command, options.limit) for command in commands] for _ in range(runs)]
+    ours, *baseline = (median_of(list(results)) for results in zip(*turns, strict=True))
+    other = baseline[0] if baseline else None
+    change = f"{ours.seconds / other.seconds - 1:+.0%}" if ours and other else ""
     beside: tuple[object, ...] = ("", "", "")
     if theirs and (options.perf_on_large or not large):
-        perf_runs = runs if name == "real" else 1
-        perf = measure([options.perf, *theirs, "-i", str(path)], perf_runs, options.limit)
+        perf_runs = min(runs, 5) if name == "real" else 1
+        command = [options.perf, *theirs, "-i", str(path)]
+        perf = median_of([measure(command, options.limit) for _ in range(perf_runs)])
         beside = (perf or failed, "", "")
         if ours and perf:
             speed, memory = perf.seconds / ours.seconds, perf.megabytes / ours.megabytes
             beside = (perf, f"{speed:.0f}x", f"1/{memory:.0f}")
     serial = ours.serial_share() if ours else ""
-    print_row(name, label, ours or failed, *beside, serial, GOALS.get((name, label), ""))
+    print_row(name, label, ours or failed, *beside, serial, GOALS.get((name, label), ""), change)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--baseline", type=Path, help="another amdmem, to compare times with")
     parser.add_argument("--perf", default=shutil.which("perf"))
     parser.add_argument("--commands", help=f"of {','.join(COMMANDS)}")
     parser.add_argument("--runs", type=int, default=9, help="of amdmem; the median counts")
@@ -182,8 +192,10 @@ def main() -> None:
     jobs = jobs or [job for job in GOALS if job[1] in (options.commands or COMMANDS)]
     targets = ["all", "bench/subject", "bench/make_recording"]
     subprocess.run(["ninja", "--quiet", "-C", options.build, *targets], check=True)
-    print_row("Recording", "Command", "amdmem", "perf", "Speed", "Memory", "Serial", "Goal")
-    print_row(*["---"] * 8)
+    print_row(
+        "Recording", "Command", "amdmem", "perf", "Speed", "Memory", "Serial", "Goal", "Baseline"
+    )
+    print_row(*["---"] * 9)
     for name, its_jobs in groupby(jobs, itemgetter(0)):
         if name == "library" and options.library is None:
             print("library: skipped; install libpython3-dbg, or pass --library", file=sys.stderr)
@@ -196,7 +208,7 @@ def main() -> None:
     if not options.recordings and not options.commands:
         print(flush=True)
         subprocess.run(
-            [sys.executable, ROOT / "bench" / "recording.py", "timer", "drain"],
+            [sys.executable, ROOT / "bench" / "recording.py", "timer", "tail", "stalls"],
             env=os.environ | {"AMDMEM_BUILD": str(options.build)},
             check=True,
         )
