@@ -384,6 +384,7 @@ void Capture::report(uint32_t short_rate, perfdata::SourceDefect defect) const {
     for (const std::string& warning : rate_.warnings(counts, short_rate))
       diagnostics_.warn(warning);
   }
+  if (pacer_ && !pacer_->warning().empty()) diagnostics_.warn(pacer_->warning());
   std::vector<uint32_t> late_cpus = pmu::read_online_cpus();
   std::erase_if(late_cpus, [&](uint32_t cpu) {
     return std::binary_search(scope_.cpus.begin(), scope_.cpus.end(), cpu);

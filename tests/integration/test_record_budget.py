@@ -1,11 +1,14 @@
 """The timer keeps to a budget, and shares stay right. Where a tick is cheap, it never pauses."""
 
+import os
 import re
+import signal
+import time
 from pathlib import Path
 
 import pytest
-from harness import amdmem, amdmem_json, run
-from recorded import can_record, needs_perf, needs_two_cpus, record, samples
+from harness import AMDMEM, amdmem, amdmem_json, run
+from recorded import can_record, needs_perf, needs_two_cpus, record, samples, started
 
 pytestmark = can_record
 
@@ -80,6 +83,11 @@ def phases(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, str]:
     return out, record(out, "--", build(folder / "work", WORK), library).stderr
 
 
+def seconds_in(path: Path) -> float:
+    skipped = (int.from_bytes(sample.raw[4:8], "little") for sample in samples(path))
+    return (sum(sample.period for sample in samples(path)) + sum(skipped) * PERIOD) / 1e9
+
+
 def shares_in(table: str) -> dict[str, float]:
     rows = re.findall(r"^ +([\d.]+)% .*\[\.\] (early|late|loaded)\b", table, re.MULTILINE)
     # The first rows are those of the first event.
@@ -110,11 +118,21 @@ def test_every_view_goes_by_time_and_not_by_samples(phases: tuple[Path, str]) ->
 
 
 def test_periods_add_up_to_the_cpu_time(phases: tuple[Path, str]) -> None:
-    ticks = sum(
-        sample.period // PERIOD + int.from_bytes(sample.raw[4:8], "little")
-        for sample in samples(phases[0])
-    )
-    assert ticks * PERIOD == pytest.approx(4e9, rel=0.15)
+    assert seconds_in(phases[0]) == pytest.approx(4, rel=0.15)
+
+
+def test_time_in_which_all_was_stopped_counts_for_nothing(
+    phases: tuple[Path, str], out: Path
+) -> None:
+    program = [phases[0].with_name(name) for name in ("work", "library.so")]
+    with started(AMDMEM, "record", "--source=software", "-o", out, *program) as recorder:
+        for _ in range(2):
+            time.sleep(1.5)
+            os.killpg(recorder.pid, signal.SIGSTOP)
+            time.sleep(1.5)
+            os.killpg(recorder.pid, signal.SIGCONT)
+        assert recorder.wait() == 0
+    assert seconds_in(out) == pytest.approx(4, rel=0.2)
 
 
 def test_what_a_sample_stands_for_is_no_latency(phases: tuple[Path, str]) -> None:

@@ -21,7 +21,7 @@ constexpr uint64_t kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SA
                                     PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
                                     PERF_SAMPLE_IDENTIFIER;
 
-// Keeps sums of ticks from overflowing. At 4000 Hz, it is a window that came an hour late.
+// Far more than any window stands for. It keeps sums of ticks from overflowing.
 constexpr uint64_t kMostTicks = 1 << 20;
 
 Registers read_registers(ByteCursor& in, uint64_t mask) {

@@ -16,6 +16,7 @@ constexpr uint64_t kShortestWindow = 6'000'000;
 constexpr double kSwitchingShare = 0.15;
 // Fewer windows would misjudge a run's phases, so long ones have to wait for a long run.
 constexpr uint64_t kLeastWindows = 16;
+constexpr uint64_t kMostLateness = 100'000'000;
 // A workload is busy while it has a tenth of one CPU's ticks. Its time in the kernel has none, and
 // costs as much.
 constexpr uint64_t kBusyDivisor = 10;
@@ -68,7 +69,11 @@ void Pacer::flip() {
     return plan();
   }
   weighed_until_ = monotonic_time();
-  lateness_ = weighed_until_ - std::min(*next_flip_, weighed_until_);
+  const uint64_t late = weighed_until_ - std::min(*next_flip_, weighed_until_);
+  // After Ctrl-Z, say, nothing tells whether the workload ran meanwhile.
+  lateness_ = std::min(late, kMostLateness);
+  covered_until_ += late - lateness_;
+  time_missed_ += late - lateness_;
   next_flip_ = weighed_until_ + window_;
   switch_timer(true);
 }
@@ -97,6 +102,14 @@ uint32_t Pacer::ticks_at(uint64_t time) const {
 
 void Pacer::forget_before(uint64_t time) {
   while (stretches_.size() > 1 && stretches_[1].start <= time) stretches_.pop_front();
+}
+
+std::string Pacer::warning() const {
+  if (time_missed_ < kMostLateness) return "";
+  return fmt::format(
+      "amdmem was kept from running for {:.1f} s while the timer was paused, so whatever ran then "
+      "is missing; with -F, the timer does not pause",
+      double(time_missed_) / 1e9);
 }
 
 std::string Pacer::summary() const {

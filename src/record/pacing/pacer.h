@@ -37,6 +37,8 @@ class Pacer {
 
   // For the line that ends a recording; empty if the timer kept to its budget without a pause.
   [[nodiscard]] std::string summary() const;
+  // Empty unless a pause lasted far longer than planned.
+  [[nodiscard]] std::string warning() const;
 
  private:
   struct Stretch {
@@ -63,7 +65,7 @@ class Pacer {
   std::deque<Stretch> stretches_;
   std::minstd_rand chance_;
 
-  uint64_t first_pause_ = 0, time_on_ = 0, time_covered_ = 0;
+  uint64_t first_pause_ = 0, time_on_ = 0, time_covered_ = 0, time_missed_ = 0;
 };
 
 }  // namespace amdmem::record
