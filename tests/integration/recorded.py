@@ -30,6 +30,9 @@ can_record = pytest.mark.skipif(
     reason="this machine does not allow sampling",
 )
 uses_every_descriptor = pytest.mark.skipif(SANITIZED, reason="UBSan needs a pipe to check a vptr")
+needs_many_rounds = pytest.mark.skipif(
+    SANITIZED, reason="a sanitized recorder spends the breakpoints' budget on its own slowness"
+)
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 from harness import ROOT, amdmem, amdmem_json, run, sampled_symbols
+from recorded import needs_many_rounds
 from synthetic import DRAM, HEAP, L1_HIT, Program, busy_ledger, ledger_process
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 code")
@@ -243,6 +244,7 @@ def test_time_that_cannot_be_decoded_is_unseen(tmp_path: Path) -> None:
         ("tree", "pointer-chasing", "btree_map"),
     ],
 )
+@needs_many_rounds
 def test_each_structure_gets_its_own_cure(
     tmp_path: Path, lookups: Path, structure: str, kind: str, cure: str
 ) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 from double import Double
 from harness import ROOT, amdmem, amdmem_json, run
+from recorded import needs_many_rounds
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64" or len(os.sched_getaffinity(0)) < 2,
@@ -90,6 +91,7 @@ def test_a_seldom_rival_passes_the_gate_that_a_busy_one_fails(tmp_path: Path, na
     amdmem(*gate, build(tmp_path, "atomic_tight"), status=3, cwd=tmp_path, env=long_run)
 
 
+@needs_many_rounds
 def test_short_phases_are_cleared(tmp_path: Path) -> None:
     binary = build(tmp_path, "phased_counters")
     assert verdicts(profile(binary)) == []

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from double import ACTIVITY, RUNGS, Double
 from harness import amdmem, amdmem_json
-from recorded import USER_MODE, can_record, needs_two_cpus, record, samples
+from recorded import USER_MODE, can_record, needs_many_rounds, needs_two_cpus, record, samples
 
-pytestmark = [can_record, needs_two_cpus]
+pytestmark = [can_record, needs_many_rounds, needs_two_cpus]
 Results = dict[tuple[str, str], str]
 MACHINES = [(1, 600), (2, 601), (3, 612), (4, 614), (4, RUNGS[1]), (5, 615), (6, 701)]
 
@@ -25,6 +25,7 @@ def with_result(results: Results, wanted: str, source: str = "ibs") -> set[str]:
     return {name for (of, name), result in results.items() if (of, result) == (source, wanted)}
 
 
+@needs_many_rounds
 def test_this_machine_passes_and_keeps_nothing_private(tmp_path: Path) -> None:
     results = self_test("--keep", tmp_path / "kept")
     assert {"loads", "rate", "watchpoints", "no sharing"} < with_result(results, "pass", "software")

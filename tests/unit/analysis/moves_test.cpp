@@ -158,6 +158,23 @@ TEST_CASE("a hardware source prices a line by the latency of its HITMs") {
   CHECK((moves.basis == CostBasis::kLoadLatency && std::lround(moves.total().high) == 30));
 }
 
+TEST_CASE("a rival whose pace is lost in its traps' time is listed, since it may cost much") {
+  const Survey survey = timer_survey();
+  for (const uint32_t gap : {1900, 40'000}) {
+    LineEvidence line = line_with(2000, 0);
+    line.travel = Travel::kWithinL3;
+    line.rounds.assign(3, round_with_rival_every(gap));
+    for (LineRound& round : line.rounds) {
+      round.trap_time *= 2;
+      for (LineHit& hit : round.hits) hit.delay *= 2;
+    }
+    Selection selection;
+    select_causes({{&line}}, survey, false, selection);
+    CHECK(cost_of(line).percent < 1);
+    CHECK(selection.causes.size() == (gap == 1900 ? 1 : 0));
+  }
+}
+
 TEST_CASE("fights that are each too slight to list are summed") {
   const std::vector<LineEvidence> lines(500, line_with(4, 4));
   std::vector<EvidenceList> causes;

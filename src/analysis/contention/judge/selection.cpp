@@ -16,7 +16,8 @@ bool perf_would_list(const LineEvidence& line, const Survey& survey) {
 }
 
 bool is_worth_listing(const Estimate& cost) {
-  return cost.low > 0 && cost.percent >= threshold::kListedPercent;
+  return cost.low > 0 &&
+         (cost.percent >= threshold::kListedPercent || cost.high >= threshold::kListedIfPossible);
 }
 
 bool has_signs(const LineMoves& line) {

@@ -63,8 +63,9 @@ inline constexpr double kSlowestTrap = 1.4;
 
 // What is said
 
-// Of the recording: the least saving that is listed.
-inline constexpr double kListedPercent = 1;
+// Of the recording: the least saving that is listed. A smaller one is too if it may reach the
+// second, as where watchpoints cannot tell a rival's pace from the time of its traps.
+inline constexpr double kListedPercent = 1, kListedIfPossible = 10;
 // Less than this of anything is overlooked: of the moves, for true sharing; of the best
 // parting's gain, for another; of a line's writes, for an instruction.
 inline constexpr double kMinorShare = 0.1;
