@@ -1,6 +1,7 @@
 #include "analysis/fixes/patch/patcher.h"
 
 #include <algorithm>
+#include <map>
 
 #include "amdmem/analysis/finding_report.h"
 #include "analysis/fixes/patch/editor.h"
@@ -27,7 +28,20 @@ std::string source_of(const Fix& fix) {
   return padding->variable ? padding->variable->source.file : padding->used_at.file;
 }
 
-Patch patch_from(std::optional<patch::SourceTree>& sources, const Advice& advice) {
+// What has been read serves later findings, even if this one is refused.
+struct Sources {
+  std::map<std::string, patch::SourceTree> by_root;
+  patch::SourceTree* patched = nullptr;  // all patches of a report must apply in one place
+
+  patch::SourceTree& tree_for(const std::string& source) {
+    if (patched != nullptr) return *patched;
+    patch::SourceTree fresh(source);
+    const std::string root = fresh.root();
+    return by_root.try_emplace(root, std::move(fresh)).first->second;
+  }
+};
+
+Patch patch_from(Sources& sources, const Advice& advice) {
   using symbols::Language;
   if (advice.foreign) return {{}, {Refusal::Kind::kLibrary}};
   if (advice.verdict == Verdict::kTrueSharing || advice.verdict == Verdict::kUnknown)
@@ -37,13 +51,11 @@ Patch patch_from(std::optional<patch::SourceTree>& sources, const Advice& advice
     return {{}, {Refusal::Kind::kOtherLanguage}};
   if (advice.fixes.empty()) return {{}, {Refusal::Kind::kNoDeclaration}};
   try {
-    std::optional<patch::SourceTree> own(source_of(advice.fixes.front()));
-    patch::SourceTree& tree = sources ? *sources : *own;
+    patch::SourceTree& tree = sources.tree_for(source_of(advice.fixes.front()));
     patch::Editor editor(tree, advice);
     for (const Fix& fix : advice.fixes) std::visit(editor, fix);
     Patch patch{.edits = editor.take(), .root = tree.root()};
-    // All patches of a report must apply in one place.
-    if (!sources) sources = std::move(own);
+    sources.patched = &tree;
     return patch;
   } catch (const patch::Refused& refused) {
     return {{}, refused.refusal};
@@ -71,7 +83,7 @@ bool merge_edits(SourceEdits& edits, const SourceEdits& more) {
 }
 
 void add_patches(FindingReport& report) {
-  std::optional<patch::SourceTree> sources;
+  Sources sources;
   const bool lacks_heap_log =
       std::ranges::count(report.notes, Note::Kind::kNamelessMemory, &Note::kind) > 0;
   for (size_t index = 0; index < std::min(report.findings.size(), kFindingsPatched); ++index) {
