@@ -9,7 +9,7 @@ from double import ACTIVITY, RUNGS, Double
 from harness import amdmem, amdmem_json
 from recorded import USER_MODE, can_record, needs_many_rounds, needs_two_cpus, record, samples
 
-pytestmark = [can_record, needs_many_rounds, needs_two_cpus]
+pytestmark = [can_record, needs_two_cpus]
 Results = dict[tuple[str, str], str]
 MACHINES = [(1, 600), (2, 601), (3, 612), (4, 614), (4, RUNGS[1]), (5, 615), (6, 701)]
 
